@@ -1,0 +1,6 @@
+from . import features as features
+from .errors import RailsenseError as RailsenseError
+from .errors import RailsenseWarning as RailsenseWarning
+from .recording.recording import Recording as Recording
+
+__version__: str

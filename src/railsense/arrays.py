@@ -1,0 +1,15 @@
+"""Array types, and the one rule that turns seconds into samples."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+
+def to_samples(seconds: float, rate: float) -> int:
+    """Return the whole number of samples nearest to a time or a duration."""
+    return round(seconds * rate)

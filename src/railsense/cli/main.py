@@ -1,0 +1,87 @@
+"""The `railsense` command."""
+
+import importlib
+import sys
+import warnings
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import typer
+
+import railsense
+from railsense import progress
+from railsense.errors import RailsenseError, RailsenseWarning
+
+# Each is a module of this package with a `command`: a function, or a Typer app of subcommands.
+COMMANDS: tuple[str, ...] = (
+    "demo",
+    "inspect",
+    "train",
+    "evaluate",
+    "scan",
+    "compare",
+    "watch",
+    "features",
+    "study",
+    "simulate",
+)
+
+app = typer.Typer(
+    help="Turn sound or vibration recorded on a rail vehicle into a list of track problems.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _name in COMMANDS:
+    try:
+        _command = importlib.import_module(f"railsense.cli.{_name}").command
+    except ModuleNotFoundError:
+        continue
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_name)
+    else:
+        app.command(_name)(_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"railsense {railsense.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def _show_bar(items: Iterable[Any], description: str, total: int | None) -> Iterable[Any]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(items, escape(description), total=total, console=console, transient=True)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def main() -> None:
+    """Run a command. Bad input ends it with one plain message and exit status 2."""
+    if sys.stderr.isatty():
+        progress.display.set(_show_bar)
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", RailsenseWarning)
+        warnings.showwarning = _show_warning
+        try:
+            app(prog_name="railsense")
+        except (RailsenseError, OSError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(2)

@@ -1,0 +1,50 @@
+"""Options that mean the same in every command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Rate = Annotated[
+    float | None, Option(metavar="HZ", help="Sample rate of files that carry no time.")
+]
+Channels = Annotated[str | None, Option(metavar="A,B", help="Use only these channels.")]
+Units = Annotated[
+    str | None,
+    Option(metavar="COLUMN=UNIT,...", help="Units that the file does not state, such as ax=g."),
+]
+Columns = Annotated[
+    str | None, Option(metavar="A,B,...", help="Column names, for a table without a header.")
+]
+Window = Annotated[
+    float | None, Option(metavar="SECONDS", help="Window length. [default: the recipe's, 1]")
+]
+Recipe = Annotated[
+    str | None,
+    Option(metavar="NAME", help="auto, stft-cnn, or FEATURES-CLASSIFIER. [default: auto]"),
+]
+Augment = Annotated[str | None, Option(metavar="ctgan", help="Add generated training rows.")]
+Normal = Annotated[str | None, Option(metavar="LABEL", help="The class that is ordinary track.")]
+Sensitivity = Annotated[
+    float | None,
+    Option(metavar="X", help="Above 1 calls more windows unknown, below 1 fewer, 0 none."),
+]
+Seed = Annotated[int, Option(metavar="N", min=0, max=2**31 - 1, help="Random seed.")]
+Jobs = Annotated[int | None, Option(metavar="N", min=1, help="Cores to use. [default: all]")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder to write.")]
+
+Gps = Annotated[Path | None, Option(metavar="FILE", help="Positions: GPX, NMEA or CSV.")]
+Speed = Annotated[float | None, Option(metavar="KMH", help="A constant speed.")]
+Start = Annotated[
+    str | None, Option(metavar="TIME", help="When the recording began, in ISO 8601 with a zone.")
+]
+StartKm = Annotated[
+    float | None, Option(metavar="KM", help="Chainage at the start of the run, or of the route.")
+]
+Route = Annotated[
+    Path | None, Option(metavar="FILE", help="The line to measure chainage along: GeoJSON or GPX.")
+]
+Assets = Annotated[
+    Path | None, Option(metavar="FILE", help="Known joints, switches and crossings.")
+]

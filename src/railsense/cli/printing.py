@@ -1,0 +1,35 @@
+"""Results on stdout, as text or JSON."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+
+import typer
+
+
+def print_json(value: object) -> None:
+    """Print strict JSON; unknown values must already be None."""
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print aligned columns, with None as a blank and floats to three decimals at most."""
+    cells = [list(header), *([_cell(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    text = str(round(value, 3) if isinstance(value, float) else value)
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def exit_if_failed(failures: Sequence[str]) -> None:
+    """End a batch in which some files failed: their messages, then exit status 1."""
+    for message in failures:
+        print(f"error: {message}", file=sys.stderr)
+    if failures:
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""Data sets, splits, recipes, estimators and evaluation."""

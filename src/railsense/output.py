@@ -1,0 +1,33 @@
+"""Write results so that a failed or interrupted command leaves earlier output whole."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from railsense.errors import RailsenseError
+
+
+@contextmanager
+def staged_folder(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder whose files move into `folder` once all of them are written."""
+    if folder.exists() and not folder.is_dir():
+        raise RailsenseError(f"{folder}: is a file, but a folder is needed. Choose another name.")
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as name:
+        stage = Path(name)
+        yield stage
+        for file in sorted(path for path in stage.rglob("*") if path.is_file()):
+            target = folder / file.relative_to(stage)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            os.replace(file, target)
+
+
+@contextmanager
+def staged_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which replaces `path` once the writing has succeeded."""
+    if path.is_dir():
+        raise RailsenseError(f"{path}: is a folder, but a file name is needed.")
+    with staged_folder(path.parent) as stage:
+        yield stage / path.name

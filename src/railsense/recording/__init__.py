@@ -1,0 +1,1 @@
+"""Files and streams to recordings, and recordings to checked windows."""

@@ -1,0 +1,1 @@
+"""Tables, figures, GeoJSON and HTML."""

@@ -1,0 +1,1 @@
+"""Simulated recordings with known truth. They prove plumbing, never accuracy."""

@@ -1,0 +1,1 @@
+"""Fixes, speed, routes and chainage: no files."""

@@ -1,0 +1,51 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("seeded")
+
+
+def absent(reason):
+    """Skip a test for want of something; in CI nothing may be absent."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real recordings (`data/`) and example files (`forms/`)."""
+    folder = Path(os.environ.get("RAILSENSE_SHARED", Path(__file__).parents[2] / "shared"))
+    if not (folder / "data").is_dir():
+        absent(f"no real recordings in {folder}; set RAILSENSE_SHARED")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Find an installed program by name."""
+
+    def find(name):
+        path = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
+        return shutil.which(name, path=path) or absent(f"{name} is not installed")
+
+    return find
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run the command line in this process, and return its status and output."""
+    from railsense.cli.main import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["railsense", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return subprocess.CompletedProcess(arguments, stop.value.code or 0, *capsys.readouterr())
+
+    return run
