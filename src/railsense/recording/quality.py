@@ -1,0 +1,77 @@
+"""Whether a window holds usable signal, and if not, why."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from railsense.arrays import Floats
+from railsense.recording.recording import FULL_SCALE
+
+GAP = "gap"
+TOO_SHORT = "too short"
+SILENCE = "silence"
+DEAD = "dead channel"
+CLIPPING = "clipping"
+DROPOUT = "partial silence"
+"""Part of the window is silent. The rest may show a known fault, but cannot clear the track."""
+
+AUDIO_SILENCE = 1e-3
+"""Audio that never swings this far from its middle (−60 dBFS) is silent."""
+HEAVY_CLIPPING = 0.05
+"""The share of samples at a limit."""
+
+_PARTS = 10
+_MIN_PART = 16
+_GLANCE = 499
+
+
+def assess(windows: Floats, units: Sequence[str]) -> NDArray[np.object_]:
+    """Return a reason, or "", for each window and channel.
+
+    `windows` has shape (windows, channels, samples) and the file's own rate, since resampling
+    hides flat stretches and clipping. The result has shape (windows, channels).
+    """
+    length = windows.shape[-1]
+    parts = min(_PARTS, max(1, length // _MIN_PART))
+    edges = np.arange(parts) * length // parts
+    highs = np.maximum.reduceat(windows, edges, axis=-1)
+    lows = np.minimum.reduceat(windows, edges, axis=-1)
+    high, low = highs.max(axis=-1), lows.min(axis=-1)
+    audio = np.array([unit == FULL_SCALE for unit in units])
+    least_swing = 2 * AUDIO_SILENCE * audio
+
+    with np.errstate(invalid="ignore", over="ignore"):
+        swing, part_swing = high - low, (highs - lows).min(axis=-1)
+    missing, flat = ~np.isfinite(swing), swing <= least_swing
+    reasons = np.full(flat.shape, "", dtype=object)
+    reasons[part_swing <= least_swing] = DROPOUT
+
+    # A glance at a few samples spares nearly all windows the full test for clipping.
+    glance = windows[..., :: max(1, length // _GLANCE)]
+    at_limit = (glance == high[..., None]) | (glance == low[..., None])
+    suspect = (at_limit.mean(axis=-1) >= HEAVY_CLIPPING / 2) | audio & (swing > 1.96)
+    for window, channel in np.argwhere(suspect & ~flat & ~missing):
+        if _clipped(windows[window, channel], audio=audio[channel]):
+            reasons[window, channel] = CLIPPING
+
+    reasons[flat] = DEAD
+    reasons[flat & flat.all(axis=-1, keepdims=True)] = SILENCE
+    reasons[missing] = GAP
+    return reasons
+
+
+def _clipped(samples: Floats, *, audio: bool) -> bool:
+    """A limit is an extreme value that is far more common than the value next to it.
+
+    That sets clipping apart from coarse quantisation and from a steady tone.
+    """
+    held = 0
+    for side in (samples, -samples):
+        at_top = side == side.max()
+        count, below = np.count_nonzero(at_top), side[~at_top]
+        if count > 3 * np.count_nonzero(below == below.max()):
+            held += int(count)
+    if audio:  # A lossy codec smears the flat tops of clipped sound around full scale.
+        held = max(held, int(np.count_nonzero(np.abs(np.abs(samples) - 1.01) < 0.03)))
+    return held >= HEAVY_CLIPPING * len(samples)
