@@ -1,6 +1,8 @@
 from . import features as features
+from .api.read import read as read
 from .errors import RailsenseError as RailsenseError
 from .errors import RailsenseWarning as RailsenseWarning
+from .recording.recording import Channel as Channel
 from .recording.recording import Recording as Recording
 
 __version__: str

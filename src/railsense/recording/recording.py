@@ -1,11 +1,16 @@
 """A recording: named channels on an even grid of samples, read in blocks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from railsense.arrays import Floats
+from railsense.errors import RailsenseError
+from railsense.recording.limits import BLOCK_VALUES, MAX_CHANNELS, MAX_LOADED_BYTES, MAX_RATE_HZ
 from railsense.track.fixes import Fixes
 
 UNSTATED = "unstated"
@@ -37,6 +42,11 @@ class Block:
     fixes: Fixes | None = None
     """What the speed, distance and position columns said meanwhile, on the recording's clock."""
 
+    @property
+    def end(self) -> int:
+        """Index of the sample after the last."""
+        return self.start + int(self.samples.shape[1])
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -56,3 +66,78 @@ class Recording:
     """How the file was interpreted, for `inspect`."""
     problems: tuple[str, ...] = ()
     """What is wrong with the file itself, such as an unfinished header."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.rate <= MAX_RATE_HZ:
+            raise RailsenseError(
+                f"{self.path or self.name}: its rate comes to {self.rate:g} Hz, and the limit is "
+                f"{MAX_RATE_HZ} Hz. If it has a time column, check that column's unit."
+            )
+        if len(self.channels) > MAX_CHANNELS:
+            raise RailsenseError(
+                f"{self.path or self.name}: has {len(self.channels)} channels, and the limit is "
+                f"{MAX_CHANNELS}. Choose some with --channels."
+            )
+
+    @classmethod
+    def from_array(
+        cls,
+        samples: ArrayLike,
+        rate: float,
+        *,
+        channels: Sequence[str | Channel] | None = None,
+        name: str = "array",
+    ) -> "Recording":
+        """Wrap samples of shape (channels, samples) or (samples,).
+
+        Without `channels` they are audio, in units of full scale. A channel given by its name
+        alone has no stated unit; `Channel("az", "m/s^2")` states one.
+        """
+        values = np.atleast_2d(np.asarray(samples, dtype=np.float32))
+        if values.ndim > 2 or not 0 < len(values) <= MAX_CHANNELS:
+            raise RailsenseError(f"{name}: has shape {values.shape}; pass (channels, samples).")
+        if channels is None:
+            channels = audio_channels(len(values))
+        named = tuple(Channel(item) if isinstance(item, str) else item for item in channels)
+        if len(named) != len(values):
+            raise RailsenseError(
+                f"{name}: {len(named)} channels are named, but the shape is {values.shape}; "
+                "pass (channels, samples)."
+            )
+
+        def blocks() -> Iterator[Block]:
+            step = BLOCK_VALUES // len(values)
+            for start in range(0, values.shape[1], step):
+                yield Block(start, values[:, start : start + step])
+
+        return cls(name, float(rate), named, blocks)
+
+    @property
+    def samples(self) -> Floats:
+        """Read the whole signal: float32, shape (channels, samples), with NaN in gaps."""
+        blocks: list[Block] = []
+        for block in self.blocks():
+            if block.end * len(self.channels) * 4 > MAX_LOADED_BYTES:
+                raise RailsenseError(
+                    f"{self.path or self.name}: is over the limit of {MAX_LOADED_BYTES >> 30} GiB "
+                    "for samples held at once. Read it through blocks()."
+                )
+            blocks.append(block)
+        whole = np.empty((len(self.channels), blocks[-1].end if blocks else 0), np.float32)
+        end = 0
+        for block in blocks:
+            whole[:, end : block.start] = np.nan
+            whole[:, block.start : block.end] = block.samples
+            end = block.end
+        return whole
+
+    @property
+    def duration_s(self) -> float:
+        """Read to the end, and return the length with its gaps."""
+        return max((block.end for block in self.blocks()), default=0) / self.rate
+
+
+def audio_channels(count: int) -> tuple[Channel, ...]:
+    """Name the channels of a sound: mono; left and right; or ch1, ch2 and so on."""
+    names = {1: ("mono",), 2: RAILS}.get(count) or [f"ch{n + 1}" for n in range(count)]
+    return tuple(Channel(name, FULL_SCALE) for name in names)

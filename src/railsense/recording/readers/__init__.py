@@ -1,0 +1,1 @@
+"""One module per file format. Each has `read(path, options)`, which returns a `Recording`."""
