@@ -1,0 +1,80 @@
+"""What the transforms share: checked arguments, and frames in blocks that stay in cache."""
+
+import math
+from collections.abc import Iterator
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from railsense.arrays import Floats
+from railsense.errors import RailsenseError
+
+BLOCK_VALUES = 2**16
+
+
+def as_rows(samples: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
+    """Return the signal as contiguous float32 of shape (rows, time), and its leading shape."""
+    signal = np.asarray(samples)
+    if signal.dtype.kind not in "fiu":
+        raise RailsenseError(f"samples must be real numbers, not {signal.dtype}.")
+    if signal.ndim == 0 or signal.shape[-1] == 0:
+        raise RailsenseError(f"no samples in shape {signal.shape}: time is the last axis.")
+    rows = np.ascontiguousarray(signal, dtype=np.float32).reshape(-1, signal.shape[-1])
+    return rows, signal.shape[:-1]
+
+
+def check_hertz(**frequencies: float) -> None:
+    """Refuse any frequency that is not a positive, finite number."""
+    for name, value in frequencies.items():
+        if not (isinstance(value, float | int | Real) and 0 < value < math.inf):
+            raise RailsenseError(f"{name} must be a positive number of hertz, not {value!r}.")
+
+
+def check_counts(**counts: int) -> None:
+    """Refuse any count that is not a positive whole number."""
+    for name, value in counts.items():
+        if not (isinstance(value, int | Integral) and value > 0):
+            raise RailsenseError(f"{name} must be a positive whole number, not {value!r}.")
+
+
+def frame(rows: Floats, size: int, hop: int, count: int, start: int = 0) -> Floats:
+    """View contiguous `rows` as (rows, count, size), with a frame every `hop` from `start`."""
+    # Unlike `as_strided`, this checks its bounds, and it is many times quicker.
+    item = rows.itemsize
+    strides = (rows.shape[1] * item, hop * item, item)
+    offset = start * item if len(rows) else 0
+    return np.ndarray((len(rows), count, size), rows.dtype, rows.data, offset, strides)
+
+
+def padded(rows: Floats, before: int, after: int) -> Floats:
+    """Return a copy of `rows` with zeros at both ends."""
+    end = before + rows.shape[1]
+    result = np.empty((len(rows), end + after), np.float32)
+    result[:, :before] = 0
+    result[:, before:end] = rows
+    result[:, end:] = 0
+    return result
+
+
+def spans(count: int, values_each: int, limit: int = BLOCK_VALUES) -> Iterator[slice]:
+    """Split `count` items into the fewest even spans of about `limit` values at most."""
+    pieces = max(1, -(-count * values_each // limit))
+    step = max(1, -(-count // pieces))
+    return (slice(start, start + step) for start in range(0, count, step))
+
+
+def blocks(frames: Floats) -> Iterator[tuple[slice, slice]]:
+    """Index (rows, frames, size) in blocks: several short rows, or a part of a long one.
+
+    A row is cut the same way in any company, so its result is the same to the last bit.
+    """
+    rows, count, size = frames.shape
+    for some_rows in spans(rows, count * size):
+        for some_frames in spans(count, size):
+            yield some_rows, some_frames
+
+
+def hann(size: int) -> Floats:
+    """Return the periodic Hann window."""
+    return np.hanning(size + 1)[:-1]
