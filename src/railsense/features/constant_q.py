@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
 from railsense.features import decimation
 from railsense.features.frames import (
+    BATCH_VALUES,
     as_rows,
     blocks,
     check_counts,
@@ -32,7 +33,9 @@ HANN_BANDWIDTH = 1.50018310546875
 """The window's equivalent noise bandwidth, in bins."""
 SPARSITY = 0.01
 """The share of each wavelet's spectrum, weakest bins first, that is set to zero."""
-BATCH_SAMPLES = 2**19
+FAINT = 0.25
+"""A frame's energy over the signal's power; about 100 for white noise. Under this, nearly all of
+the signal lies outside the bins, and what the short decimation filter lets by would show."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,12 @@ def cqt(
     length = rows.shape[1]
     count = 1 + -(-length // octaves[0].factor) // octaves[0].hop
     magnitudes = np.empty((len(rows), count, octaves[0].bins.stop), np.float32)
-    for some in spans(len(rows), length, BATCH_SAMPLES):
-        _transform(rows[some], octaves, out=magnitudes[some])
+    for some in spans(len(rows), length, BATCH_VALUES):
+        _transform(rows[some], octaves, out=magnitudes[some], shortcut=True)
+    heard = np.vecdot(magnitudes, magnitudes).mean(axis=1)
+    for row in np.flatnonzero(heard < FAINT * np.vecdot(rows, rows) / length):
+        alone = slice(row, row + 1)
+        _transform(rows[alone], octaves, out=magnitudes[alone], shortcut=False)
     return magnitudes.reshape(*leading, *magnitudes.shape[1:]).swapaxes(-1, -2)
 
 
@@ -124,14 +131,15 @@ def _room(rate: float, fmin: float, bins_per_octave: int) -> int:
     return max(0, math.floor(octaves * bins_per_octave) + 1)
 
 
-def _transform(rows: Floats, octaves: list[Octave], *, out: Floats) -> None:
+def _transform(rows: Floats, octaves: list[Octave], *, out: Floats, shortcut: bool) -> None:
     """Write magnitudes of shape (rows, frames, bins)."""
     pad = max(max(decimation.padding(o.factor), len(o.kernel) + o.hop) for o in octaves)
     signal = padded(rows, pad, pad)
     parts = np.empty((*out.shape[:2], 2 * out.shape[2]), np.float32)
     for octave in octaves:
         if octave.factor > 1:
-            signal = decimation.decimate(signal, pad, octave.factor, band=octave.band, new_pad=pad)
+            short = shortcut and octave.band <= decimation.SHORT_BAND
+            signal = decimation.decimate(signal, pad, octave.factor, shortcut=short)
         size = len(octave.kernel)
         frames = frame(signal, size, octave.hop, out.shape[1], start=pad - size // 2)
         columns = parts[..., 2 * octave.bins.start : 2 * octave.bins.stop]
@@ -181,7 +189,7 @@ def _kernel(cycles: Floats, quality: float) -> Floats:
     return np.ascontiguousarray(kernel.T, dtype=np.complex64).view(np.float32)
 
 
-def _sparse(spectra: np.ndarray) -> np.ndarray:
+def _sparse(spectra: NDArray[np.complex128]) -> NDArray[np.complex128]:
     magnitudes = np.abs(spectra)
     ascending = np.sort(magnitudes)
     shares = np.cumsum(ascending, axis=1) / ascending.sum(axis=1, keepdims=True)

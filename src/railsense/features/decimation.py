@@ -1,7 +1,7 @@
 """Lower a rate by a whole factor with matrix products, for the octaves of the CQT.
 
 librosa does this with soxr's "HQ" filter, which spans 195 output samples. In the band that the CQT
-keeps, a filter a tenth as long gives the same values, except at the signal's two ends: there the
+keeps, a filter a twelfth as long gives the same values, except at the signal's two ends: there the
 long filter's ringing is cut off, which spreads into every band. So the short filter runs over the
 whole signal, and fades into the long one at each end.
 """
@@ -44,7 +44,7 @@ class LowPass:
 
 LONG = LowPass(cutoff=0.95687183, beta=13.04, reach=97.25)
 """Fitted to soxr's impulse response, which it follows to 1e-7."""
-SHORT = LowPass(cutoff=1.0, beta=12.5, reach=8)
+SHORT = LowPass(cutoff=1.0, beta=13, reach=8)
 SHORT_BAND = 0.25
 """The highest frequency that `SHORT` leaves alone, as a fraction of the output rate."""
 MARGIN = math.ceil(LONG.reach)
@@ -55,31 +55,31 @@ def padding(factor: int) -> int:
     return (MARGIN + STEP) * factor
 
 
-def decimate(rows: Floats, pad: int, factor: int, *, band: float, new_pad: int) -> Floats:
-    """Return one sample in `factor`, true up to the fraction `band` of the new rate.
+def decimate(rows: Floats, pad: int, factor: int, *, shortcut: bool) -> Floats:
+    """Return one sample in `factor`; with `shortcut`, true only up to `SHORT_BAND`.
 
-    `rows` has shape (rows, time) with `pad` zeros at both ends; the result has `new_pad` of them.
+    `rows` and the result have shape (rows, time), with `pad` zeros at both ends.
     """
     length = -(-(rows.shape[1] - 2 * pad) // factor)
-    result = np.empty((len(rows), length + 2 * new_pad), np.float32)
-    shortcut = band <= SHORT_BAND and length >= 2 * FADE
+    result = np.empty((len(rows), length + 2 * pad), np.float32)
+    shortcut = shortcut and length >= 2 * FADE
     weights = _weights(SHORT if shortcut else LONG, factor)
     size, hop, steps = len(weights), STEP * factor, -(-length // STEP)
     frames = frame(rows, size, hop, steps, start=pad - (size - hop) // 2)
-    outputs = frame(result, STEP, STEP, steps, start=new_pad)
+    outputs = frame(result, STEP, STEP, steps, start=pad)
     # BLAS cannot read frames that overlap, but every so many of them do not.
     stride = -(-size // hop)
     for first in range(min(stride, steps)):
         np.matmul(frames[:, first::stride], weights, out=outputs[:, first::stride])
     if shortcut:
         head, tail = _end_corrections(factor)
-        end, tail_start = new_pad + length, pad + (length - FADE - MARGIN) * factor
+        end, tail_start = pad + length, pad + (length - FADE - MARGIN) * factor
         before = frame(rows, len(head), 1, 1, start=pad)
         after = frame(rows, len(tail), 1, 1, start=tail_start)
-        result[:, new_pad : new_pad + FADE] += (before @ head)[:, 0]
+        result[:, pad : pad + FADE] += (before @ head)[:, 0]
         result[:, end - FADE : end] += (after @ tail)[:, 0]
-    result[:, :new_pad] = 0
-    result[:, new_pad + length :] = 0
+    result[:, :pad] = 0
+    result[:, pad + length :] = 0
     return result
 
 

@@ -10,7 +10,10 @@ from numpy.typing import ArrayLike
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
 
-BLOCK_VALUES = 2**16
+BLOCK_VALUES = 2**17
+"""How many values stay in cache from one pass over them to the next."""
+BATCH_VALUES = 2**20
+"""How many values are worth a call to a routine that makes a single pass."""
 
 
 def as_rows(samples: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
@@ -73,6 +76,16 @@ def blocks(frames: Floats) -> Iterator[tuple[slice, slice]]:
     for some_rows in spans(rows, count * size):
         for some_frames in spans(count, size):
             yield some_rows, some_frames
+
+
+def power_spectra(frames: Floats, window: Floats) -> Floats:
+    """Return |DFT / size|² of windowed frames: (rows, frames, size) gives (rows, frames, bins)."""
+    power = np.empty((*frames.shape[:2], len(window) // 2 + 1), np.float32)
+    for block in blocks(frames):
+        # Without a norm, NumPy would transform in float64, at half the speed.
+        magnitude = np.abs(np.fft.rfft(frames[block] * window, norm="forward"), out=power[block])
+        magnitude *= magnitude
+    return power
 
 
 def hann(size: int) -> Floats:

@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
 from railsense.features.frames import (
+    BATCH_VALUES,
     as_rows,
-    blocks,
     check_counts,
     check_hertz,
     frame,
     hann,
     padded,
+    power_spectra,
     spans,
 )
 
@@ -48,7 +49,8 @@ def mfcc(
     power = mel_spectrogram(samples, rate, n_fft=n_fft, hop=hop, n_mels=n_mels).swapaxes(-1, -2)
     floor = np.maximum(power.max(axis=(-2, -1), keepdims=True) * DYNAMIC_RANGE, SILENCE)
     level = np.log(np.maximum(power, floor, out=power), out=power)
-    return (level @ _cepstrum_matrix(n_mels, n_mfcc)).swapaxes(-1, -2)
+    cepstrum: Floats = level @ _cepstrum_matrix(n_mels, n_mfcc)
+    return cepstrum.swapaxes(-1, -2)
 
 
 def mel_spectrogram(
@@ -58,22 +60,18 @@ def mel_spectrogram(
 
     Shape (..., time) gives (..., n_mels, frames), with frame `i` centred on sample `i * hop`.
     """
-    # NumPy's float32 transform is half as fast, but SciPy is slow to import: pay only when used.
-    from scipy.fft import rfft
-
     rows, leading = as_rows(samples)
     check_hertz(rate=rate)
     check_counts(n_fft=n_fft, hop=hop, n_mels=n_mels)
     window, groups = _filters(rate, n_fft, n_mels)
     count = 1 + (rows.shape[1] - n_fft % 2) // hop
     power = np.empty((len(rows), count, n_mels), np.float32)
-    for some in spans(len(rows), count * n_fft):
+    for some in spans(len(rows), count * n_fft, BATCH_VALUES):
         frames = frame(padded(rows[some], n_fft // 2, n_fft // 2), n_fft, hop, count)
-        for block in blocks(frames):
-            squares = rfft(frames[block] * window).view(np.float32)
-            squares *= squares
-            for parts, bands, weights in groups:
-                np.matmul(squares[..., parts], weights, out=power[some][block][..., bands])
+        for part in spans(count, n_fft, BATCH_VALUES):
+            spectra = power_spectra(frames[:, part], window)
+            for bins, bands, weights in groups:
+                np.matmul(spectra[..., bins], weights, out=power[some, part, bands])
     return power.reshape(*leading, count, n_mels).swapaxes(-1, -2)
 
 
@@ -98,17 +96,17 @@ def _filters(
 ) -> tuple[Floats, list[tuple[slice, slice, Floats]]]:
     """Return the window, and the mel matrix as the few blocks of it that are not zero.
 
-    A block weighs a slice of the squared real and imaginary parts into a slice of the bands.
+    A block weighs a slice of the bins into a slice of the bands.
     """
     corners = _corners(rate, n_mels)
     low, peak, high = corners[:-2], corners[1:-1], corners[2:]
-    hertz = np.fft.rfftfreq(n_fft, 1 / rate).repeat(2)[:, np.newaxis]
+    hertz = np.fft.rfftfreq(n_fft, 1 / rate)[:, np.newaxis]
     triangles = np.minimum((hertz - low) / (peak - low), (high - hertz) / (high - peak))
-    matrix = (np.maximum(triangles, 0) * 2 / (high - low)).astype(np.float32)
+    matrix = (np.maximum(triangles, 0) * 2 / (high - low) * n_fft**2).astype(np.float32)
     groups = []
     for bands in spans(n_mels, 1, BANDS_PER_GROUP):
-        parts = slice(*np.searchsorted(hertz[:, 0], [low[bands][0], high[bands][-1]]))
-        groups.append((parts, bands, matrix[parts, bands].copy()))
+        bins = slice(*np.searchsorted(hertz[:, 0], [low[bands][0], high[bands][-1]]))
+        groups.append((bins, bands, matrix[bins, bands].copy()))
     return hann(n_fft).astype(np.float32), groups
 
 

@@ -7,7 +7,14 @@ from numpy.typing import ArrayLike
 
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
-from railsense.features.frames import as_rows, blocks, check_counts, check_hertz, frame
+from railsense.features.frames import (
+    as_rows,
+    blocks,
+    check_counts,
+    check_hertz,
+    frame,
+    power_spectra,
+)
 
 
 def spectrogram(
@@ -31,18 +38,15 @@ def spectrogram(
     frames = frame(rows, segment, hop, 1 + (length - segment) // hop)
     power = np.empty((len(rows), frames.shape[1], len(density)), np.float32)
     for block in blocks(frames):
-        np.multiply(_power(frames[block], window), density, out=power[block])
+        np.multiply(power_spectra(_centred(frames[block]), window), density, out=power[block])
     return power.reshape(*leading, *power.shape[1:]).swapaxes(-1, -2)
 
 
-def _power(frames: Floats, window: Floats) -> Floats:
+def _centred(frames: Floats) -> Floats:
     # Taking off the first sample is exact, and leaves a mean too small to lose digits to gravity.
     centred = frames - frames[..., :1]
-    centred -= np.add.reduce(centred, axis=-1, keepdims=True) / len(window)
-    centred *= window
-    power: Floats = np.abs(np.fft.rfft(centred))
-    power *= power
-    return power
+    centred -= np.einsum("...i->...", centred)[..., np.newaxis] / frames.shape[-1]
+    return centred
 
 
 @lru_cache(maxsize=32)
@@ -53,6 +57,6 @@ def _weights(segment: int, taper: float, rate: float) -> tuple[Floats, Floats]:
     phase = np.arange(segment) / segment
     slope = np.minimum(2 * np.minimum(phase, 1 - phase) / taper, 1) if taper else np.ones(segment)
     window = np.sin(np.pi / 2 * slope) ** 2
-    density = np.full(segment // 2 + 1, 1 / (rate * np.sum(window**2)))
+    density = np.full(segment // 2 + 1, segment**2 / (rate * np.sum(window**2)))
     density[1 : (segment + 1) // 2] *= 2
     return window.astype(np.float32), density.astype(np.float32)

@@ -1,0 +1,92 @@
+"""MFCC and CQT against librosa and audioFlux, on one thread."""
+
+import importlib.util
+
+import librosa
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import race, speed_heading, speed_row
+from railsense.features import cqt, mfcc
+
+RATE = 22050
+CLIP_SECONDS = 17
+
+
+def librosa_mfcc(sound, rate):
+    return librosa.feature.mfcc(y=sound, sr=rate, n_mfcc=40, n_fft=1024)
+
+
+def librosa_cqt(sound, rate):
+    return np.abs(librosa.cqt(sound, sr=rate))
+
+
+def relative_error(ours, theirs):
+    return np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
+
+
+def against_librosa(work, sound, rate):
+    # On a batch librosa takes one decibel floor for all rows; this noise never reaches it.
+    np.testing.assert_allclose(mfcc(sound, rate), librosa_mfcc(sound, rate), rtol=0, atol=0.01)
+    assert relative_error(cqt(sound, rate), librosa_cqt(sound, rate)) < 0.002
+    our_mfcc, their_mfcc, our_cqt, their_cqt = race(
+        lambda: mfcc(sound, rate),
+        lambda: librosa_mfcc(sound, rate),
+        lambda: cqt(sound, rate),
+        lambda: librosa_cqt(sound, rate),
+        rounds=51,
+    )
+    speed_row(f"MFCC + CQT, {work}", our_mfcc + our_cqt, "librosa", their_mfcc + their_cqt)
+    speed_row(f"MFCC, {work}", our_mfcc, "librosa", their_mfcc)
+    speed_row(f"CQT, {work}", our_cqt, "librosa", their_cqt)
+
+
+def against_audioflux(work, clip):
+    """audioFlux's objects are built once, outside the timing.
+
+    It frames and scales in its own way, so its results are checked only for their likeness.
+    """
+    import audioflux
+    from audioflux import type as kinds
+
+    mel = audioflux.BFT(
+        num=128,
+        radix2_exp=10,
+        samplate=RATE,
+        slide_length=512,
+        scale_type=kinds.SpectralFilterBankScaleType.MEL,
+        normal_type=kinds.SpectralFilterBankNormalType.AREA,
+        data_type=kinds.SpectralDataType.POWER,
+    )
+    cepstrum = audioflux.XXCC(128)
+    constant_q = audioflux.CQT(num=84, samplate=RATE, slide_length=512)
+
+    def their_mfcc():
+        power = mel.bft(clip, result_type=1)
+        cepstrum.set_time_length(power.shape[-1])
+        return cepstrum.xxcc(power, 40)
+
+    def their_cqt():
+        return np.abs(constant_q.cqt(clip))
+
+    assert np.corrcoef(mfcc(clip, RATE)[:, 1:-1].ravel(), their_mfcc().ravel())[0, 1] > 0.95
+    assert np.corrcoef(cqt(clip, RATE).ravel(), their_cqt().ravel())[0, 1] > 0.95
+    for name, ours, theirs in ("MFCC", mfcc, their_mfcc), ("CQT", cqt, their_cqt):
+        our_time, their_time = race(lambda ours=ours: ours(clip, RATE), theirs, rounds=51)
+        speed_row(f"{name}, {work}", our_time, "audioFlux", their_time)
+
+
+def transforms():
+    noise = np.random.default_rng(0).standard_normal(CLIP_SECONDS * 48000, np.float32) / 10
+    clip = noise[: CLIP_SECONDS * RATE]
+    with threadpool_limits(1):
+        against_librosa("17 s clip", clip, RATE)
+        if importlib.util.find_spec("audioflux"):
+            against_audioflux("17 s clip", clip)
+        against_librosa("17 windows of 1 s", clip.reshape(-1, 1, RATE), RATE)
+        against_librosa("17 windows of 1 s at 48 kHz", noise.reshape(-1, 1, 48000), 48000)
+
+
+if __name__ == "__main__":
+    speed_heading("Features")
+    transforms()
