@@ -1,11 +1,11 @@
 """Timed observations of where a vehicle is and how fast it moves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from railsense.arrays import Floats
+from railsense.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)
@@ -36,3 +36,10 @@ class Fixes:
 
     def __len__(self) -> int:
         return len(self.time_s)
+
+    def __getitem__(self, rows: Bools | slice) -> "Fixes":
+        return Fixes(*(column[rows] for column in vars(self).values()))
+
+    def shifted(self, seconds: float) -> "Fixes":
+        """Return the same fixes on a clock that reads `seconds` more."""
+        return replace(self, time_s=self.time_s + seconds)

@@ -1,0 +1,93 @@
+"""A line to measure chainage along."""
+
+import hashlib
+
+import numpy as np
+
+from railsense.arrays import Floats, Ints
+from railsense.errors import RailsenseError
+from railsense.track.geodesy import dot, length, to_points, unit
+
+OFF_ROUTE_M = 50.0
+"""A position further than this from the line has no chainage."""
+SECOND_LOOK_M = 10.0
+"""Where the line passes a place twice, heading decides between passes this nearly as close."""
+QUERIES = 2048
+"""Positions located at a time, which bounds memory."""
+
+
+class Route:
+    """A polyline in WGS 84. Chainage is the distance along it from its first point."""
+
+    def __init__(self, latitude: Floats, longitude: Floats) -> None:
+        import shapely
+
+        points = to_points(latitude, longitude)
+        moved = np.r_[True, length(np.diff(points, axis=0)) > 1e-3][: len(points)]
+        if moved.sum() < 2:
+            raise RailsenseError("a route needs at least two different points.")
+        self.latitude, self.longitude, self._points = (
+            latitude[moved],
+            longitude[moved],
+            points[moved],
+        )
+        segments = np.diff(self._points, axis=0)
+        self._lengths, self._tangents = length(segments), unit(segments)
+        self._chainage = np.r_[0, np.cumsum(self._lengths)]
+        # The index only proposes segments, so a plane that touches the Earth nearby is enough.
+        self._plane = np.linalg.svd(self._points.mean(axis=0, keepdims=True))[2][1:].T
+        flat = self._points @ self._plane
+        self._index = shapely.STRtree(shapely.linestrings(np.stack([flat[:-1], flat[1:]], axis=1)))
+
+    @property
+    def length_m(self) -> float:
+        return float(self._chainage[-1])
+
+    @property
+    def digest(self) -> str:
+        """Equal for routes with the same points, whatever file they came from."""
+        microdegrees = np.round(np.stack([self.latitude, self.longitude]) * 1e6).astype("<i8")
+        return hashlib.sha256(microdegrees.tobytes()).hexdigest()[:16]
+
+    def locate(self, points: Floats, velocity: Floats) -> tuple[Floats, Ints]:
+        """Return chainage and direction for points and velocities of shape (n, 3).
+
+        Chainage is NaN off the route. Direction is +1 along it, -1 against it, else 0.
+        """
+        chainage, direction = np.full(len(points), np.nan), np.zeros(len(points), np.int8)
+        known = np.flatnonzero(np.isfinite(points).all(axis=1))
+        headings = unit(np.nan_to_num(velocity))
+        for first in range(0, len(known), QUERIES):
+            rows = known[first : first + QUERIES]
+            found, segments = self._choose_segments(points[rows], headings[rows])
+            rows = rows[found]
+            chainage[rows] = self._chainage[segments] + self._along(points[rows], segments)
+            direction[rows] = np.sign(dot(headings[rows], self._tangents[segments]))
+        return chainage, direction
+
+    def _along(self, points: Floats, segments: Ints) -> Floats:
+        """Return how far along its segment each point lies; the line's two ends run on."""
+        along = dot(points - self._points[segments], self._tangents[segments])
+        lowest = np.where(segments == 0, -np.inf, 0)
+        highest = np.where(segments == len(self._lengths) - 1, np.inf, self._lengths[segments])
+        return np.clip(along, lowest, highest)
+
+    def _choose_segments(self, points: Floats, headings: Floats) -> tuple[Ints, Ints]:
+        """Return the points that are near the line, and the segment that each is on."""
+        import shapely
+
+        spots = shapely.points(points @ self._plane)
+        (near, _), nearest_m = self._index.query_nearest(
+            spots, max_distance=OFF_ROUTE_M, return_distance=True, all_matches=False
+        )
+        which, segments = self._index.query(spots[near], "dwithin", nearest_m + SECOND_LOOK_M)
+        rows, tangents = near[which], self._tangents[segments]
+        offsets = points[rows] - self._points[segments]
+        along = np.clip(dot(offsets, tangents), 0, self._lengths[segments])
+        away_m = length(offsets - along[:, None] * tangents)
+        agreement = dot(headings[rows], tangents)
+        misfit = np.select([agreement > 0.5, agreement < -0.5], [0, 1], 2)
+        order = np.lexsort((away_m + SECOND_LOOK_M * misfit, rows))
+        best = order[np.unique(rows[order], return_index=True)[1]]
+        best = best[away_m[best] < 10 * OFF_ROUTE_M]  # not the far side of the Earth
+        return rows[best], segments[best]
