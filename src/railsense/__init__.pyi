@@ -1,5 +1,6 @@
 from . import features as features
 from .api.read import read as read
+from .api.simulate import simulate as simulate
 from .errors import RailsenseError as RailsenseError
 from .errors import RailsenseWarning as RailsenseWarning
 from .recording.recording import Channel as Channel

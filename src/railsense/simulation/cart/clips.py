@@ -1,0 +1,65 @@
+"""Labelled clips, in runs that each have their own speed, gain, noise and mounting."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from railsense.recording.recording import RAILS
+from railsense.simulation.cart.line import FAULTS, Fault, Ride
+from railsense.simulation.cart.sound import Conditions
+
+NORMAL = "normal"
+RUNS = 12
+"""Of each class."""
+SPEEDS_KMH = (18.0, 46.0)
+DEPTHS = (0.5, 2.0)
+WAVELENGTHS_M = (0.03, 0.12)
+BURN_EVERY_S = (0.6, 0.9)
+"""So every window of a second holds a wheel burn, and most hold only one."""
+
+
+@dataclass(frozen=True)
+class Clip:
+    label: str
+    run: str
+    channel: str
+    """The rail that the label holds for; "" for both."""
+    ride: Ride
+    faults: tuple[Fault, ...]
+    conditions: Conditions
+
+
+def plan_clips(count: int, seconds: float, rng: np.random.Generator) -> Iterator[Clip]:
+    """Yield `count` clips of each class. Every class has runs at the same range of speeds."""
+    runs = min(RUNS, count)
+    for label in (NORMAL, *FAULTS):
+        speeds = rng.permutation(np.linspace(*SPEEDS_KMH, runs)) / 3.6
+        depths = rng.permutation(np.geomspace(*DEPTHS, count))
+        wavelengths = rng.permutation(np.geomspace(*WAVELENGTHS_M, count))
+        for run, clips in enumerate(np.array_split(np.arange(count), runs)):
+            conditions = Conditions.draw(rng)
+            for clip in clips:
+                speed = speeds[run] * rng.uniform(0.95, 1.05)
+                ride = Ride.steady(speed, seconds, start_m=rng.uniform(0, 1000))
+                rail = RAILS[clip % 2]
+                faults = _faults(
+                    label, rail, ride, float(depths[clip]), float(wavelengths[clip]), rng
+                )
+                channel = rail if faults and len(faults[0].rails) == 1 else ""
+                yield Clip(label, f"{label}_{run + 1:02}", channel, ride, faults, conditions)
+
+
+def _faults(
+    label: str, rail: str, ride: Ride, depth: float, wavelength_m: float, rng: np.random.Generator
+) -> tuple[Fault, ...]:
+    if label == NORMAL:
+        return ()
+    if label == "wheel_burn":
+        times = np.cumsum(rng.uniform(*BURN_EVERY_S, int(ride.duration_s / BURN_EVERY_S[0]) + 2))
+        times -= times[0] * rng.uniform(0.2, 0.8)
+        return tuple(
+            Fault(label, rail, at, depth=depth) for at in ride.at(times[times < ride.duration_s])
+        )
+    first_m, last_m = ride.chainage_m
+    return (Fault(label, rail, first_m - 5, last_m - first_m + 10, depth, wavelength_m),)

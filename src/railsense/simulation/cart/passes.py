@@ -1,0 +1,100 @@
+"""Whole passes over a line, with GPS and truth."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+import numpy as np
+
+from railsense.recording.recording import RAILS, Recording, audio_channels
+from railsense.simulation.cart.line import CROSSING, Fault, Line, Ride, shift
+from railsense.simulation.cart.sound import RATE, Conditions, listen
+from railsense.track.fixes import Fixes
+
+FIRST_PASS = datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
+LOG_MARGIN_S = 10
+"""The GPS log begins this long before the sound, and ends this long after it."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """Where and when a pass met a fault, on one rail."""
+
+    label: str
+    rail: str
+    channel: str
+    start_m: float
+    end_m: float
+    start_s: float
+    end_s: float
+    depth: float
+
+
+@dataclass(frozen=True)
+class Pass:
+    """A recording, the GPS fixes that it also carries, and the truth about it."""
+
+    recording: Recording
+    fixes: Fixes
+    truth: tuple[Sighting, ...]
+    ride: Ride
+
+
+def simulate_pass(
+    line: Line,
+    *,
+    reverse: bool = False,
+    speed_kmh: float = 35.0,
+    gps_noise_m: float = 3.0,
+    start: datetime = FIRST_PASS,
+    name: str = "pass",
+    seed: int = 0,
+) -> Pass:
+    """Ride a line from end to end. The sound is made as it is read, so any length fits in memory.
+
+    `gps_noise_m` is the standard deviation of each fix, both north and east.
+    """
+    rng = np.random.default_rng(seed)
+    ride = Ride.over(line, rng, speed=speed_kmh / 3.6, reverse=reverse)
+    times = np.arange(-LOG_MARGIN_S, ride.duration_s + LOG_MARGIN_S)
+    chainage, *course = line.course()
+    north, east = rng.normal(0, gps_noise_m, (2, len(times)))
+    latitude, longitude = (np.interp(ride.at(times), chainage, degrees) for degrees in course)
+    latitude, longitude = shift(latitude, longitude, north, east)
+    fixes = Fixes.of(times, latitude=latitude, longitude=longitude)
+    blocks = partial(listen, ride, line.faults, Conditions.draw(rng), int(rng.integers(2**32)))
+    recording = Recording(name, float(RATE), audio_channels(2), blocks, start=start, fixes=fixes)
+    truth = (_sighting(ride, fault, rail) for fault in line.faults for rail in fault.rails)
+    return Pass(recording, fixes, tuple(sorted(truth, key=lambda seen: seen.start_s)), ride)
+
+
+def _sighting(ride: Ride, fault: Fault, rail: str) -> Sighting:
+    ends_m = fault.start_m, fault.start_m + fault.length_m
+    start_s, end_s = np.sort(ride.time_at(np.array(ends_m))).round(3).tolist()
+    channel = RAILS[ride.channel_of(rail)]
+    return Sighting(fault.label, rail, channel, *ends_m, start_s, end_s, fault.depth)
+
+
+def ageing_line(visit: int, visits: int) -> Line:
+    """Return the standard line as it is at one of its weekly visits, counted from 0.
+
+    One corrugation deepens; halfway through the visits a wheel burn is ground out, and a second
+    corrugation appears.
+    """
+    late = visit >= max(visits // 2, 1)
+    faults = (
+        Fault("wheel_burn", "left", 110.0),
+        Fault(
+            "corrugation",
+            "right",
+            180.0,
+            50.0,
+            depth=round(0.7 + 1.2 * visit / max(visits - 1, 1), 2),
+        ),
+        Fault(CROSSING, "left", 310.0),
+        Fault("superelevation", "left", 560.0, 70.0),
+        Fault("corrugation", "left", 770.0, 40.0, wavelength_m=0.045)
+        if late
+        else Fault("wheel_burn", "right", 700.0),
+    )
+    return Line(900.0, faults, stations_m=(440.0,))
