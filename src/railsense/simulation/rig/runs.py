@@ -1,0 +1,91 @@
+"""One run of the railcar: from rest to top speed and back to rest, over patches of contaminant."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from railsense.arrays import Floats, to_samples
+from railsense.errors import RailsenseError, lookup
+from railsense.recording.recording import AXES, Channel, Recording
+from railsense.recording.units import ACCELERATION, ROTATION
+from railsense.simulation.rig.dynamics import FRICTION, RATE, TOP_SPEED, Rails, measure
+from railsense.track.fixes import Fixes
+
+CHANNELS = tuple(Channel(axis, ACCELERATION, gravity=True) for axis in AXES[:3]) + tuple(
+    Channel(axis, ROTATION) for axis in AXES[3:]
+)
+STRAIGHT_M = 5.0
+REST_S, RAMP_S = 0.25, 0.9
+LONGEST_M = 1000.0
+MOST_SAND = 10.0
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A stretch of rail that is clean, or bears water, oil or sand. By default, all of it."""
+
+    label: str
+    start_m: float = 0.0
+    end_m: float = math.inf
+
+    def __post_init__(self) -> None:
+        lookup(FRICTION, self.label, "contaminant")
+
+
+@dataclass(frozen=True)
+class Run:
+    samples: Floats
+    """Shape (6, samples), at 1 kHz."""
+    speed: Floats
+    """Metres per second, at each sample."""
+
+    @property
+    def time_s(self) -> Floats:
+        return np.arange(len(self.speed)) / RATE
+
+    @property
+    def distance_m(self) -> Floats:
+        return np.cumsum(self.speed) / RATE
+
+    @property
+    def recording(self) -> Recording:
+        """The run, ready to scan."""
+        signal = Recording.from_array(self.samples, RATE, channels=CHANNELS, name="simulated run")
+        return replace(signal, fixes=Fixes.of(self.time_s, speed=self.speed))
+
+
+def simulate_run(
+    patches: Sequence[Patch] = (),
+    *,
+    length_m: float = STRAIGHT_M,
+    sand: float = 1.0,
+    reverse: bool = False,
+    seed: int = 0,
+) -> Run:
+    """Drive `length_m` over rail that is clean but for `patches`, measured from the start.
+
+    `sand` is the amount on a sandy patch: 1 is a dusting that doubles the friction, 0 is none.
+    With `reverse`, the car drives backwards, so its x and y axes point the other way.
+    """
+    if not STRAIGHT_M <= length_m <= LONGEST_M:
+        raise RailsenseError(f"length_m is {length_m:g}, but must be from 5 to {LONGEST_M:g}.")
+    if not 0 <= sand <= MOST_SAND:
+        raise RailsenseError(f"sand is {sand:g}, but must be from 0 to {MOST_SAND:g}.")
+    rng = np.random.default_rng(seed)
+    speed = _speed(length_m, TOP_SPEED * rng.uniform(0.97, 1.03))
+    distance = np.cumsum(speed) / RATE
+    cover = {label: np.zeros(len(speed)) for label in FRICTION}
+    for patch in patches:
+        cover[patch.label][(distance >= patch.start_m) & (distance < patch.end_m)] = 1
+    rails = Rails(cover["water"], cover["oil"], cover["sand"] * sand * rng.lognormal(0, 0.3))
+    return Run(measure(speed, rails, rng, reverse=reverse).astype(np.float32), speed)
+
+
+def _speed(length_m: float, top: float) -> Floats:
+    moving_s = length_m / top + RAMP_S
+    time = np.arange(to_samples(moving_s + 2 * REST_S, RATE)) / RATE - REST_S
+    ramp = np.clip(np.minimum(time, moving_s - time) / RAMP_S, 0, 1)
+    speed: Floats = top * np.sin(np.pi / 2 * ramp) ** 2
+    return speed
