@@ -1,7 +1,6 @@
 """Change the number of samples in a window."""
 
 import numpy as np
-from scipy import fft
 
 from railsense.arrays import Floats
 
@@ -15,6 +14,8 @@ def resample(windows: Floats, length: int) -> Floats:
     """
     if windows.shape[-1] == length:
         return windows
+    from scipy import fft  # slow to import, and most scans never resample
+
     terms = fft.dct(windows, norm="forward")
     resampled: Floats = fft.idct(terms, n=length, norm="forward", overwrite_x=True)
     return resampled.astype(np.float32, copy=False)

@@ -1,0 +1,64 @@
+"""Power in bands that are evenly spaced at low frequencies and logarithmic above."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from railsense.arrays import Floats
+from railsense.features.frames import frame, hann, power_spectra
+
+KNEE_BINS = 12.0
+"""The bin about which the spacing turns from even to logarithmic."""
+DEPTH = 1e-8
+"""Levels stop 80 dB below a window's loudest, so that digital silence stays finite."""
+
+
+def band_corners(segment: int, count: int, top: float, knee: float = KNEE_BINS) -> Floats:
+    """Return, in bins, where `count` bands start, peak and end. `top` is a share of the rate."""
+    ends = np.log1p(np.array([0.5, top * segment]) / knee)
+    return np.asarray(knee * np.expm1(np.linspace(*ends, count + 2)))
+
+
+@lru_cache(maxsize=64)
+def band_matrix(segment: int, count: int, top: float, knee: float = KNEE_BINS) -> Floats:
+    """Return weights of shape (bins, bands) that average a spectrum over triangular bands."""
+    corners = band_corners(segment, count, top, knee)
+    peak = corners[1:-1]
+    low, high = np.minimum(corners[:-2], peak - 1), np.maximum(corners[2:], peak + 1)
+    bins = np.arange(min(segment // 2 + 1, int(high[-1]) + 1))[:, None]
+    weights = np.minimum((bins - low) / (peak - low), (high - bins) / (high - peak)).clip(0)
+    return np.asarray(weights / weights.sum(axis=0), np.float32)
+
+
+def in_bands(spectra: Floats, matrix: Floats) -> Floats:
+    """Average (..., bins) into (..., bands)."""
+    return spectra[..., : len(matrix)] @ matrix
+
+
+@lru_cache(maxsize=32)
+def taper(segment: int) -> Floats:
+    """Return a Hann window as float32."""
+    return hann(segment).astype(np.float32)
+
+
+def segments(windows: Floats, segment: int) -> Floats:
+    """View (n, channels, samples) as (n * channels, frames, segment), overlapping by about half.
+
+    The hop is stretched or shrunk so that the frames reach the window's end.
+    """
+    length = windows.shape[-1]
+    hops = round(2 * (length - segment) / segment)
+    return frame(windows.reshape(-1, length), segment, (length - segment) // max(hops, 1), hops + 1)
+
+
+def frame_power(windows: Floats, segment: int) -> Floats:
+    """Return power spectra of shape (n * channels, frames, bins) for windows without an offset."""
+    return power_spectra(segments(windows, segment), taper(segment))
+
+
+def decibels(power: Floats) -> Floats:
+    """Return levels for power of shape (rows, ...), each row with a floor of its own."""
+    loudest = power.max(axis=tuple(range(1, power.ndim)), keepdims=True)
+    levels: Floats = np.log10(power + (DEPTH * loudest + np.finfo(np.float32).tiny))
+    levels *= 10
+    return levels

@@ -1,0 +1,155 @@
+"""The features of a window, by name. Adding one is a function and a row of `KINDS`.
+
+Settings are chosen once, for a rate and a window length, and stored with the model. So a later
+change of defaults cannot change what an existing model computes.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from railsense.arrays import Floats
+from railsense.errors import lookup
+from railsense.features.constant_q import cqt, cqt_frequencies
+from railsense.features.frames import spans
+from railsense.features.mel import mfcc
+from railsense.features.spectrum import coherency, log_spectrum
+from railsense.features.stft import spectrogram
+from railsense.features.texture import band_texture, impulsiveness
+
+Settings: TypeAlias = dict[str, int | float]
+
+TOP = 0.48
+"""The share of the rate up to which bands reach."""
+TOP_HZ = 16_000.0
+"""Lossy codecs cut what lies above this, so bands stop here."""
+CACHED_VALUES = 2**18
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    """A kind of feature with all its settings: plain data that a model card holds."""
+
+    kind: str
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Kind:
+    compute: Callable[..., Floats]
+    """From windows (n, channels, samples), the rate and the settings, to an array (n, ...)."""
+    choose: Callable[[float, int, int], Settings]
+    """From the rate, the samples in a window and the number of channels, to settings."""
+    centred: bool = True
+    """Whether each window loses its offset first."""
+    per_channel: bool = True
+    """Whether the result's second axis is the channel."""
+
+
+def _power_of_two(size: float) -> int:
+    return int(2 ** round(math.log2(max(size, 1))))
+
+
+def _band_settings(rate: float, segment: int, most: int, bins_each: float = 1) -> Settings:
+    top = min(TOP, TOP_HZ / rate)
+    bands = max(2, min(most, int(top * segment / bins_each)))
+    return {"segment": segment, "bands": bands, "top": top}
+
+
+def _welch_segment(rate: float, length: int) -> int:
+    """A third of the window, but no finer than about 8 Hz, or than 128 samples allow."""
+    return max(8, _power_of_two(min(length / 3, max(rate / 8, 128))))
+
+
+def _spectrum_settings(rate: float, length: int, channels: int) -> Settings:
+    return _band_settings(rate, _welch_segment(rate, length), min(64, 256 // channels))
+
+
+def _covariance_settings(rate: float, length: int, channels: int) -> Settings:
+    return _band_settings(rate, _welch_segment(rate, length), 6)
+
+
+def _texture_settings(rate: float, length: int, channels: int) -> Settings:
+    """About 90 frames, where that leaves a frame from 16 samples to about 25 ms."""
+    segment = max(min(16, length // 8 * 2), _power_of_two(min(length / 43, max(rate / 43, 64))))
+    return _band_settings(rate, segment, min(24, 48 // channels), bins_each=1.5)
+
+
+def _stft_settings(rate: float, length: int, channels: int) -> Settings:
+    """The paper's 64 samples for a window of 500, scaled to keep 14 frames or a few more."""
+    hop = max(1, int(length / 15.6))
+    return {"segment": 2 * hop, "hop": hop}
+
+
+def _mfcc_settings(rate: float, length: int, channels: int) -> Settings:
+    """The paper's settings, shrunk only for a window of fewer samples than one frame."""
+    n_fft = min(1024, 2 ** int(math.log2(length)))
+    n_mels = min(128, n_fft // 4)
+    return {"n_mfcc": min(40, n_mels), "n_fft": n_fft, "hop": n_fft // 2, "n_mels": n_mels}
+
+
+def _cqt_settings(rate: float, length: int, channels: int) -> Settings:
+    centres = cqt_frequencies(rate)
+    hop = min(512, 2 ** int(math.log2(length / 2)))
+    return {"hop": hop, "fmin": float(centres[0]), "n_bins": len(centres)}
+
+
+def _log_spectrogram(windows: Floats, rate: float, **settings: Any) -> Floats:
+    return np.log(spectrogram(windows, rate, **settings) + np.float32(1e-20))
+
+
+def _mean_over_time(transform: Callable[..., Floats]) -> Callable[..., Floats]:
+    return lambda windows, rate, **settings: transform(windows, rate, **settings).mean(axis=-1)
+
+
+def _without_rate(feature: Callable[..., Floats]) -> Callable[..., Floats]:
+    return lambda windows, rate, **settings: feature(windows, **settings)
+
+
+KINDS = {
+    "mfcc": Kind(_mean_over_time(mfcc), _mfcc_settings, centred=False),
+    "cqt": Kind(_mean_over_time(cqt), _cqt_settings, centred=False),
+    "stft": Kind(_log_spectrogram, _stft_settings, centred=False),
+    "spectrum": Kind(_without_rate(log_spectrum), _spectrum_settings),
+    "texture": Kind(_without_rate(band_texture), _texture_settings),
+    "impulses": Kind(_without_rate(impulsiveness), lambda *_: {}),
+    "covariance": Kind(_without_rate(coherency), _covariance_settings, per_channel=False),
+}
+
+
+def plan(kind: str, rate: float, length: int, channels: int = 1) -> FeatureSpec:
+    """Choose the settings of a kind of feature for windows of `length` samples."""
+    return FeatureSpec(kind, lookup(KINDS, kind, "feature").choose(rate, length, channels))
+
+
+def highest_hz(spec: FeatureSpec, rate: float) -> float:
+    """Return the highest frequency that a feature depends on."""
+    return rate * spec.settings.get("top", 0.5)
+
+
+def extract(specs: Sequence[FeatureSpec], windows: Floats, rate: float) -> dict[str, Floats]:
+    """Return, by kind, the features of windows (n, channels, samples) as float32 (n, columns).
+
+    A window's features depend on that window alone. Columns run channel by channel.
+    """
+    parts: dict[str, list[Floats]] = {spec.kind: [] for spec in specs}
+    any_centred = any(KINDS[spec.kind].centred for spec in specs)
+    for span in spans(len(windows), windows[0].size, CACHED_VALUES):
+        raw = np.ascontiguousarray(windows[span], np.float32)
+        centred = raw - raw.mean(axis=-1, keepdims=True) if any_centred else raw
+        for spec in specs:
+            kind = KINDS[spec.kind]
+            values = kind.compute(centred if kind.centred else raw, rate, **spec.settings)
+            parts[spec.kind].append(values.reshape(len(raw), -1))
+    return {name: np.concatenate(blocks, dtype=np.float32) for name, blocks in parts.items()}
+
+
+def column_names(kind: str, width: int, channels: Sequence[str]) -> list[str]:
+    """Name the `width` columns of a kind: `mfcc_0`, or `ax_mfcc_0` where channels are stacked."""
+    if len(channels) == 1 or not KINDS[kind].per_channel:
+        return [f"{kind}_{index}" for index in range(width)]
+    each = width // len(channels)
+    return [f"{channel}_{kind}_{index}" for channel in channels for index in range(each)]

@@ -1,0 +1,81 @@
+"""How a window's sound or vibration is spread over time: steady, rough, rhythmic or struck.
+
+Windows have shape (n, channels, samples) and no offset.
+"""
+
+import numpy as np
+
+from railsense.arrays import Floats
+from railsense.features.bands import band_matrix, decibels, frame_power, in_bands, taper
+
+QUANTILES = np.array([0.1, 0.5, 0.9, 1.0])
+MODULATION_BANDS = 6
+TONALITY_FRAMES = 12
+"""Tonality needs the level of every bin, which is slow, so only the loudest frames give it."""
+
+
+def band_texture(windows: Floats, *, segment: int, bands: int, top: float) -> Floats:
+    """Return statistics of each band's level over time: shape (n, channels, statistics * bands).
+
+    They are quantiles; the spread and skew of the level and of its changes; the modulation
+    spectrum; the correlation with nearby bands; and tonality. Only the quantiles depend on gain.
+    """
+    matrix = band_matrix(segment, bands, top)
+    power = frame_power(windows, segment)[..., : len(matrix)]
+    by_frame = decibels(power @ matrix)
+    levels = np.ascontiguousarray(by_frame.swapaxes(1, 2))
+    ranks = np.rint(QUANTILES * (levels.shape[-1] - 1)).astype(int)
+    swings = levels - levels.mean(axis=-1, keepdims=True)
+    parts = [
+        np.sort(levels)[..., ranks],
+        *_shape_statistics(swings),
+        *_shape_statistics(np.diff(levels)),
+        _modulation(swings),
+        _tonality(power, by_frame, matrix),
+    ]
+    flat = [part.reshape(*windows.shape[:2], -1) for part in parts]
+    return np.concatenate(flat, axis=-1)
+
+
+def _shape_statistics(series: Floats) -> list[Floats]:
+    """Return spread, skew, kurtosis and correlations between bands of (rows, bands, frames)."""
+    frames = series.shape[-1]
+    spread = np.sqrt(np.vecdot(series, series) / frames) + 0.01
+    unit = series / spread[..., None]
+    square = unit * unit
+    return [
+        np.log(spread + 0.1),
+        np.vecdot(square, unit) / frames,
+        np.log(np.vecdot(square, square) / frames + 0.1),
+        *(np.vecdot(unit[:, apart:], unit[:, :-apart]) / frames for apart in (1, 3)),
+    ]
+
+
+def _modulation(swings: Floats) -> Floats:
+    frames = swings.shape[-1]
+    matrix = band_matrix(frames, max(1, min(MODULATION_BANDS, frames // 4)), 0.5, knee=1)
+    depth = np.abs(np.fft.rfft(swings * taper(frames), norm="ortho"))
+    return np.log(in_bands(depth * depth, matrix) + 0.02)
+
+
+def _tonality(power: Floats, levels: Floats, matrix: Floats) -> Floats:
+    """Return how far each band's mean power stands above its mean level, and how that varies."""
+    loudest = np.argsort(levels.mean(axis=-1), kind="stable")[:, -TONALITY_FRAMES:]
+    chosen = np.arange(len(power))[:, None], loudest
+    peakiness = (levels[chosen] - decibels(power[chosen]) @ matrix).clip(0)
+    return np.log(np.stack([peakiness.mean(axis=1), peakiness.std(axis=1)], axis=1) + 0.3)
+
+
+def impulsiveness(windows: Floats) -> Floats:
+    """Return kurtosis, skew and crest factor of the waveform and its slope: (n, channels, 6)."""
+    statistics = []
+    for wave in (windows, np.diff(windows)):
+        length = wave.shape[-1]
+        unit = wave / (np.sqrt(np.vecdot(wave, wave) / length) + 1e-18)[..., None]
+        square = unit * unit
+        statistics += [
+            np.log(np.vecdot(square, square) / length + 0.1),
+            np.arcsinh(np.vecdot(square, unit) / length),
+            np.log(square.max(axis=-1) + 0.1),
+        ]
+    return np.stack(statistics, axis=-1)

@@ -1,0 +1,82 @@
+"""Confidence that is fitted on held-out runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+from sklearn.base import BaseEstimator
+
+from railsense.arrays import Floats, Ints
+from railsense.learning.export import append
+from railsense.learning.graph import FEATURES, Graph
+from railsense.learning.splits import deal_runs, held_out
+
+INNER_FOLDS = 3
+FLOOR = np.float32(1e-4)
+"""Added to a probability before its logarithm, since trees and votes give exact zeros."""
+LEAST_SHARPNESS = 0.02
+
+
+def fit_weights(scores: Floats, y: Ints, *, least: float = 0.0, ridge: float = 0.0) -> Floats:
+    """Return the weights for which softmax(`scores` @ weights) has the least cross-entropy.
+
+    `scores` has shape (rows, classes, candidates), and comes from held-out runs. Targets are
+    softened by one row's worth, so that a few perfect answers do not buy certainty.
+    """
+    rows, classes, candidates = scores.shape
+    targets = (rows * np.eye(classes)[y] + 1) / (rows + classes)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(scores @ weights, axis=1)
+        slope = np.tensordot(np.exp(logs) - targets, scores, 2) / rows
+        value = -(targets * logs).sum() / rows
+        return value + ridge * weights @ weights, slope + 2 * ridge * weights
+
+    start, bounds = np.full(candidates, 1 / candidates), [(least, None)] * candidates
+    return np.asarray(minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B").x)
+
+
+@dataclass
+class Calibrated:
+    """A classifier whose probabilities are sharpened or flattened. Its top class never changes.
+
+    `train` fits a new estimator to rows, labels and runs. `trials` is how many inner folds are
+    held out, each at the cost of one more fit; one that would leave a class with fewer than
+    `min_rows` is passed over.
+    """
+
+    train: Callable[[Floats, Ints, Ints], BaseEstimator]
+    trials: int = INNER_FOLDS
+    min_rows: int = 1
+    seed: int = 0
+
+    def fit(self, X: Floats, y: Ints, groups: Ints) -> Self:
+        self.estimator_ = self.train(X, y, groups)
+        self.classes_ = np.unique(y)
+        tests = held_out(deal_runs(y, groups, INNER_FOLDS, self.seed))
+        feasible = (test for test in tests if np.bincount(y[~test]).min() >= self.min_rows)
+        scores, truths = [], []
+        for test in islice(feasible, self.trials):
+            trial = self.train(X[~test], y[~test], groups[~test])
+            scores.append(np.log(trial.predict_proba(X[test]) + FLOOR)[..., None])
+            truths.append(y[test])
+        self.sharpness_ = 1.0
+        if scores:
+            held = np.concatenate(scores), np.concatenate(truths)
+            self.sharpness_ = float(fit_weights(*held, least=LEAST_SHARPNESS)[0])
+        return self
+
+    def predict_proba(self, X: Floats) -> Floats:
+        logs = np.log(self.estimator_.predict_proba(X) + FLOOR)
+        return np.asarray(softmax(self.sharpness_ * logs, axis=1))
+
+    def to_onnx(self, width: int) -> bytes:
+        graph = Graph(width)
+        raw = append(graph, self.estimator_, FEATURES, width)
+        logs = graph.add("Log", graph.add("Add", raw, FLOOR))
+        scores = graph.add("Mul", logs, np.float32(self.sharpness_))
+        return graph.finish(graph.add("Softmax", scores), len(self.classes_))

@@ -1,0 +1,83 @@
+"""The JSON card in a model file: everything about the model but its graphs."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from railsense.features.kinds import KINDS, FeatureSpec, highest_hz
+from railsense.recording.inputs import Input
+from railsense.recording.recording import Channel
+
+FORMAT_VERSION = 1
+LEVELS = "spectrum"
+"""The kind of feature that severity is measured on. Every model has it."""
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class NormalLevels(_Part):
+    """Each band's level on normal track, in dB, and how much it varies from window to window."""
+
+    median: list[float]
+    spread: list[float]
+
+
+class Probe(_Part):
+    """The test vector: results that the model must reproduce when it is loaded."""
+
+    signal_features: dict[str, list[float]]
+    """By kind, some of the features of a fixed, synthetic window."""
+    features: dict[str, list[float]]
+    """By kind, one typical row of features, from which the graphs give the next two."""
+    probabilities: list[float]
+    novelty: float
+
+
+class Card(_Part):
+    """What a model takes, what it says, and how well it did."""
+
+    format_version: int = FORMAT_VERSION
+    railsense_version: str
+    recipe: str
+    chosen: dict[str, float] = {}
+    """What training chose: each candidate's share of a blend, or the weight of generated rows."""
+    rate_hz: Annotated[float, Field(gt=0)]
+    window_s: Annotated[float, Field(gt=0)]
+    channels: Annotated[tuple[Channel, ...], Field(min_length=1)]
+    features: tuple[FeatureSpec, ...]
+    classifier_input: tuple[str, ...]
+    """The kinds of feature, side by side, that `classifier.onnx` takes; none with one class."""
+    novelty_input: tuple[str, ...]
+    """Likewise for `novelty.onnx`."""
+    classes: Annotated[tuple[str, ...], Field(min_length=1)]
+    normal: str | None
+    normal_levels: NormalLevels | None
+    speeds_kmh: tuple[float, float] | None
+    """The speeds that the model covers; None where the training data stated none."""
+    sensitivity: Annotated[float, Field(ge=0)] = 1.0
+    scores: dict[str, Any] | None = None
+    """The cross-validated evaluation; None with one class."""
+    curves: dict[str, list[float]] | None = None
+    """A network's training curves, by epoch."""
+    test_vector: Probe | None = None
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        kinds = {spec.kind for spec in self.features}
+        if not {LEVELS, *self.classifier_input, *self.novelty_input} <= kinds <= set(KINDS):
+            raise ValueError("its features are incomplete or unknown to this version")
+        if self.normal not in (None, *self.classes):
+            raise ValueError("its normal class is not among its classes")
+        return self
+
+    @property
+    def input(self) -> Input:
+        """The windows that the model takes."""
+        return Input(self.rate_hz, self.window_s, self.channels)
+
+    @property
+    def band_hz(self) -> float:
+        """The highest frequency that the model listens to."""
+        return max(highest_hz(spec, self.rate_hz) for spec in self.features)

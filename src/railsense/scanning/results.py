@@ -1,0 +1,103 @@
+"""What a scan gives: scored windows, findings, and the events of a live stream."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from railsense.arrays import Floats
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class WindowScore(NamedTuple):
+    """One window of one rail or stack, or a stretch that no window covers."""
+
+    channel: str
+    start_s: float
+    end_s: float
+    label: str
+    confidence: float | None = None
+    novelty: float | None = None
+    reason: str | None = None
+    speed_kmh: float | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A stretch of one rail with one label other than normal. None stands for unknown."""
+
+    recording: str
+    channel: str
+    label: str
+    start_s: float
+    end_s: float
+    confidence: float
+    """That of its most confident window."""
+    severity_db: float | None = None
+    start_m: float | None = None
+    """The lower chainage, whichever way the vehicle went."""
+    end_m: float | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    speed_kmh: float | None = None
+    wavelength_mm: float | None = None
+    expected: str | None = None
+    """The known asset at this place, if any."""
+    direction: int | None = None
+    """+1 if the vehicle went towards higher chainage, -1 if towards lower."""
+    excerpt: Floats | None = field(default=None, repr=False, compare=False)
+    """Its loudest window, (channels, samples) at the model's rate. Only the worst keep theirs."""
+
+    def row(self) -> dict[str, Any]:
+        """Return the columns of `findings.csv`."""
+        return {name: getattr(self, name) for name in FINDING_COLUMNS}
+
+
+FINDING_COLUMNS = tuple(column.name for column in fields(Finding) if column.name != "excerpt")
+
+
+@dataclass(frozen=True)
+class Event:
+    """A finding as it stands when it opens, or when it closes."""
+
+    event: Literal["open", "close"]
+    finding: Finding
+
+    def row(self) -> dict[str, Any]:
+        """Return `event` and the columns of `findings.csv`."""
+        return {"event": self.event, **self.finding.row()}
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The result for one recording."""
+
+    recording: str
+    findings: tuple[Finding, ...]
+    """Worst first."""
+    windows: "pl.DataFrame" = field(repr=False, compare=False)
+    """The columns of `windows.csv`, in time order."""
+    duration_s: float
+    normal: str | None
+    """The label of ordinary track."""
+    path: str | None = None
+    start: datetime | None = None
+    basis: str | None = None
+    """What chainage is measured by: "route", "column" or "travelled"."""
+    route: str | None = None
+    """A digest of the route, equal between scans along the same line."""
+    start_km: float | None = None
+    problems: tuple[str, ...] = ()
+    normal_excerpts: Mapping[str, Floats] = field(default_factory=dict, repr=False, compare=False)
+    """By channel, its most ordinary window."""
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Sort by severity, then by confidence. Findings at known assets go last."""
+
+    def rank(finding: Finding) -> tuple[bool, float, float]:
+        return bool(finding.expected), -(finding.severity_db or 0), -finding.confidence
+
+    return sorted(findings, key=rank)

@@ -1,0 +1,98 @@
+"""Scan a whole recording: a stream that ends."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from railsense.errors import RailsenseError
+from railsense.model.scorer import Scorer
+from railsense.recording.options import ReadOptions
+from railsense.recording.placement import Placement, plan_journey
+from railsense.recording.recording import Recording
+from railsense.scanning.locate import locate, place_columns
+from railsense.scanning.results import Finding, Scan, WindowScore, worst_first
+from railsense.scanning.scanner import Scanner, Step
+from railsense.scanning.tables import WINDOW_COLUMNS, schema, scores_table
+from railsense.track.journey import Journey
+
+EXCERPTS = 100
+"""How many of a recording's findings keep their samples, so that memory stays flat."""
+ROWS_AT_A_TIME = 8192
+
+
+@dataclass(frozen=True)
+class ScanOptions:
+    """Everything but the model and the recording that decides a scan's result."""
+
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    placement: Placement = field(default_factory=Placement)
+    sensitivity: float | None = None
+
+
+def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -> Scan:
+    """Return a recording's located findings, and the score of each of its windows."""
+    placement, chosen = options.placement, options.reading.channels is not None
+    journey = plan_journey(recording, placement)
+    scanner = Scanner(scorer, recording, journey, sensitivity=options.sensitivity, chosen=chosen)
+    findings, tables = _Findings(), []
+    rows: list[WindowScore] = []
+    for step in _steps(scanner, recording):
+        rows += step.windows
+        if len(rows) >= ROWS_AT_A_TIME:
+            tables.append(scores_table(rows))
+            rows = []
+        for event in step.events:
+            if event.event == "close":
+                findings.add(event.finding)
+    tables.append(scores_table(rows))
+    placed = [_placed(table, recording.name, journey) for table in tables if len(table)]
+    if not placed:
+        raise RailsenseError(f"{recording.name}: holds no samples. Record it again.")
+    windows = pl.concat(placed)
+    return Scan(
+        recording.name,
+        tuple(worst_first(locate(findings.closed, journey, placement.known_assets))),
+        windows,
+        duration_s=windows["end_s"][-1],
+        normal=scorer.card.normal,
+        path=str(recording.path.resolve()) if recording.path else None,
+        start=placement.clock(recording),
+        basis=journey.basis,
+        route=journey.route.digest if journey.route and journey.basis == "route" else None,
+        start_km=placement.start_km,
+        problems=recording.problems,
+        normal_excerpts=scanner.normal_excerpts,
+    )
+
+
+def _steps(scanner: Scanner, recording: Recording) -> Iterator[Step]:
+    yield from map(scanner.push, recording.blocks())
+    yield scanner.close()
+
+
+def _placed(scores: pl.DataFrame, name: str, journey: Journey) -> pl.DataFrame:
+    places = place_columns(journey, scores["start_s"].to_numpy(), scores["end_s"].to_numpy())
+    table = scores.hstack(pl.DataFrame(places, nan_to_null=True))
+    return (
+        table.with_columns(recording=pl.lit(name))
+        .select(WINDOW_COLUMNS)
+        .cast(schema(WINDOW_COLUMNS))
+    )
+
+
+class _Findings:
+    """Closed findings, of which only the worst keep their excerpt."""
+
+    def __init__(self) -> None:
+        self.closed: list[Finding] = []
+        self._with_excerpt: list[tuple[float, float, int]] = []
+
+    def add(self, finding: Finding) -> None:
+        rank = finding.severity_db or 0, finding.confidence, len(self.closed)
+        self.closed.append(finding)
+        heapq.heappush(self._with_excerpt, rank)
+        if len(self._with_excerpt) > EXCERPTS:
+            *_, mildest = heapq.heappop(self._with_excerpt)
+            self.closed[mildest] = replace(self.closed[mildest], excerpt=None)
