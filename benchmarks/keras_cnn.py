@@ -37,5 +37,7 @@ def build(shape=(33, 14, 3), classes=4):
         layers.Dense(classes, activation="softmax"),
     ]
     network = keras.Sequential(stack)
-    network.compile(keras.optimizers.Adam(1e-3), "sparse_categorical_crossentropy", ["accuracy"])
+    network.compile(
+        keras.optimizers.Adam(1e-3), loss="sparse_categorical_crossentropy", metrics=["accuracy"]
+    )
     return network
