@@ -27,7 +27,8 @@ def to_points(latitude: Floats, longitude: Floats) -> Floats:
 
 def to_degrees(points: Floats) -> tuple[Floats, Floats]:
     """Return the latitude and longitude of points of shape (n, 3); NaN stays NaN."""
-    degrees = np.array(_cartesian().transform(*points.T.tolist(), direction="INVERSE"))
+    x, y, z = points.T.tolist()
+    degrees = np.array(_cartesian().transform(x, y, z, direction="INVERSE"))
     degrees[~np.isfinite(degrees)] = np.nan
     return degrees[1], degrees[0]
 

@@ -1,5 +1,7 @@
 """The path that a vehicle's position fixes describe, and the distance travelled along it."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from railsense.arrays import Floats
@@ -15,8 +17,12 @@ REPEAT_S = 1.5
 """A logger repeats a position until the next one arrives; only a later repeat is news."""
 SAME_PLACE_M, PAUSE_S = 20.0, 120.0
 """A log that resumes this near and this soon was only waiting for the vehicle to move."""
-MAX_TURN = np.radians(30)
-"""The distance through an outage is known if the track leaves and rejoins its chord this gently."""
+MAX_TURN, LONGEST_CHORD_M = np.radians(30), 2000.0
+"""An outage is measured as an arc if the track leaves and rejoins so short a chord so gently."""
+BLIND_CHORD_M = 200.0
+"""The longest chord where a stop at one of its ends hides the heading."""
+WANDER_M, WANDER_S = 15.0, 15.0
+"""So small and short a move between two stops is the receiver's error drifting."""
 LONGEST_REVISION = 2000
 """Fixes that one update looks at again, at most; it bounds the cost of a long stop."""
 
@@ -81,7 +87,8 @@ class Trace:
 
     def is_stale(self, before_s: float) -> bool:
         """Return whether enough fixes lie before `before_s` to be worth releasing."""
-        return len(self) > 8 * CONTEXT and self._fixes.time[-2 * CONTEXT] < before_s
+        stale = int(np.searchsorted(self._fixes.time, before_s))
+        return stale > 8 * CONTEXT + len(self) // 2
 
     def forget(self, before_s: float) -> None:
         """Release the fixes that times from `before_s` on do not need."""
@@ -121,26 +128,36 @@ def _pin_stops(motion: Motion) -> Motion:
     if not len(motion.time):
         return motion
     standing = length(motion.velocity) == 0
+    for last, first in pairwise(np.flatnonzero(standing).tolist()):
+        if first > last + 1 and motion.time[first] - motion.time[last] <= WANDER_S:
+            standing[last + 1 : first] = (
+                length(motion.points[last : first + 1] - motion.points[last]).max() <= WANDER_M
+            )
     near = length(np.diff(motion.points, axis=0)) <= SAME_PLACE_M
     starts = np.flatnonzero(np.r_[True, ~(standing[1:] & standing[:-1] & near)])
     counts = np.diff(starts, append=len(standing))
     means = np.add.reduceat(motion.points, starts) / counts[:, None]
-    return Motion(motion.time, np.repeat(means, counts, axis=0), motion.velocity)
+    return Motion(
+        motion.time, np.repeat(means, counts, axis=0), motion.velocity * ~standing[:, None]
+    )
 
 
 def _step_lengths(motion: Motion) -> Floats:
     """Return the distance from the fix before to each fix; NaN where an outage hides it."""
     chords = np.diff(motion.points, axis=0)
     steps = length(chords)
-    gaps = np.flatnonzero(~bridged(motion.time, np.arange(len(steps))) & (steps > SAME_PLACE_M))
-    leaving, rejoining = (
-        np.where(
-            length(velocity) > 0,
-            np.arccos(np.clip(dot(unit(velocity), unit(chords[gaps])), -1, 1)),
-            0,
-        )
-        for velocity in (motion.velocity[gaps], motion.velocity[gaps + 1])
-    )
-    arc = 1 + (leaving**2 + rejoining**2) / 12  # a circular arc over its chord
-    steps[gaps] *= np.where(np.maximum(leaving, rejoining) <= MAX_TURN, arc, np.nan)
+    gaps = np.flatnonzero(~bridged(motion.time, np.arange(len(steps))))
+    steps[gaps] = _arc_lengths(chords[gaps], motion.velocity[np.stack([gaps, gaps + 1])])
     return np.concatenate([[0.0], steps])[: len(motion.time)]
+
+
+def _arc_lengths(chords: Floats, velocities: Floats) -> Floats:
+    """Return the distance through outages, from velocities (2, n, 3) at their ends, or NaN."""
+    straight_m, moving = length(chords), length(velocities) > 0
+    turns = np.arccos(
+        np.clip(dot(unit(velocities), unit(chords)), -1, 1), where=moving, out=0.0 * moving
+    )
+    short = straight_m <= np.where(moving.all(axis=0), LONGEST_CHORD_M, BLIND_CHORD_M)
+    arcs = straight_m * (1 + (turns**2).sum(axis=0) / 12)
+    waited = (straight_m <= SAME_PLACE_M) & ~moving.all(axis=0)
+    return np.select([waited, short & (turns <= MAX_TURN).all(axis=0)], [straight_m, arcs], np.nan)

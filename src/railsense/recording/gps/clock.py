@@ -1,5 +1,6 @@
 """Putting a GPS log on a recording's clock."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
@@ -35,20 +36,16 @@ ZONE_HOURS = (
 
 def parse_start(text: str) -> datetime | tzinfo:
     """Read what `--start` was given: a time, or only the zone of the recording's own clock."""
-    if ":" in text and any(map(str.isdigit, text.strip()[:1])):
-        attempts = [lambda: parse_moment(text)]
-    else:
-        attempts = [lambda: parse_moment(f"2000-01-01T00:00{text}").tzinfo, lambda: ZoneInfo(text)]
-    for attempt in attempts:
-        try:
-            if (start := attempt()) is not None:
-                return start
-        except (ValueError, OSError, ZoneInfoNotFoundError):
-            continue
-    raise RailsenseError(
-        f"--start {text!r} is not understood. Give a time such as 2026-03-01T09:30:00+01:00, or "
-        "the zone of the recording's own clock, such as +01:00 or Europe/Berlin."
-    )
+    text = text.strip()
+    try:
+        if re.fullmatch(r"(?i)(utc|gmt)?([-+][\d:]+)?|z", text) and text:
+            return parse_moment(f"2000-01-01T00:00{text}").tzinfo or UTC
+        return parse_moment(text) if re.match(r"\d.*[T ]\d", text) else ZoneInfo(text)
+    except (ValueError, OSError, ZoneInfoNotFoundError):
+        raise RailsenseError(
+            f"--start {text!r} is not understood. Give a time such as 2026-03-01T09:30:00+01:00, "
+            "or the zone of the recording's own clock, such as +01:00 or Europe/Berlin."
+        ) from None
 
 
 def align(
@@ -97,7 +94,7 @@ def _find_zone(log: GpsLog, path: Path, name: str, start: datetime, duration_s: 
     logged_s = np.r_[0, np.cumsum(np.minimum(np.diff(times), SPARSE_GAP_S))]
     start_s = start.replace(tzinfo=start.tzinfo or UTC).timestamp()
     sign = 1 if log.clock == "local" else -1
-    fits = {}
+    fits: dict[float, tuple[timezone, float]] = {}
     for hours in sorted(ZONE_HOURS, key=abs):
         zero_s = _on_day(log, start_s + sign * 3600 * hours)
         shared_s = np.ptp(np.interp([zero_s, zero_s + duration_s], times, logged_s))

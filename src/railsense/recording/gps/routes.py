@@ -1,5 +1,6 @@
 """Routes from GeoJSON or GPX."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -35,13 +36,15 @@ def read_route(path: Path) -> Route:
 
 def _gpx_lines(path: Path) -> list[Floats]:
     """Return a file's routes, else its tracks. A recorded track is rid of its jitter first."""
+    from gpxpy.geo import Location
+
     from railsense.recording.gps.gpx import load_gpx, track_fixes
 
     gpx = load_gpx(path)
     trace, fixes = Trace(), track_fixes(gpx)
     if not gpx.routes and trace.add(fixes) > max(gpx.get_track_points_no() / 30, 2):
         return [np.column_stack(to_degrees(trace.rows.values[:, POINT])[::-1])]
-    lines = [route.points for route in gpx.routes] or [
+    lines: list[Sequence[Location]] = [route.points for route in gpx.routes] or [
         [point for segment in track.segments for point in segment.points] for track in gpx.tracks
     ]
     return [np.array([(at.longitude, at.latitude) for at in line]) for line in lines if line]

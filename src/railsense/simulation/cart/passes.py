@@ -59,8 +59,8 @@ def simulate_pass(
     times = np.arange(-LOG_MARGIN_S, ride.duration_s + LOG_MARGIN_S)
     chainage, *course = line.course()
     north, east = rng.normal(0, gps_noise_m, (2, len(times)))
-    latitude, longitude = (np.interp(ride.at(times), chainage, degrees) for degrees in course)
-    latitude, longitude = shift(latitude, longitude, north, east)
+    on_line = [np.interp(ride.at(times), chainage, degrees) for degrees in course]
+    latitude, longitude = shift(on_line[0], on_line[1], north, east)
     fixes = Fixes.of(times, latitude=latitude, longitude=longitude)
     blocks = partial(listen, ride, line.faults, Conditions.draw(rng), int(rng.integers(2**32)))
     recording = Recording(name, float(RATE), audio_channels(2), blocks, start=start, fixes=fixes)
