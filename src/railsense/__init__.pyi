@@ -1,4 +1,6 @@
+from . import estimators as estimators
 from . import features as features
+from .api.features import feature_table as feature_table
 from .api.read import read as read
 from .api.simulate import simulate as simulate
 from .errors import RailsenseError as RailsenseError
