@@ -1,11 +1,19 @@
 from . import estimators as estimators
 from . import features as features
 from .api.features import feature_table as feature_table
+from .api.model import Model as Model
+from .api.model import load as load
 from .api.read import read as read
+from .api.scan import scan as scan
 from .api.simulate import simulate as simulate
+from .api.train import evaluate as evaluate
+from .api.train import train as train
 from .errors import RailsenseError as RailsenseError
 from .errors import RailsenseWarning as RailsenseWarning
+from .learning.evaluation import Evaluation as Evaluation
 from .recording.recording import Channel as Channel
 from .recording.recording import Recording as Recording
+from .scanning.results import Finding as Finding
+from .scanning.results import Scan as Scan
 
 __version__: str

@@ -11,6 +11,7 @@ import numpy as np
 from railsense.arrays import Ints
 from railsense.errors import RailsenseError
 from railsense.learning.classes import settle_classes
+from railsense.model.card import Card
 from railsense.recording.formats import open_recording
 from railsense.recording.inputs import Input
 from railsense.recording.labels import Example, read_examples
@@ -36,6 +37,17 @@ class Dataset:
         """Read the labels of one or more DATA."""
         examples, classes, normal = settle_classes(read_examples(sources), normal)
         return cls(tuple(examples), classes, normal, options)
+
+    @classmethod
+    def read_for(cls, card: Card, sources: Iterable[Path], options: ReadOptions) -> "Dataset":
+        """Read DATA that has some of a model's classes."""
+        examples = [replace(it, label=it.label or card.normal) for it in read_examples(sources)]
+        if strangers := {it.label or "(no label)" for it in examples} - set(card.classes):
+            raise RailsenseError(
+                f"the data has classes that the model does not know: "
+                f"{', '.join(sorted(strangers))}. It knows {', '.join(card.classes)}."
+            )
+        return cls(tuple(examples), card.classes, card.normal, options)
 
     @cached_property
     def recordings(self) -> dict[Path, Recording]:

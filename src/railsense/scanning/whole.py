@@ -2,16 +2,16 @@
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import polars as pl
 
 from railsense.errors import RailsenseError
 from railsense.model.scorer import Scorer
-from railsense.recording.options import ReadOptions
-from railsense.recording.placement import Placement, plan_journey
+from railsense.recording.placement import plan_journey
 from railsense.recording.recording import Recording
 from railsense.scanning.locate import locate, place_columns
+from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan, WindowScore, worst_first
 from railsense.scanning.scanner import Scanner, Step
 from railsense.scanning.tables import WINDOW_COLUMNS, schema, scores_table
@@ -20,15 +20,6 @@ from railsense.track.journey import Journey
 EXCERPTS = 100
 """How many of a recording's findings keep their samples, so that memory stays flat."""
 ROWS_AT_A_TIME = 8192
-
-
-@dataclass(frozen=True)
-class ScanOptions:
-    """Everything but the model and the recording that decides a scan's result."""
-
-    reading: ReadOptions = field(default_factory=ReadOptions)
-    placement: Placement = field(default_factory=Placement)
-    sensitivity: float | None = None
 
 
 def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -> Scan:

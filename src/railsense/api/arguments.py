@@ -1,0 +1,59 @@
+"""Arguments that several functions share. Each is the command's option of the same name."""
+
+import os
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import TypeAlias, TypedDict, Unpack
+
+from railsense.recording.options import Names, ReadOptions, Units
+from railsense.recording.placement import Placement
+from railsense.scanning.options import ScanOptions
+from railsense.scanning.verdicts import check_sensitivity
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Paths: TypeAlias = PathLike | Iterable[PathLike]
+
+
+class Reading(TypedDict, total=False):
+    """How files are read; see `railsense.read`."""
+
+    rate: float | None
+    channels: Names
+    units: Units
+    columns: Names
+
+
+class Scanning(Reading, total=False):
+    """How recordings are read, located and judged. `speed` is in km/h."""
+
+    gps: PathLike | None
+    speed: float | None
+    start: str | datetime | None
+    start_km: float | None
+    route: PathLike | None
+    assets: PathLike | None
+    sensitivity: float | None
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    """Return one path or several as a list."""
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(it) for it in paths]
+
+
+def scan_options(
+    *,
+    gps: PathLike | None = None,
+    speed: float | None = None,
+    start: str | datetime | None = None,
+    start_km: float | None = None,
+    route: PathLike | None = None,
+    assets: PathLike | None = None,
+    sensitivity: float | None = None,
+    **reading: Unpack[Reading],
+) -> ScanOptions:
+    """Check the options of a scan."""
+    check_sensitivity(sensitivity)
+    gps, route, assets = (None if it is None else Path(it) for it in (gps, route, assets))
+    placement = Placement(gps, speed, start, start_km, route, assets)
+    return ScanOptions(ReadOptions.parse(**reading), placement, sensitivity)

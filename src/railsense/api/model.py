@@ -1,0 +1,61 @@
+"""A trained model, as `train` and `load` return it."""
+
+from pathlib import Path
+from typing import Unpack
+
+from railsense.api.arguments import PathLike, Scanning, scan_options
+from railsense.errors import RailsenseError
+from railsense.model.card import Card
+from railsense.model.file import load_model, save_model
+from railsense.model.scorer import Scorer
+from railsense.recording.formats import open_recording
+from railsense.recording.options import ReadOptions
+from railsense.recording.recording import Recording
+from railsense.scanning.results import Scan
+
+
+class Model:
+    """Scans recordings. It needs neither scikit-learn nor PyTorch."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
+
+    def __repr__(self) -> str:
+        return f"<Model {self.card.recipe} at {self.card.rate_hz:g} Hz: {', '.join(self.classes)}>"
+
+    @property
+    def card(self) -> Card:
+        """What the model takes, what it says, and how well it did."""
+        return self.scorer.card
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.card.classes
+
+    def save(self, path: PathLike) -> None:
+        """Write the model file. An earlier file stays whole unless this succeeds."""
+        save_model(self.scorer, Path(path))
+
+    def scan(self, recording: Recording | PathLike, **options: Unpack[Scanning]) -> Scan:
+        """Return the findings and the scored windows of one recording. Nothing is written."""
+        from railsense.scanning.whole import scan_recording
+
+        checked = scan_options(**options)
+        if not isinstance(recording, Recording):
+            recording = open_recording(Path(recording), checked.reading)
+        elif checked.reading != ReadOptions():
+            raise RailsenseError(
+                "rate, channels, units and columns say how to read a file. This recording has "
+                "been read already: give them to railsense.read."
+            )
+        return scan_recording(self.scorer, recording, checked)
+
+
+def load(path: PathLike) -> Model:
+    """Read a model file, and check it against its test vector."""
+    return Model(load_model(Path(path)))
+
+
+def as_model(model: Model | PathLike) -> Model:
+    """Return a model, loading it if a path is given."""
+    return model if isinstance(model, Model) else load(model)

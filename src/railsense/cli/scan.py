@@ -1,0 +1,68 @@
+"""`railsense scan`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+import railsense
+from railsense.cli import options
+from railsense.cli.printing import exit_if_failed, print_json, print_table
+
+if TYPE_CHECKING:
+    from railsense.api.scan import Batch
+
+SHOWN = 10
+COLUMNS = ("recording", "channel", "label", "start_s", "end_s", "start_m", "severity_db")
+
+
+def command(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A file that `train` wrote.")],
+    recordings: Annotated[list[Path], Argument(metavar="RECORDING...", help="Files or folders.")],
+    output: options.OutputFolder,
+    gps: options.Gps = None,
+    speed: options.Speed = None,
+    start: options.Start = None,
+    start_km: options.StartKm = None,
+    route: options.Route = None,
+    assets: options.Assets = None,
+    sensitivity: options.Sensitivity = None,
+    rate: options.Rate = None,
+    channels: options.Channels = None,
+    units: options.Units = None,
+    columns: options.Columns = None,
+    jobs: options.Jobs = None,
+    json: options.Json = False,
+) -> None:
+    """Scan recordings, and write ranked findings and a report."""
+    batch = railsense.scan(
+        model,
+        recordings,
+        output,
+        gps=gps,
+        speed=speed,
+        start=start,
+        start_km=start_km,
+        route=route,
+        assets=assets,
+        sensitivity=sensitivity,
+        rate=rate,
+        channels=channels,
+        units=units,
+        columns=columns,
+        jobs=jobs,
+    )
+    if json:
+        print_json([finding.row() for finding in batch.findings])
+    else:
+        print_batch(batch, output)
+    exit_if_failed(batch.failures)
+
+
+def print_batch(batch: "Batch", output: Path) -> None:
+    """Print the worst findings, and where the rest are."""
+    findings = batch.findings
+    if findings:
+        print_table(COLUMNS, ([getattr(it, name) for name in COLUMNS] for it in findings[:SHOWN]))
+    print(f"{len(findings)} findings in {len(batch.scans)} recordings.")
+    print(f"Report: {output / 'report.html'}")

@@ -1,0 +1,119 @@
+"""Cross-validate a recipe, or test a model, on windows that it has never heard."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from railsense.arrays import Bools
+from railsense.errors import RailsenseError
+from railsense.learning import metrics
+from railsense.learning.dataset import Dataset
+from railsense.learning.events import EventTally
+from railsense.learning.fitting import Plan, fit_model
+from railsense.learning.folds import choose_folds
+from railsense.learning.splits import held_out, split_units
+from railsense.learning.table import Table
+from railsense.model.labels import NOT_ASSESSED, UNKNOWN
+from railsense.model.scorer import Scorer
+from railsense.progress import steps
+from railsense.scanning import verdicts
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The result of `evaluate`. Shares are from 0 to 1."""
+
+    recipe: str
+    split: str
+    normal: str | None
+    accuracy: float
+    """Of the top class, over single windows, with two rails' probabilities averaged."""
+    accuracy_interval: list[float] | None
+    """A 95% interval, from resampling runs."""
+    macro_f1: float
+    recording_accuracy: float
+    """Over recordings or labelled spans; one without a usable window counts as wrong."""
+    classes: dict[str, dict[str, float]]
+    confusion: list[list[int]]
+    """A row for each true class and a column for each predicted one, in the order of `classes`."""
+    calibration_error: float
+    unknown_rate: float
+    not_assessed_rate: float
+    events: dict[str, Any] | None
+    chosen: list[dict[str, float]]
+    """What training chose inside each fold."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `evaluate --json` prints."""
+        return asdict(self)
+
+
+def cross_validate(plan: Plan, dataset: Dataset, table: Table) -> Evaluation | None:
+    """Fit everything anew in each fold. Return None if no window can be held out."""
+    folds, words = choose_folds(dataset, table, plan.seed)
+    tests = list(held_out(folds))
+    for test in tests or [np.zeros(len(table), bool)]:
+        _require_rows(plan, np.bincount(table.y[~test], minlength=len(plan.classes)), table)
+    trials = ((fit_model(plan, table.take(~test)), test) for test in tests)
+    shown = steps(trials, "Cross-validating", len(tests))
+    return _evaluate(shown, dataset, table, words, plan.seed) if tests else None
+
+
+def evaluate_model(scorer: Scorer, dataset: Dataset, table: Table, seed: int) -> Evaluation:
+    """Test a finished model on data that has its classes."""
+    words = "no split: a trained model on all of this data, which should be new to it"
+    return _evaluate([(scorer, np.ones(len(table), bool))], dataset, table, words, seed)
+
+
+def _require_rows(plan: Plan, training: Iterable[int], table: Table) -> None:
+    for label, count in enumerate(training):
+        if count < plan.recipe.min_rows:
+            raise RailsenseError(
+                f"{plan.recipe.name} needs {plan.recipe.min_rows} windows of each class in every "
+                f"training fold, but {plan.classes[label]!r} has {count} in one "
+                f"({np.count_nonzero(table.y == label)} in all). Add runs of it, or use auto."
+            )
+
+
+def _evaluate(
+    trials: Iterable[tuple[Scorer, Bools]], dataset: Dataset, table: Table, split: str, seed: int
+) -> Evaluation:
+    """Score each model, through its ONNX graphs, on the rows that come with it."""
+    probabilities = np.zeros((len(table), len(dataset.classes)))
+    tested, labels, chosen = np.zeros(len(table), bool), [], []
+    events = EventTally(dataset, table)
+    for scorer, test in trials:
+        card, rows = scorer.card, table.take(test)
+        scores = scorer.score_features(rows.features)
+        probabilities[test], tested[test] = scores.probabilities, True
+        tops, strangeness = scores.probabilities.argmax(axis=1), scores.novelty * card.sensitivity
+        for top, strange, kmh in zip(tops, strangeness, rows.speed_kmh, strict=True):
+            doubt = verdicts.doubt_about_speed(card, None if np.isnan(kmh) else kmh)
+            labels.append(verdicts.judge(card, top, 1.0, strange, doubt).label)
+        chosen.append(card.chosen)
+        events.add(scorer, test)
+
+    lost_examples = len(dataset.examples) - len(np.unique(table.examples))
+    heard, lost_windows = table.take(tested), table.unusable.total()
+    windows = heard.examples * (heard.moments.max() + 1) + heard.moments
+    by_window, first = metrics.mean_by_group(probabilities[tested], windows)
+    correct = by_window.argmax(axis=1) == heard.y[first]
+    by_example, opening = metrics.mean_by_group(probabilities[tested], heard.examples)
+    right_examples = int((by_example.argmax(axis=1) == heard.y[opening]).sum())
+    units = split_units(heard.y, heard.runs, moments=heard.moments)
+    return Evaluation(
+        recipe=card.recipe,
+        split=split,
+        normal=card.normal,
+        accuracy_interval=metrics.accuracy_interval(correct, units[first], seed),
+        recording_accuracy=right_examples / (len(opening) + lost_examples),
+        calibration_error=metrics.calibration_error(by_window.max(axis=1), correct),
+        unknown_rate=labels.count(UNKNOWN) / (len(labels) + lost_windows),
+        not_assessed_rate=(labels.count(NOT_ASSESSED) + lost_windows)
+        / (len(labels) + lost_windows),
+        events=events.summary(),
+        chosen=chosen,
+        **metrics.class_scores(heard.y[first], by_window.argmax(axis=1), dataset.classes),
+    )

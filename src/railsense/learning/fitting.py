@@ -1,0 +1,141 @@
+"""Fit a recipe to a table, and turn the result into a model that is checked against it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from railsense import __version__
+from railsense.arrays import Floats, Ints
+from railsense.errors import RailsenseError
+from railsense.learning.blend import Blend
+from railsense.learning.calibration import INNER_FOLDS, Calibrated
+from railsense.learning.novelty import Novelty
+from railsense.learning.recipes import AUTO, AUTO_VIEWS, NOVELTY_KINDS, Recipe
+from railsense.learning.replay import SPEED_FACTOR
+from railsense.learning.splits import split_units
+from railsense.learning.table import Table
+from railsense.model.card import LEVELS, Card
+from railsense.model.probe import make_probe
+from railsense.model.scorer import CLASSIFIER, NOVELTY, Scorer, side_by_side
+from railsense.model.severity import normal_levels
+from railsense.recording.inputs import Input
+
+SPEED_MARGIN = 1.1
+"""How far beyond its training speeds a model without replays is trusted."""
+CHECKED_ROWS = 500
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that is settled before any fit."""
+
+    recipe: Recipe
+    input: Input
+    classes: tuple[str, ...]
+    normal: str | None
+    sensitivity: float = 1.0
+    seed: int = 0
+
+    @property
+    def classifier_input(self) -> tuple[str, ...]:
+        return self.recipe.kinds_for(self.input) if len(self.classes) > 1 else ()
+
+
+def fit_model(plan: Plan, table: Table, scores: dict[str, Any] | None = None) -> Scorer:
+    """Fit everything to a table's rows. `scores` is the evaluation to record in the card."""
+    runs = split_units(table.y, table.runs, moments=table.moments)
+    rows, replays = (side_by_side(it, NOVELTY_KINDS) for it in (table.features, table.replays))
+    novelty = Novelty(plan.seed).fit(rows, table.y, runs, replays)
+    graphs = {NOVELTY: novelty.to_onnx(rows.shape[1])}
+    classifier = _fit_classifier(plan, table, runs) if plan.classifier_input else None
+    if classifier is not None:
+        width = sum(table.features[kind].shape[1] for kind in plan.classifier_input)
+        graphs[CLASSIFIER] = classifier.to_onnx(width)
+
+    scorer = Scorer(_card(plan, table, classifier, scores), graphs)
+    some = table.take(np.arange(0, len(table), -(-len(table) // CHECKED_ROWS)))
+    _check_export(scorer, some, classifier, novelty)
+    typical = {it.kind: some.features[it.kind].mean(axis=0).tolist() for it in scorer.card.features}
+    scorer.card = scorer.card.model_copy(update={"test_vector": make_probe(scorer, typical)})
+    return scorer
+
+
+def _fit_classifier(plan: Plan, table: Table, runs: Ints) -> Blend | Calibrated:
+    recipe, kinds = plan.recipe, plan.classifier_input
+    rows = side_by_side(table.features, kinds)
+    if recipe.name == AUTO:
+        kind_of = np.repeat(kinds, [table.features[kind].shape[1] for kind in kinds])
+        views = {name: np.flatnonzero(np.isin(kind_of, it)) for name, it in AUTO_VIEWS.items()}
+        return Blend(views, plan.seed).fit(rows, table.y, runs, side_by_side(table.replays, kinds))
+
+    def train(X: Floats, y: Ints, groups: Ints) -> BaseEstimator:
+        estimator = recipe.build(plan.input, plan.seed)
+        if not recipe.ctgan:
+            return estimator.fit(X, y)
+        from railsense.learning.augment import Augmented
+
+        return Augmented(estimator, seed=plan.seed).fit(X, y, groups)
+
+    trials = 1 if recipe.deep else INNER_FOLDS
+    return Calibrated(train, trials, recipe.min_rows, plan.seed).fit(rows, table.y, runs)
+
+
+def _card(
+    plan: Plan, table: Table, classifier: Blend | Calibrated | None, scores: dict[str, Any] | None
+) -> Card:
+    normal = table.y == plan.classes.index(plan.normal) if plan.normal is not None else None
+    estimator = getattr(classifier, "estimator_", None)
+    chosen = getattr(classifier, "shares_", {})
+    if plan.recipe.ctgan:
+        chosen = {"ctgan weight": getattr(estimator, "weight_", 0.0)}
+    return Card(
+        railsense_version=__version__,
+        recipe=plan.recipe.name,
+        chosen=chosen,
+        rate_hz=plan.input.rate,
+        window_s=plan.input.window_s,
+        channels=plan.input.channels,
+        features=plan.recipe.specs(plan.input),
+        classifier_input=plan.classifier_input,
+        novelty_input=NOVELTY_KINDS,
+        classes=plan.classes,
+        normal=plan.normal,
+        normal_levels=None if normal is None else normal_levels(table.features[LEVELS][normal]),
+        speeds_kmh=_covered_speeds(table.speed_kmh, plan.recipe),
+        sensitivity=plan.sensitivity,
+        scores=scores,
+        curves=getattr(_last_step(estimator), "history_", None),
+    )
+
+
+def _last_step(estimator: Any) -> Any:
+    return _last_step(estimator[-1]) if hasattr(estimator, "steps") else estimator
+
+
+def _covered_speeds(speed_kmh: Floats, recipe: Recipe) -> tuple[float, float] | None:
+    known = speed_kmh[np.isfinite(speed_kmh)]
+    if not len(known):
+        return None
+    margin = SPEED_FACTOR if recipe.replays else SPEED_MARGIN
+    slow, fast = np.percentile(known, [2, 98]).tolist()
+    return round(slow / margin, 1), round(fast * margin, 1)
+
+
+def _check_export(
+    scorer: Scorer, table: Table, classifier: Blend | Calibrated | None, novelty: Novelty
+) -> None:
+    """Refuse a model whose graphs do not give the answers of what was fitted."""
+    scores = scorer.score_features(table.features)
+    expected = novelty.score_samples(side_by_side(table.features, NOVELTY_KINDS))
+    agree = np.isclose(scores.novelty, expected, rtol=1e-2, atol=1e-2)
+    if classifier is not None:
+        rows = side_by_side(table.features, scorer.card.classifier_input)
+        agree &= np.abs(scores.probabilities - classifier.predict_proba(rows)).max(axis=1) < 0.01
+    # Rounding may break a tie between neighbours, or at a tree's threshold, the other way.
+    if np.count_nonzero(~agree) > len(agree) // 100:
+        raise RailsenseError(
+            f"the ONNX form of {scorer.card.recipe} does not give the fitted estimator's answers, "
+            "so no model was made. Use another recipe, and report this with your library versions."
+        )

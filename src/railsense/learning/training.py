@@ -1,0 +1,89 @@
+"""From a data set to a model or an evaluation."""
+
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from railsense.errors import RailsenseError, warn
+from railsense.learning.dataset import Dataset
+from railsense.learning.evaluation import Evaluation, cross_validate, evaluate_model
+from railsense.learning.fitting import Plan, fit_model
+from railsense.learning.recipes import AUTO, NOVELTY_KINDS, Recipe
+from railsense.learning.table import Table, explain_unusable, tabulate
+from railsense.model.scorer import Scorer
+from railsense.scanning.verdicts import check_sensitivity
+
+MIN_ORDINARY_WINDOWS = 10
+
+
+def make_plan(
+    recipe: Recipe,
+    dataset: Dataset,
+    *,
+    window_s: float | None,
+    sensitivity: float | None,
+    seed: int,
+) -> Plan:
+    """Settle the input that suits a data set and a recipe."""
+    wanted = dataset.input(window_s, recipe.window_s)
+    return Plan(
+        recipe, wanted, dataset.classes, dataset.normal, check_sensitivity(sensitivity), seed
+    )
+
+
+def train_model(plan: Plan, dataset: Dataset, jobs: int) -> Scorer:
+    """Fit a model to all the data. With several classes, its card has the cross-validated score."""
+    if plan.recipe.name != AUTO:
+        dataset.require_two_classes(f"the recipe {plan.recipe.name}")
+    if len(plan.classes) == 1:
+        plan = replace(plan, recipe=replace(plan.recipe, kinds=NOVELTY_KINDS))
+    table = _training_table(plan, dataset, jobs)
+    if len(plan.classes) == 1 and len(table) < MIN_ORDINARY_WINDOWS:
+        raise RailsenseError(
+            f"the data has one class and {len(table)} usable windows. Learning ordinary track "
+            f"needs at least {MIN_ORDINARY_WINDOWS}, and better several runs of a few minutes."
+        )
+    with threadpool_limits(jobs):
+        scores = cross_validate(plan, dataset, table) if len(plan.classes) > 1 else None
+        return fit_model(plan, table, scores.to_dict() if scores else None)
+
+
+def evaluate_recipe(plan: Plan, dataset: Dataset, jobs: int) -> Evaluation:
+    """Cross-validate a recipe."""
+    dataset.require_two_classes("an evaluation")
+    table = _training_table(plan, dataset, jobs)
+    with threadpool_limits(jobs):
+        scores = cross_validate(plan, dataset, table)
+    if scores is None:
+        raise RailsenseError(
+            "each class has one window, and an evaluation needs at least 2 of each."
+        )
+    return scores
+
+
+def evaluate_trained(scorer: Scorer, dataset: Dataset, seed: int, jobs: int) -> Evaluation:
+    """Test a model on new data."""
+    card = scorer.card
+    if not card.classifier_input:
+        raise RailsenseError(
+            "the model knows only one class, and an evaluation needs two. Use `scan` with it."
+        )
+    table = tabulate(dataset, card.input, card.features, jobs=jobs)
+    return evaluate_model(scorer, dataset, table, seed)
+
+
+def _training_table(plan: Plan, dataset: Dataset, jobs: int) -> Table:
+    recipe = plan.recipe
+    specs = recipe.specs(plan.input)
+    table = tabulate(dataset, plan.input, specs, replays=recipe.replays, seed=plan.seed, jobs=jobs)
+    for label in np.setdiff1d(dataset.y, table.y):
+        explanation = explain_unusable(table.unusable, plan.input.window_s)
+        raise RailsenseError(f"the class {dataset.classes[label]!r} {explanation}")
+    if len(lost := np.setdiff1d(np.arange(len(dataset.examples)), table.examples)):
+        warn(
+            f"{len(lost)} of {len(dataset.examples)} recordings or spans hold no usable window of "
+            f"{plan.input.window_s:g} s, and count as wrong. The first is in "
+            f"{dataset.examples[lost[0]].path}."
+        )
+    return table

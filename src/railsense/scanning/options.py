@@ -1,0 +1,14 @@
+"""Everything but the model and the recording that decides a scan's result."""
+
+from dataclasses import dataclass, field
+
+from railsense.recording.options import ReadOptions
+from railsense.recording.placement import Placement
+
+
+@dataclass(frozen=True)
+class ScanOptions:
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    placement: Placement = field(default_factory=Placement)
+    sensitivity: float | None = None
+    """None leaves it as the model has it."""
