@@ -4,9 +4,12 @@ MAX_CHANNELS = 256
 MAX_COLUMNS = 1024
 MAX_LINE_BYTES = 2**16
 MAX_RATE_HZ = 1_000_000
-MAX_SPAN_S = 366 * 86_400
+MAX_GAP_S = 7 * 86_400
+"""A clock that leaps further than this was set anew."""
 MAX_UNPACKED_BYTES = 32 * 2**30
 """Of the files in a zip, which are read as streams."""
+MAX_PACKING_RATIO = 200
+"""Of a zip that unpacks to more than 256 MiB. Recorded numbers pack to a third or a tenth."""
 MAX_LOADED_BYTES = 2 * 2**30
 """Of what is held in memory whole: a workbook, a MATLAB file, `Recording.samples`."""
 

@@ -1,5 +1,6 @@
 """What a user may tell a reader about a file."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ class ReadOptions:
     """The options `--rate`, `--channels`, `--units` and `--columns`."""
 
     rate: float | None = None
-    """Of a file that carries no time. A file with its own rate must agree with it."""
+    """Of a file that carries no time. A file's own rate wins, with a warning."""
     channels: tuple[str, ...] | None = None
     """The channels to keep, in this order."""
     units: tuple[tuple[str, str], ...] = ()
@@ -39,6 +40,13 @@ class ReadOptions:
         if kept is not None and (not all(kept) or len(set(map(str.lower, kept))) < len(kept)):
             raise RailsenseError("--channels must name each channel once, as in ax,ay,az.")
         return cls(None if rate is None else float(rate), kept, _pairs(units), _names(columns))
+
+
+def unused_rate(options: ReadOptions, rate: float) -> tuple[str, ...]:
+    """Return the problem to report if `--rate` differs from a file's own `rate`, which wins."""
+    if options.rate is None or math.isclose(options.rate, rate, rel_tol=1e-6):
+        return ()
+    return (f"--rate {options.rate:g} was not used, as the file's own rate is {rate:.6g} Hz",)
 
 
 def _names(names: Names) -> tuple[str, ...] | None:

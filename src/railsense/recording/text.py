@@ -13,7 +13,7 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = ("\t", ";", ",", "|")
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_GROUPED = {
+GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'\s]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'\s]\d{3})+(,\d*)?"),
 }
@@ -35,7 +35,7 @@ def read_text(path: Path) -> str:
 def to_number(cell: str, mark: str) -> float | None:
     """Read a number whose decimal mark is `mark`, with or without thousands separators."""
     cell = cell.strip().replace("−", "-")
-    if _GROUPED[mark].fullmatch(cell):
+    if GROUPED[mark].fullmatch(cell):
         cell = re.sub(rf"[^-\d{mark}]", "", cell)
     if mark == "," and "." in cell:
         return None

@@ -1,0 +1,103 @@
+"""Uncompressed samples, and the WAV header in front of them, from a file or a live stream."""
+
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from railsense.arrays import Floats
+from railsense.errors import RailsenseError
+from railsense.recording.recording import Block
+
+PCM_FORMATS = {
+    "u8": "u1",
+    "s8": "i1",
+    **{
+        f"{kind}{bits}{order}": f"{sign}{code}{bits // 8}"
+        for order, sign in (("le", "<"), ("be", ">"))
+        for kind, code, sizes in (("s", "i", (16, 24, 32)), ("f", "f", (32, 64)))
+        for bits in sizes
+    },
+}
+"""By FFmpeg's name, NumPy's (which has no integer of three bytes)."""
+
+WAV_MAGIC = rb"(?:RIFF|RF64|BW64)....WAVE"
+TRAILER = rb"\0?(?:LIST|id3 |ID3|TAG|bext|iXML|axml|cue |smpl|JUNK|junk|PAD |FLLR|_PMX|PEAK|fact)"
+"""How the metadata that may follow a WAV's samples usually starts."""
+UNKNOWN_SIZE = 0xFFFFFFFF
+
+_INTEGER, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
+_MAX_CHUNKS = 256
+
+
+@dataclass(frozen=True)
+class WavHeader:
+    """What stands before a WAV's samples."""
+
+    rate: int
+    channels: int
+    frame_bytes: int
+    encoding: str | None
+    """A key of `PCM_FORMATS`; None if the samples are compressed."""
+    size: int
+    """Of the samples in bytes, as far as the header knows."""
+    bext: bytes
+
+
+def read_wav_header(path: Path, read: Callable[[int], bytes]) -> WavHeader:
+    """Read up to the first sample, never seeking, so that a pipe serves as well as a file."""
+    read(12)
+    chunks: dict[bytes, bytes] = {}
+    try:
+        for _ in range(_MAX_CHUNKS):
+            name, size = struct.unpack("<4sI", read(8))
+            if name == b"data":
+                break
+            chunks[name] = read(min(size + size % 2, 1024))
+            rest = size + size % 2 - len(chunks[name])
+            while rest and (skipped := len(read(min(rest, 2**20)))):
+                rest -= skipped
+        code, channels, rate, _, frame_bytes = struct.unpack_from("<HHIIH", chunks[b"fmt "])
+        if code == _EXTENSIBLE:
+            (code,) = struct.unpack_from("<H", chunks[b"fmt "], 24)
+        if size == UNKNOWN_SIZE and b"ds64" in chunks:
+            (size,) = struct.unpack_from("<Q", chunks[b"ds64"], 8)
+    except (struct.error, KeyError):
+        name = b""
+    if name != b"data":
+        raise RailsenseError(f"{path}: its WAV header is damaged or cut off. Copy the file again.")
+    bits = 8 * frame_bytes // max(1, channels)
+    encoding = {_INTEGER: "u8" if bits == 8 else f"s{bits}le", _FLOAT: f"f{bits}le"}.get(code)
+    known = encoding if encoding in PCM_FORMATS else None
+    return WavHeader(rate, channels, frame_bytes, known, size, chunks.get(b"bext", b""))
+
+
+def pcm_blocks(pieces: Iterable[bytes], encoding: str, channels: int) -> Iterator[Block]:
+    """Decode interleaved samples from bytes that may be cut anywhere."""
+    frame_bytes = int(PCM_FORMATS[encoding][-1]) * channels
+    start, rest = 0, b""
+    for piece in pieces:
+        data = rest + piece
+        frames = len(data) // frame_bytes
+        rest = data[frames * frame_bytes :]
+        if frames:
+            yield Block(start, _decode(data, PCM_FORMATS[encoding], frames, channels))
+        start += frames
+
+
+def _decode(data: bytes, code: str, frames: int, channels: int) -> Floats:
+    bits = 8 * int(code[-1])
+    if bits == 24:  # Read four bytes at a stride of three, and shift the stranger out.
+        padded = b"\0" + data if code[0] == "<" else data + b"\0"
+        values = np.ndarray(frames * channels, code[0] + "i4", padded, strides=(3,)) >> 8
+    else:
+        values = np.frombuffer(data, code, frames * channels)
+    with np.errstate(over="ignore", invalid="ignore"):
+        samples = values.reshape(frames, channels).T.astype(np.float32, order="C")
+    if code == "u1":
+        samples -= 128
+    if "f" not in code:
+        samples *= 2.0 ** (1 - bits)
+    return samples

@@ -1,0 +1,256 @@
+"""A phone's export, from phyphox or Sensor Logger: a table per sensor, put on one clock."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from railsense.arrays import Floats
+from railsense.errors import RailsenseError
+from railsense.recording.options import ReadOptions
+from railsense.recording.recording import AXES, Block, Recording
+from railsense.recording.tables import names
+from railsense.recording.tables.assemble import Reading, in_si, plan_reading, to_recording
+from railsense.recording.tables.clock import estimate_rate
+from railsense.recording.tables.delimited import NoTable, open_table
+from railsense.recording.tables.grid import join_sensors
+from railsense.recording.tables.layout import plan_layout, select_channels
+from railsense.recording.tables.places import to_fixes
+from railsense.recording.tables.table import Chunk, Table
+from railsense.track.fixes import Fixes
+
+Members = Mapping[str, Callable[[], Table]]
+"""An export's tables by file or sheet name, as `names.key` leaves it; each opened on demand."""
+
+# Best first: acceleration with gravity, then without.
+ACCELERATION = (
+    "totalacceleration",
+    "accelerometer",
+    "acceleration",
+    "accelerationwithg",
+    "rawdata",
+    "linearacceleration",
+    "linearaccelerometer",
+    "accelerationwithoutg",
+)
+GYROSCOPE = ("gyroscope", "gyroscoperotationrate")
+LOCATION = ("location", "locationgps", "gps")
+GRAVITY = ("gravity",)
+PAUSES = ("metatime", "metadatatime")
+
+_SENSOR_LOGGER = {"time", "seconds_elapsed", "x", "y", "z"}
+_SENSOR_LOGGER_UNITS = {
+    "totalacceleration": "acceleration {} (m/s^2)",
+    "accelerometer": "linear acceleration {} (m/s^2)",
+    "gravity": "acceleration {} (m/s^2)",
+    "gyroscope": "gyroscope {} (rad/s)",
+}
+_WORST_ACCURACY_M = 100
+
+
+def read(path: Path, options: ReadOptions) -> Recording:
+    """Open an export's folder."""
+    return read_export(path, _folder_members(path), options)
+
+
+def read_one_table(table: Table, options: ReadOptions) -> Recording:
+    """Read a table by itself, but with the units and pauses of an export that it is part of."""
+    in_export = (table.path.parent / "meta" / "time.csv").is_file()
+    pauses = _Pauses.of(_folder_members(table.path.parent) if in_export else {})
+    table = pauses.apply(table)
+    is_gravity = names.key(table.path.stem) in GRAVITY
+    return to_recording(table if is_gravity else _with_known_units(table), options)
+
+
+def read_export(path: Path, members: Members, options: ReadOptions) -> Recording:
+    """Put the gyroscope and the GPS on the clock of the acceleration."""
+    pauses = _Pauses.of(members)
+
+    def find(choices: tuple[str, ...]) -> Table | None:
+        table = _first(members, choices)
+        return table and pauses.apply(_with_known_units(table))
+
+    tables = [table for table in (find(ACCELERATION), find(GYROSCOPE)) if table]
+    if not tables:
+        raise RailsenseError(
+            f"{path}: holds no table of acceleration or rotation, such as Accelerometer.csv. "
+            "Export it as CSV with those sensors on, or pass a single recording."
+        )
+    main, recording = plan_reading(
+        tables[0], ReadOptions(rate=options.rate, units=_own(tables[0], options))
+    )
+    signals = list(main.signals)
+    recording = replace(
+        recording, assumptions=(f"from {tables[0].path.name}", *recording.assumptions)
+    )
+    if main.signals[0].gravity is False and (gravity := find(GRAVITY)):
+        recording = _add_gravity(recording, _follow(gravity, main, ReadOptions()))
+    for table in tables[1:]:
+        other = _follow(table, main, ReadOptions(units=_own(table, options)))
+        if not {column.role for column in other.signals} & {column.role for column in signals}:
+            recording = _add_channels(recording, other)
+            signals += other.signals
+    signals = [replace(column, index=at) for at, column in enumerate(signals)]
+    whole = replace(main.table, path=path)
+    rows = [column.index for column in select_channels(whole, signals, options.channels)]
+    location, blocks = find(LOCATION), recording.blocks
+    return replace(
+        recording,
+        name=path.resolve().name,
+        path=path,
+        channels=tuple(recording.channels[row] for row in rows),
+        blocks=lambda: (replace(block, samples=block.samples[rows]) for block in blocks()),
+        fixes=location and _fixes(location, main),
+    )
+
+
+def is_export(members: Mapping[str, object]) -> bool:
+    """Whether one of these tables is named after a motion sensor."""
+    return any(name in members for name in (*ACCELERATION, *GYROSCOPE))
+
+
+def _folder_members(folder: Path) -> Members:
+    files = [*folder.iterdir(), *folder.glob("meta/*")]
+    return {
+        names.key(str(file.relative_to(folder).with_suffix(""))): partial(
+            open_table, file, partial(file.open, "rb")
+        )
+        for file in files
+        if file.suffix.lower() == ".csv" and not file.name.startswith(".")
+    }
+
+
+def _first(members: Members, choices: tuple[str, ...]) -> Table | None:
+    """A sensor that was on but reported nothing leaves an empty table."""
+    for name in filter(members.__contains__, choices):
+        try:
+            return members[name]()
+        except NoTable:
+            continue
+    return None
+
+
+def _with_known_units(table: Table) -> Table:
+    """Sensor Logger names its columns x, y and z, in units that its manual fixes."""
+    pattern = _SENSOR_LOGGER_UNITS.get(names.key(table.path.stem))
+    if pattern is None or set(table.headers) != _SENSOR_LOGGER:
+        return table
+    headers = tuple(pattern.format(name) if len(name) == 1 else name for name in table.headers)
+    return replace(table, headers=headers)
+
+
+def _own(table: Table, options: ReadOptions) -> tuple[tuple[str, str], ...]:
+    """Keep those of `--units` that name a column of this table."""
+    layout = plan_layout(table, ReadOptions())
+    columns = (*layout.signals, *layout.times)
+    return tuple(
+        pair for pair in options.units if any(each.answers_to(pair[0]) for each in columns)
+    )
+
+
+def _follow(table: Table, main: Reading, options: ReadOptions) -> Reading:
+    reading, _ = plan_reading(table, options)
+    period = main.clock.rate / estimate_rate(reading.sensors[0].times)
+    clock = replace(main.clock, slack=None, batch=max(1, round(2 * period)))
+    return replace(reading, clock=clock, follows=True)
+
+
+def _add_channels(recording: Recording, other: Reading) -> Recording:
+    rate = estimate_rate(other.sensors[0].times)
+    return replace(
+        recording,
+        channels=recording.channels + tuple(column.channel for column in other.signals),
+        blocks=lambda: join_sensors(recording.blocks(), other.blocks(), len(other.signals)),
+        assumptions=(
+            *recording.assumptions,
+            f"{other.table.path.name}, at {rate:.4g} Hz, is joined",
+        ),
+    )
+
+
+def _add_gravity(recording: Recording, gravity: Reading) -> Recording:
+    """An iPhone reports gravity and the rest apart; their sum is what the sensor felt."""
+    names_of = [[each.name for each in recording.channels], [each.role for each in gravity.signals]]
+    if names_of != [list(AXES[:3])] * 2:
+        return recording
+
+    def blocks() -> Iterator[Block]:
+        for block in join_sensors(recording.blocks(), gravity.blocks(), 3):
+            yield replace(block, samples=block.samples[:3] + block.samples[3:])
+
+    return replace(
+        recording,
+        channels=tuple(replace(channel, gravity=True) for channel in recording.channels),
+        blocks=blocks,
+        assumptions=(*recording.assumptions, f"{gravity.table.path.name} is added to it"),
+    )
+
+
+def _fixes(table: Table, main: Reading) -> Fixes | None:
+    """Both apps give all their tables the same time column, and speed in m/s."""
+    clock = main.table.headers[main.timebase.index] if main.timebase else ""
+    if main.timebase is None or clock not in table.headers:
+        return None
+    speed = (("speed", "m/s"),) if "speed" in table.headers else ()
+    places = plan_layout(table, ReadOptions(units=speed)).places
+    rows = _whole(table)
+    time_s = rows[table.headers.index(clock)] * main.timebase.factor - main.clock.origin
+    good = np.isfinite(time_s)
+    for header, values in zip(table.headers, rows, strict=True):
+        if re.match("horizontalaccuracy", names.key(header)):
+            good &= ~((values < 0) | (values > _WORST_ACCURACY_M))
+    order = np.flatnonzero(good)[np.unique(time_s[good], return_index=True)[1]]
+    if not places or not len(order):
+        return None
+    return to_fixes(time_s[order], [each.role for each in places], in_si(rows, places)[:, order])
+
+
+def _whole(table: Table) -> Chunk:
+    return [np.concatenate(parts) for parts in zip(*table.chunks(), strict=True)]
+
+
+@dataclass(frozen=True)
+class _Pauses:
+    """phyphox's time stands still in a pause; a table of its starts has the true time of each."""
+
+    experiment_s: Floats
+    unix_s: Floats
+
+    @classmethod
+    def of(cls, members: Members) -> "_Pauses":
+        table = _first(members, PAUSES)
+        columns = (
+            dict(zip(map(names.key, table.headers), _whole(table), strict=True)) if table else {}
+        )
+        nothing = np.empty(0)
+        # Starts and pauses alternate.
+        return cls(
+            columns.get("experimenttime", nothing)[::2], columns.get("systemtime", nothing)[::2]
+        )
+
+    def apply(self, table: Table) -> Table:
+        """Put the pauses back into a table's time, which becomes Unix time."""
+        clocks = [at for at, name in enumerate(table.headers) if names.key(name) in ("times", "ts")]
+        if not clocks or not len(self.unix_s) == len(self.experiment_s) > 0:
+            return table
+        offsets = np.maximum.accumulate(self.unix_s - self.experiment_s)
+
+        def shift(chunk: Chunk) -> Chunk:
+            time = chunk[clocks[0]]
+            started = np.searchsorted(self.experiment_s, time, side="right") - 1
+            time = time + (offsets - offsets[0])[np.maximum(started, 0)]
+            return [time if at == clocks[0] else column for at, column in enumerate(chunk)]
+
+        note = f"{len(offsets) - 1} pause(s) that the time column leaves out are put back as gaps"
+        head = shift(table.head)
+        return replace(
+            table,
+            head=head,
+            chunks=lambda: map(shift, table.chunks()),
+            start=datetime.fromtimestamp(offsets[0] + np.nanmin(head[clocks[0]]), UTC),
+            assumptions=table.assumptions + (note,) * (len(offsets) > 1),
+        )

@@ -1,0 +1,20 @@
+"""Delimited text: CSV, TSV and loggers' text files."""
+
+from pathlib import Path
+
+from railsense.errors import RailsenseError
+from railsense.recording import companions
+from railsense.recording.options import ReadOptions
+from railsense.recording.readers.export import read_one_table
+from railsense.recording.recording import Recording
+from railsense.recording.tables.delimited import open_table
+
+
+def read(path: Path, options: ReadOptions) -> Recording:
+    """Open a table of text."""
+    lines = companions.first_lines(path)
+    if companions.is_nmea(lines):
+        raise RailsenseError(f"{path}: is a GPS log, not a recording. Pass it with --gps.")
+    if companions.is_label_track(lines) and options.columns is None:
+        raise RailsenseError(f"{path}: is a label track. Pass the recording that it labels.")
+    return read_one_table(open_table(path, lambda: path.open("rb"), options.columns), options)

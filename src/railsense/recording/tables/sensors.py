@@ -1,0 +1,87 @@
+"""Sensors that update less often than rows are written, leaving cells empty or held."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from railsense.arrays import Bools, Floats
+from railsense.recording.recording import AXES, RAILS
+
+_LONGEST_HOLD = 100
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """Channels that update together."""
+
+    channels: tuple[int, ...]
+    """Rows of the signal matrix."""
+    telling: tuple[int, ...]
+    """Those that show whether a row is new."""
+    holds: bool
+    times: Floats
+    """The stamps of its new rows in the table's head."""
+
+
+def find_sensors(roles: Sequence[str], times: Floats, signals: Floats) -> list[Sensor]:
+    """Group the channels by the pace at which they update; the first group sets the rate."""
+    everything = tuple(range(len(roles)))
+    groups = [
+        tuple(at for at in everything if roles[at] in group)
+        for group in (AXES[:3], AXES[3:], RAILS)
+    ]
+    groups = [group for group in groups if group] or [everything]
+    sensors = []
+    for group in groups:
+        values = signals[list(group)]
+        present = np.isfinite(values).any(axis=0) & np.isfinite(times)
+        values, stamps = values[:, present], times[present]
+        changed = np.append(True, (values[:, 1:] != values[:, :-1]).any(axis=0))
+        holds = _holds(values, changed)
+        if holds or len(np.unique(stamps[:4096:16])) > 2 or len(stamps) == len(times):
+            sensors.append(Sensor(group, group, holds, stamps[changed] if holds else stamps))
+    if all(not sensor.holds and len(sensor.times) > 0.8 * len(times) for sensor in sensors):
+        return [Sensor(everything, everything, False, times[np.isfinite(times)])]
+    main, *others = sensors
+    rest = tuple(at for at in everything if all(at not in other.channels for other in others))
+    return [Sensor(rest, main.telling, main.holds, main.times), *others]
+
+
+def _holds(values: Floats, changed: Bools) -> bool:
+    """Tell held rows from a signal that is silent, clipped, or too quiet for its resolution."""
+    starts = np.flatnonzero(changed)
+    if len(starts) < 8 or len(starts) > 0.85 * len(changed):
+        return False
+    lengths, levels = np.diff(starts), values[:, starts]
+    at_limit = (levels == levels.max(axis=1)[:, None]) | (levels == levels.min(axis=1)[:, None])
+    telling = (lengths <= _LONGEST_HOLD) & ~at_limit.all(axis=0)[:-1]
+    if np.count_nonzero(telling) < 6 or lengths[telling].mean() < 1.15:
+        return False
+    usual = np.median(lengths[telling])
+    if usual >= 2 and np.mean(lengths[telling] == usual) > 0.9:
+        return True
+    changes = np.abs(np.diff(levels))
+    finest = np.where(changes > 0, changes, np.inf).min(axis=1, keepdims=True)
+    return bool(np.median((changes / finest).max(axis=0)[telling & (lengths > 1)]) >= 4)
+
+
+class NewRows:
+    """Picks the rows in which a sensor that holds its values reported new ones.
+
+    While nothing changes, one row a period is kept, so that stillness does not become a gap.
+    """
+
+    def __init__(self, period: float) -> None:
+        self._period = period
+        self._values: Floats | float = np.nan
+        self._changed_at, self._beats = -np.inf, 0.0
+
+    def pick(self, at: Floats, values: Floats) -> Bools:
+        """Return a flag for each of the next rows."""
+        changed = (np.diff(values, axis=1, prepend=self._values) != 0).any(axis=0)
+        changed_at = np.maximum.accumulate(np.where(changed, at, self._changed_at))
+        beats = np.maximum(0, np.floor((at - changed_at) / self._period - 0.6))
+        is_due = np.diff(beats, prepend=self._beats) > 0
+        self._values, self._changed_at, self._beats = values[:, -1:], changed_at[-1], beats[-1]
+        return np.asarray(changed | is_due)
