@@ -136,7 +136,7 @@ def test_a_log_without_dates_takes_the_day_of_the_recording(tmp_path):
             3,
         ),
         (
-            ["lng,speed_kmh,lat,timestamp", "8.25,36,47.5,1782907200000"],
+            ["lng,speed_kmh,lat,timestamp", ",,,cut sho", "8.25,36,47.5,1782907200000"],
             "utc",
             NOON.timestamp(),
             10,

@@ -5,8 +5,17 @@ from typing import Any
 
 from railsense.errors import RailsenseError, lookup
 
-KINDS = ("cart", "rig")
-WRITTEN = ("manifest.csv", "truth.csv", "assets.csv", "route.geojson", "clips", "passes", "runs")
+SIZES = {"cart": ("clips", "seconds", "passes"), "rig": ("runs",)}
+WRITTEN = (
+    "manifest.csv",
+    "truth.csv",
+    "assets.csv",
+    "route.geojson",
+    "clips",
+    "passes",
+    "runs",
+    "segments",
+)
 NOTICE = "SIMULATED.txt"
 """Says what the folder holds, and that simulating into it again overwrites nothing real."""
 
@@ -18,29 +27,29 @@ def simulate(
     clips: int | None = None,
     seconds: float | None = None,
     passes: int | None = None,
+    runs: int | None = None,
     seed: int = 0,
 ) -> Path:
     """Write a labelled data set and whole runs with their truth, and return the folder.
 
     "cart" is stereo sound of track faults, "rig" an IMU on contaminated rail. For the cart,
     `clips` is the number for each class, `seconds` their length, and `passes` the number of runs
-    over the line.
+    over the line. For the rig, `runs` is the number for each class.
     """
-    lookup(dict.fromkeys(KINDS), kind, "simulator")
-    folder = Path(folder)
+    allowed, folder = lookup(SIZES, kind, "simulator"), Path(folder)
+    given = {"clips": clips, "seconds": seconds, "passes": passes, "runs": runs}
+    sizes: dict[str, Any] = {name: size for name, size in given.items() if size is not None}
+    for name in sorted(sizes.keys() - allowed):
+        raise RailsenseError(f"the {kind} has no --{name}. It takes --{', --'.join(allowed)}.")
     _refuse_other_data(folder)
-    sizes: dict[str, Any] = {"clips": clips, "seconds": seconds, "passes": passes}
-    sizes = {name: size for name, size in sizes.items() if size is not None}
     if kind == "cart":
         from railsense.simulation.cart import simulate_cart
 
         simulate_cart(folder, seed=seed, **sizes)
-    elif sizes:
-        raise RailsenseError(f"the rig has one size. Leave out --{next(iter(sizes))}.")
     else:
         from railsense.simulation.rig import simulate_rig
 
-        simulate_rig(folder, seed=seed)
+        simulate_rig(folder, seed=seed, **sizes)
     (folder / NOTICE).write_text(
         f"Simulated by railsense ({kind}, seed {seed}). It shows how the tools work, "
         "not how accurate they are on real track.\n",

@@ -24,9 +24,14 @@ def command(
     passes: Annotated[
         int | None, Option(metavar="N", help="The cart's passes over its line. [default: 4]")
     ] = None,
+    runs: Annotated[
+        int | None, Option(metavar="N", help="The rig's runs for each class. [default: 10]")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Write a simulated, labelled data set and whole runs with known truth."""
-    railsense.simulate(kind, folder, clips=clips, seconds=seconds, passes=passes, seed=seed)
+    railsense.simulate(
+        kind, folder, clips=clips, seconds=seconds, passes=passes, runs=runs, seed=seed
+    )
     print(f"Wrote simulated data to {folder}. It shows how railsense works, not how accurately.")
     print(f"Next: railsense train {folder} -o {kind}.model")

@@ -33,7 +33,8 @@ class Route:
         )
         segments = np.diff(self._points, axis=0)
         self._lengths, self._tangents = length(segments), unit(segments)
-        self._chainage = np.r_[0, np.cumsum(self._lengths)]
+        self.marks_m: Floats = np.r_[0, np.cumsum(self._lengths)]
+        """The chainage of each point."""
         # The index only proposes segments, so a plane that touches the Earth nearby is enough.
         self._plane = np.linalg.svd(self._points.mean(axis=0, keepdims=True))[2][1:].T
         flat = self._points @ self._plane
@@ -41,7 +42,7 @@ class Route:
 
     @property
     def length_m(self) -> float:
-        return float(self._chainage[-1])
+        return float(self.marks_m[-1])
 
     @property
     def digest(self) -> str:
@@ -61,7 +62,7 @@ class Route:
             rows = known[first : first + QUERIES]
             found, segments = self._choose_segments(points[rows], headings[rows])
             rows = rows[found]
-            chainage[rows] = self._chainage[segments] + self._along(points[rows], segments)
+            chainage[rows] = self.marks_m[segments] + self._along(points[rows], segments)
             direction[rows] = np.sign(dot(headings[rows], self._tangents[segments]))
         return chainage, direction
 

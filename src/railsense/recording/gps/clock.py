@@ -97,7 +97,7 @@ def _find_zone(log: GpsLog, path: Path, name: str, start: datetime, duration_s: 
     fits: dict[float, tuple[timezone, float]] = {}
     for hours in sorted(ZONE_HOURS, key=abs):
         zero_s = _on_day(log, start_s + sign * 3600 * hours)
-        shared_s = np.ptp(np.interp([zero_s, zero_s + duration_s], times, logged_s))
+        shared_s = float(np.ptp(np.interp([zero_s, zero_s + duration_s], times, logged_s)))
         if shared_s > 0:
             fits.setdefault(zero_s, (timezone(timedelta(hours=hours)), shared_s))
     vague = path if log.clock == "local" else name

@@ -1,6 +1,7 @@
 """Finding a quantity among the columns of a small table, and reading it in SI units."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -35,7 +36,7 @@ def find_column(headers: Collection[str], names: Iterable[str]) -> Column | None
     """Return the column with the first of `names` that is there, with or without a unit."""
     found = {}
     for header in headers:
-        if parts := _UNIT_APART.fullmatch(header):
+        if parts := _UNIT_APART.fullmatch(unicodedata.normalize("NFKC", header)):
             unit = parse_unit(parts[2] or parts[3] or "")
             if unit or parts[2] or parts[3] == "utc":
                 found[_letters(parts[1])] = Column(header, unit)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -44,20 +45,23 @@ def read_table(path: Path) -> GpsLog:
             f"{path}: is no GPS log. Give GPX, NMEA, or a table with rows under the columns "
             "time, latitude and longitude."
         )
-    log = _read_clock(rows, column)
-    usable = np.isfinite(log.fixes.time_s) & np.isfinite(degrees).all(axis=0)
+    usable = np.isfinite(degrees).all(axis=0)
     for names, worst in LIMITS.items():
         if doubt := find_column(rows[0].cells, names):
             values = doubt.numbers(rows)
             usable &= ~((values > worst) | (values < 0))
-    fixes = replace(log.fixes, latitude=degrees[0], longitude=degrees[1], speed=_read_speeds(rows))
-    return replace(log, fixes=fixes[usable])
+    rows = list(compress(rows, usable))
+    if not rows:
+        return GpsLog(Fixes.of([]), "elapsed")
+    log, (latitude, longitude) = _read_clock(rows, column), np.array(degrees)[:, usable]
+    fixes = replace(log.fixes, latitude=latitude, longitude=longitude, speed=_read_speeds(rows))
+    return replace(log, fixes=fixes[np.isfinite(fixes.time_s)])
 
 
 def _read_speeds(rows: Sequence[Row]) -> Floats:
     """Return speeds in m/s. Without a unit they are left to be worked out from the positions."""
     column = find_column(rows[0].cells, SPEEDS)
-    sensor_logger = "seconds_elapsed" in rows[0]
+    sensor_logger = find_column(rows[0].cells, ELAPSED[:1]) is not None
     if column is None or not (sensor_logger or (column.unit and column.unit.name == SPEED)):
         return np.full(len(rows), np.nan)
     speeds = column.numbers(rows)

@@ -1,0 +1,32 @@
+"""`railsense.compare`: scans of one line in, a list of sites out."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from railsense.errors import warn
+from railsense.output import staged_folder
+from railsense.scanning.compare import Comparison, compare_scans
+from railsense.scanning.results import Scan
+from railsense.spreadsheet import write_csv
+
+SITES, PAGE = "sites.csv", "sites.html"
+
+
+def compare(
+    scans: str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Scan],
+    output: str | os.PathLike[str] | None = None,
+) -> Comparison:
+    """Join the findings of repeat passes into sites, and say how each site changes.
+
+    `scans` are folders that `scan` wrote, or results of `Model.scan`; each recording is one pass.
+    If `output` is given, that folder gets `sites.csv` and `sites.html`.
+    """
+    sources = [scans] if isinstance(scans, str | os.PathLike) else scans
+    comparison = compare_scans(it if isinstance(it, Scan) else Path(it) for it in sources)
+    for note in comparison.notes:
+        warn(note)
+    if output is not None:
+        with staged_folder(Path(output)) as stage:
+            write_csv(comparison.table(), stage / SITES)
+    return comparison
