@@ -7,6 +7,8 @@ from .api.model import load as load
 from .api.read import read as read
 from .api.scan import scan as scan
 from .api.simulate import simulate as simulate
+from .api.study import Study as Study
+from .api.study import study as study
 from .api.train import evaluate as evaluate
 from .api.train import train as train
 from .errors import RailsenseError as RailsenseError

@@ -1,0 +1,132 @@
+"""Ways to read DATA that only the papers use: whole clips, and the steady-speed cut."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from railsense.arrays import Floats
+from railsense.errors import RailsenseError, warn
+from railsense.features.kinds import FeatureSpec, extract
+from railsense.learning.dataset import Dataset
+from railsense.learning.spans import labelled_windows
+from railsense.learning.table import Table
+from railsense.progress import steps
+from railsense.recording import quality
+from railsense.recording.inputs import Adapter, Input
+from railsense.recording.labels import Example
+from railsense.recording.recording import Recording
+from railsense.recording.steady import steady_segments
+from railsense.recording.windows import MAX_SECONDS, MIN_SAMPLES
+from railsense.track.journey import Journey
+
+
+def usable_windows(
+    dataset: Dataset, example: Example, wanted: Input
+) -> Iterator[tuple[Floats, list[str]]]:
+    """Yield batches of an example's usable windows, each with the reasons for those left out."""
+    recording = dataset.recordings[example.path]
+    adapter = Adapter(wanted, recording, chosen=dataset.chosen)
+    labelled = np.array([example.channel in (None, view) for view in adapter.views])
+    for _, windows in labelled_windows(recording, [example], wanted.window_s, Journey()):
+        prepared = adapter.prepare(windows)
+        kept = (prepared.usable & labelled)[prepared.usable]
+        yield prepared.samples[kept], prepared.reasons[labelled & ~prepared.usable].tolist()
+
+
+def whole_clip(dataset: Dataset, example: Example, wanted: Input) -> Input | None:
+    """Return the input whose one window is all of an example; None if that is too short."""
+    end_s = example.end_s or dataset.recordings[example.path].duration_s
+    seconds = end_s - (example.start_s or 0)
+    if seconds > MAX_SECONDS:
+        raise RailsenseError(
+            f"{example.path}: a clip of {seconds:.0f} s is too long to take whole; the limit is "
+            f"{MAX_SECONDS:g} s. Cut it into windows with --window."
+        )
+    return replace(wanted, window_s=seconds) if seconds * wanted.rate >= MIN_SAMPLES else None
+
+
+def tabulate_clips(
+    dataset: Dataset, wanted: Input, specs: Sequence[FeatureSpec], jobs: int
+) -> Table:
+    """Return one row for each usable rail of each example, however long it is."""
+
+    def read(example: Example) -> tuple[dict[str, Floats], list[str]]:
+        clip = whole_clip(dataset, example, wanted)
+        for samples, lost in usable_windows(dataset, example, clip) if clip else ():
+            return extract(specs, samples, wanted.rate) if len(samples) else {}, lost
+        return {}, [quality.GAP if clip else quality.TOO_SHORT]
+
+    with threadpool_limits(1), ThreadPoolExecutor(jobs) as pool:
+        clips = list(steps(pool.map(read, dataset.examples), "Reading", len(dataset.examples)))
+    unusable = Counter(reason for _, lost in clips for reason in lost)
+    heard = {index: features for index, (features, _) in enumerate(clips) if features}
+    if not heard:
+        raise RailsenseError(
+            f"no clip is usable ({', '.join(unusable)}). Check the files with `railsense inspect`."
+        )
+    examples = np.repeat(list(heard), [len(it[specs[0].kind]) for it in heard.values()])
+    unknown = np.full(len(examples), np.nan)
+    return Table(
+        features={s.kind: np.concatenate([it[s.kind] for it in heard.values()]) for s in specs},
+        replays={},
+        y=dataset.y[examples],
+        runs=dataset.runs[examples],
+        examples=examples,
+        moments=examples,
+        centre_s=unknown,
+        speed_kmh=unknown,
+        unusable=unusable,
+    )
+
+
+def steady_cut(dataset: Dataset, seconds: float) -> Dataset:
+    """Keep of each example only the segments at steady top speed; see `steady_segments`."""
+    segments = {
+        path: steady_segments(*_speeds(recording), seconds=seconds)
+        for path, recording in dataset.recordings.items()
+    }
+    examples = tuple(
+        replace(example, start_s=start_s, end_s=end_s)
+        for example in dataset.examples
+        for start_s, end_s in segments[example.path]
+        if (example.start_s or 0) <= start_s and end_s <= (example.end_s or end_s)
+    )
+    if not examples:
+        raise RailsenseError(
+            f"--steady found no run that holds its top speed for {1 + seconds:g} s. "
+            "Give it whole runs, or leave --steady out."
+        )
+    if brief := [str(path) for path, own in segments.items() if not own]:
+        warn(f"left out, as they do not hold their top speed for long enough: {', '.join(brief)}")
+    return replace(dataset, examples=examples)
+
+
+def _speeds(recording: Recording) -> tuple[Floats, Floats]:
+    sources = [recording.fixes, *(block.fixes for block in recording.blocks())]
+    fixes = [it for it in sources if it is not None and np.isfinite(it.speed).any()]
+    if not fixes:
+        raise RailsenseError(
+            f"{recording.name}: --steady needs a speed column with a unit. "
+            "State it with --units, as in speed=m/s, or leave --steady out."
+        )
+    time_s, speed = np.hstack([[it.time_s, it.speed] for it in fixes])
+    order = np.argsort(time_s)
+    return time_s[order], speed[order]
+
+
+def specimens(dataset: Dataset, table: Table, wanted: Input, *, whole: bool) -> dict[str, Floats]:
+    """Return, for the figures, the first usable window of each class: (channels, samples)."""
+    found = {}
+    for label, row in zip(dataset.classes, np.unique(table.y, return_index=True)[1], strict=True):
+        example = dataset.examples[table.examples[row]]
+        if whole:
+            wanted = whole_clip(dataset, example, wanted) or wanted
+        else:
+            start_s = float(table.centre_s[row]) - wanted.window_s / 2
+            example = replace(example, start_s=start_s, end_s=start_s + wanted.window_s)
+        found[label] = next(it[0] for it, _ in usable_windows(dataset, example, wanted) if len(it))
+    return found
