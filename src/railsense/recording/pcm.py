@@ -95,7 +95,7 @@ def _decode(data: bytes, code: str, frames: int, channels: int) -> Floats:
     else:
         values = np.frombuffer(data, code, frames * channels)
     with np.errstate(over="ignore", invalid="ignore"):
-        samples = values.reshape(frames, channels).T.astype(np.float32, order="C")
+        samples: Floats = values.reshape(frames, channels).T.astype(np.float32, order="C")
     if code == "u1":
         samples -= 128
     if "f" not in code:

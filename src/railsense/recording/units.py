@@ -11,7 +11,7 @@ DEGREE = math.pi / 180
 ACCELERATION, ROTATION, TIME, SPEED, DISTANCE, ANGLE = "m/s^2", "rad/s", "s", "m/s", "m", "deg"
 
 # SI unit, then each factor with its spellings as `_plain` leaves them.
-_SPELLINGS = {
+_SPELLINGS: dict[str, dict[float, str]] = {
     ACCELERATION: {
         1: "m/s2 m/s/s ms-2 mps2 ms2 mss m_s2 m/sec2",
         GRAVITY: "g gs g's gn",

@@ -16,7 +16,7 @@ from railsense.recording.recording import AXES, Block, Recording
 from railsense.recording.tables import names
 from railsense.recording.tables.assemble import Reading, in_si, plan_reading, to_recording
 from railsense.recording.tables.clock import estimate_rate
-from railsense.recording.tables.delimited import NoTable, open_table
+from railsense.recording.tables.delimited import NoTable, open_file
 from railsense.recording.tables.grid import join_sensors
 from railsense.recording.tables.layout import plan_layout, select_channels
 from railsense.recording.tables.places import to_fixes
@@ -104,7 +104,7 @@ def read_export(path: Path, members: Members, options: ReadOptions) -> Recording
         path=path,
         channels=tuple(recording.channels[row] for row in rows),
         blocks=lambda: (replace(block, samples=block.samples[rows]) for block in blocks()),
-        fixes=location and _fixes(location, main),
+        fixes=_fixes(location, main) if location else None,
     )
 
 
@@ -116,9 +116,7 @@ def is_export(members: Mapping[str, object]) -> bool:
 def _folder_members(folder: Path) -> Members:
     files = [*folder.iterdir(), *folder.glob("meta/*")]
     return {
-        names.key(str(file.relative_to(folder).with_suffix(""))): partial(
-            open_table, file, partial(file.open, "rb")
-        )
+        names.key(str(file.relative_to(folder).with_suffix(""))): partial(open_file, file)
         for file in files
         if file.suffix.lower() == ".csv" and not file.name.startswith(".")
     }

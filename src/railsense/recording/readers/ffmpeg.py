@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from railsense.arrays import Floats, to_samples
 from railsense.errors import RailsenseError, warn
@@ -58,7 +60,7 @@ def _opened(path: Path) -> Iterator[av.AudioStream]:
 
 def _frames(stream: av.AudioStream) -> Iterator[av.AudioFrame | None]:
     """Yield the decoded frames, and None for each packet that is damaged."""
-    for packet in stream.container.demux(stream):
+    for packet in cast(InputContainer, stream.container).demux(stream):
         try:
             yield from stream.decode(packet)
         except av.FFmpegError:

@@ -8,6 +8,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from railsense.errors import RailsenseError, require
 from railsense.recording.options import ReadOptions
 from railsense.recording.recording import Recording
@@ -71,7 +73,7 @@ def _header(channel: Any, kept: list[Any]) -> str:
 def _start(properties: dict[str, Any]) -> datetime | None:
     """LabVIEW's epoch, 1904, stands for a time that was never set."""
     stamp = properties.get("wf_start_time")
-    start = stamp.item() if hasattr(stamp, "item") else None
+    start = stamp.item() if isinstance(stamp, np.datetime64) else None
     if not isinstance(start, datetime) or start.year < 1980:
         return None
     return start.replace(tzinfo=UTC) + timedelta(seconds=properties.get("wf_start_offset", 0))

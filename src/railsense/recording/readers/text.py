@@ -7,7 +7,7 @@ from railsense.recording import companions
 from railsense.recording.options import ReadOptions
 from railsense.recording.readers.export import read_one_table
 from railsense.recording.recording import Recording
-from railsense.recording.tables.delimited import open_table
+from railsense.recording.tables.delimited import open_file
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
@@ -17,4 +17,4 @@ def read(path: Path, options: ReadOptions) -> Recording:
         raise RailsenseError(f"{path}: is a GPS log, not a recording. Pass it with --gps.")
     if companions.is_label_track(lines) and options.columns is None:
         raise RailsenseError(f"{path}: is a label track. Pass the recording that it labels.")
-    return read_one_table(open_table(path, lambda: path.open("rb"), options.columns), options)
+    return read_one_table(open_file(path, options.columns), options)

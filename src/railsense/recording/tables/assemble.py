@@ -86,7 +86,7 @@ class Reading:
         alone = len(sensor.telling) == len(self.signals)
         for chunk in chunks:
             telling = chunk.signals if alone else chunk.signals[list(sensor.telling)]
-            rows = chunk[~np.isnan(telling).all(axis=0)] if np.isnan(telling[0]).any() else chunk
+            rows = chunk[~np.logical_and.reduce(np.isnan(telling))]
             if rows and new_rows:
                 rows = rows[new_rows.pick(rows.at, rows.signals[list(sensor.telling)])]
             if rows:

@@ -29,6 +29,11 @@ class NoTable(RailsenseError):
     """Text that holds no rows of numbers."""
 
 
+def open_file(path: Path, columns: Sequence[str] | None = None) -> Table:
+    """Read the head of a table on disk. It needs a header unless `columns` are given."""
+    return open_table(path, lambda: path.open("rb"), columns)
+
+
 def open_table(path: Path, opener: Opener, columns: Sequence[str] | None = None) -> Table:
     """Read a table's head. `opener` gives its bytes anew each time; `path` names it."""
     with opener() as file:

@@ -125,7 +125,7 @@ def rename(table: Table, columns: Sequence[str] | None) -> Table:
 def rises(values: Floats) -> bool:
     """Whether a column behaves like a clock: it goes up, and hardly ever down."""
     steps = np.diff(values[np.isfinite(values)])
-    return np.count_nonzero(steps > 0) > 4 * np.count_nonzero(steps < 0)
+    return bool(np.count_nonzero(steps > 0) > 4 * np.count_nonzero(steps < 0))
 
 
 def _column(table: Table, index: int) -> Column:

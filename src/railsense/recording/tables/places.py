@@ -35,7 +35,7 @@ class FixCollector:
         self._waiting: list[Floats] = []
 
     def push(self, at: Floats, values: Floats) -> None:
-        """Take rows; `values` has shape (roles, rows). Each column's first value in a slot counts."""
+        """Take rows; `values` has shape (roles, rows). A column's first value in a slot counts."""
         if not self._roles:
             return
         slots = np.floor((at + 0.5) * FIXES_PER_SECOND / self._rate)

@@ -1,0 +1,192 @@
+"""One pass over a recording, to tell a crew whether to record again."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from railsense.arrays import Floats
+from railsense.errors import RailsenseWarning
+from railsense.recording import quality
+from railsense.recording.recording import AXES, FULL_SCALE, RAILS, Block, Recording
+from railsense.recording.windows import MIN_SAMPLES, Hole, Windower, Windows
+
+WINDOW_S = 1.0
+
+
+@dataclass(frozen=True)
+class ChannelSurvey:
+    """One channel's level."""
+
+    name: str
+    unit: str
+    rms: float | None
+    """With the mean removed; None if the channel holds no value."""
+    peak: float | None
+    gravity: bool | None
+
+
+@dataclass(frozen=True)
+class Survey:
+    """How a file was read, and what is wrong with it."""
+
+    file: str
+    rate_hz: float
+    duration_s: float
+    start: datetime | None
+    channels: tuple[ChannelSurvey, ...]
+    usable_s: float
+    """How much of it a scan with windows of a second could assess."""
+    gps_fixes: int
+    assumptions: tuple[str, ...]
+    problems: tuple[str, ...]
+
+
+def survey(recording: Recording) -> Survey:
+    """Read a recording to its end, in memory that does not grow with it."""
+    levels, flaws = _Levels(len(recording.channels)), _Flaws(recording)
+    fixes = np.isfinite(recording.fixes.latitude).sum() if recording.fixes else 0
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", RailsenseWarning)
+        for block in recording.blocks():
+            levels.add(block.samples)
+            flaws.add(block)
+            fixes += np.isfinite(block.fixes.latitude).sum() if block.fixes else 0
+    flaws.close()
+    found = [
+        str(each.message).removeprefix(f"{recording.path}: ")
+        for each in caught
+        if each.category is RailsenseWarning
+    ]
+    channels = tuple(
+        ChannelSurvey(channel.name, channel.unit, *levels.of(at), channel.gravity)
+        for at, channel in enumerate(recording.channels)
+    )
+    return Survey(
+        file=str(recording.path or recording.name),
+        rate_hz=recording.rate,
+        duration_s=flaws.end / recording.rate,
+        start=recording.start,
+        channels=channels,
+        usable_s=flaws.usable / recording.rate,
+        gps_fixes=int(fixes),
+        assumptions=recording.assumptions,
+        problems=(*recording.problems, *found, *flaws.describe()),
+    )
+
+
+class _Levels:
+    """Sums about each channel's first mean, so that a large offset costs no precision."""
+
+    def __init__(self, channels: int) -> None:
+        self._count, self._sum, self._squares, self._peak, self._offset = np.zeros((5, channels))
+
+    def add(self, samples: Floats) -> None:
+        for at, row in enumerate(samples):
+            values = row[np.isfinite(row)].astype(np.float64)
+            if len(values):
+                self._offset[at] = self._offset[at] if self._count[at] else values.mean()
+                self._peak[at] = max(self._peak[at], values.max(), -values.min())
+                values -= self._offset[at]
+                self._count[at] += len(values)
+                self._sum[at] += values.sum()
+                self._squares[at] += np.square(values).sum()
+
+    def of(self, at: int) -> tuple[float | None, float | None]:
+        if not (count := self._count[at]):
+            return None, None
+        variance = self._squares[at] / count - (self._sum[at] / count) ** 2
+        return math.sqrt(max(0, variance)), float(self._peak[at])
+
+
+@dataclass
+class _Extent:
+    """Samples that share a flaw."""
+
+    first: int
+    length: int = 0
+    pieces: int = 0
+    end: int = -1
+
+    def add(self, start: int, end: int) -> None:
+        self.pieces += start > self.end
+        self.length += end - max(start, self.end)
+        self.end = end
+
+
+class _Flaws:
+    """Judges the channels that a model would take, as a scan judges them."""
+
+    def __init__(self, recording: Recording) -> None:
+        channels = recording.channels
+        known = [at for at, channel in enumerate(channels) if channel.name in (*AXES, *RAILS)]
+        self._rows = known or list(range(len(channels)))
+        self._channels = [channels[at] for at in self._rows]
+        self._rate = recording.rate
+        self._windower = Windower(self._rate, min(600, max(WINDOW_S, MIN_SAMPLES / self._rate)))
+        self._extents: dict[tuple[str, str], _Extent] = {}
+        self._usable = _Extent(0)
+        self._short: list[Floats] = []
+        self.end = 0
+
+    @property
+    def usable(self) -> int:
+        return self._usable.length
+
+    def add(self, block: Block) -> None:
+        samples = block.samples[self._rows]
+        self._take(self._windower.push(Block(block.start, samples)))
+        self.end = block.end
+        self._short = [*self._short, samples] if self.end < self._windower.length else []
+
+    def close(self) -> None:
+        self._take(self._windower.close())
+        if self._short and self.end >= MIN_SAMPLES:  # Say what else is wrong with a short clip.
+            self._judge(Windows(np.zeros(1, int), np.hstack(self._short)[None]))
+            self._usable = _Extent(0)
+
+    def describe(self) -> list[str]:
+        """Return a sentence for each flaw, naming together the channels that share it."""
+        shared: dict[tuple[str, int, int, int], list[str]] = {}
+        for (reason, name), extent in self._extents.items():
+            shared.setdefault((reason, extent.first, extent.length, extent.pieces), []).append(name)
+        return [self._sentence(*flaw, names) for flaw, names in shared.items()]
+
+    def _sentence(self, reason: str, first: int, length: int, pieces: int, names: list[str]) -> str:
+        what = f"{reason} in {', '.join(names)}" if names[0] else reason
+        if reason == quality.TOO_SHORT:
+            what += f" for a window of {self._windower.length / self._rate:.3g} s"
+        if length >= self.end:
+            return f"{what}: the whole recording"
+        where = "at" if pieces == 1 else f"in {pieces} places, first at"
+        return f"{what}: {length / self._rate:.2f} s {where} {first / self._rate:.2f} s"
+
+    def _take(self, parts: list[Windows | Hole]) -> None:
+        for part in parts:
+            if isinstance(part, Hole):
+                self._note(part.reason, "", part.start, part.end)
+            else:
+                self._judge(part)
+
+    def _judge(self, windows: Windows) -> None:
+        units = [channel.unit for channel in self._channels]
+        reasons, length = quality.assess(windows.samples, units), windows.samples.shape[-1]
+        # A few samples at full scale harm no scan, but the gain is too high.
+        at_limit = (np.abs(windows.samples) >= 0.999).sum(axis=-1) >= 8
+        light = at_limit & (np.array(units) == FULL_SCALE) & (reasons == "")
+        for start in windows.starts[(reasons == "").all(axis=1)].tolist():
+            self._usable.add(start, start + length)
+        for window, channel in np.argwhere((reasons != "") | light):
+            start, reason = int(windows.starts[window]), reasons[window, channel]
+            end = start + length
+            if reason == quality.GAP:
+                missing = np.flatnonzero(~np.isfinite(windows.samples[window, channel])).tolist()
+                start, end = (
+                    (start + missing[0], start + missing[-1] + 1) if missing else (start, end)
+                )
+            self._note(reason or "light clipping", self._channels[channel].name, start, end)
+
+    def _note(self, reason: str, name: str, start: int, end: int) -> None:
+        self._extents.setdefault((reason, name), _Extent(start)).add(start, end)
