@@ -2,6 +2,7 @@ from . import estimators as estimators
 from . import features as features
 from .api.compare import compare as compare
 from .api.features import feature_table as feature_table
+from .api.inspect import inspect as inspect
 from .api.model import Model as Model
 from .api.model import load as load
 from .api.read import read as read
@@ -16,6 +17,7 @@ from .errors import RailsenseWarning as RailsenseWarning
 from .learning.evaluation import Evaluation as Evaluation
 from .recording.recording import Channel as Channel
 from .recording.recording import Recording as Recording
+from .scanning.batch import Batch as Batch
 from .scanning.compare import Comparison as Comparison
 from .scanning.results import Finding as Finding
 from .scanning.results import Scan as Scan
