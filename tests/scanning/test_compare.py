@@ -134,6 +134,24 @@ def test_an_unknown_sighting_joins_a_named_site_unless_it_is_much_larger():
     ]
 
 
+def doubting(scan, label):
+    findings = (replace(it, confidence=0.5) if it.label == label else it for it in scan.findings)
+    return replace(scan, findings=tuple(findings))
+
+
+def test_a_doubtful_label_at_the_edge_of_a_fault_makes_no_site_of_its_own():
+    waves, edge = ("corrugation", "left", 110, 200, 9.0), ("superelevation", "left", 104, 114, 8.0)
+    scans = [make_scan(0, waves), doubting(make_scan(1, waves, edge), "superelevation")]
+    (site,) = railsense.compare(scans).sites
+    assert (site.label, site.start_m, site.also) == ("corrugation", 110, "superelevation")
+
+
+def test_one_doubtful_name_does_not_outvote_unknown():
+    scans = [make_scan(day, ("unknown", *BURN[1:])) for day in range(2)]
+    scans.append(doubting(make_scan(2, BURN), "wheel_burn"))
+    assert summary(scans) == [("unknown", "left", 3, 3, "steady")]
+
+
 @pytest.mark.parametrize("route", [None, "line"])
 def test_passes_without_a_common_route_are_matched_by_position(route):
     scans = [make_scan(0, BURN, route=route), make_scan(1, BURN, reverse=True, route=None)]
@@ -198,6 +216,34 @@ def test_the_command_reads_folders_of_several_passes_and_keeps_text_as_text(cli,
         ]
     refused = cli("compare", tmp_path, "-o", tmp_path / "out")
     assert (refused.returncode, "scan.json" in refused.stderr) == (2, True)
+
+
+def test_the_page_works_offline_and_keeps_text_as_text(tmp_path, program):
+    from playwright.sync_api import sync_playwright
+
+    label = "<script>alert(1)</script>"
+    scans = [make_scan(day, (label, *BURN[1:])) for day in range(2)]
+    railsense.compare([*scans, make_scan(2, deaf=[("left", 0, 200)])], tmp_path)
+    requests, complaints = [], []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", complaints.append)
+        page.goto((tmp_path / "sites.html").as_uri())
+        page.click(".lane.sites a")
+        cells = page.locator("tr:target td").all_inner_texts()
+    assert cells[1:10] == [
+        label,
+        "steady",
+        "left",
+        "0.100",
+        "0.115",
+        "2 of 2",
+        "10 dB",
+        "10 dB",
+        "not assessed",
+    ]
+    assert (requests, complaints) == ([(tmp_path / "sites.html").as_uri()], [])
 
 
 def test_clean_track_gives_an_empty_list(cli, tmp_path):

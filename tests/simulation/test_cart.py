@@ -64,7 +64,7 @@ def test_every_second_of_a_wheel_burn_clip_holds_a_burn_and_speed_tells_no_class
             times = clip.ride.time_at(np.array([fault.start_m for fault in clip.faults]))
             assert np.diff([0, *times, 17]).max() < 1
             assert {fault.rail for fault in clip.faults} == {clip.channel}
-    assert all(min(kmh) < 20 and max(kmh) > 43 for kmh in speeds.values())
+    assert all(min(kmh) < 5 and max(kmh) > 43 for kmh in speeds.values())
     assert np.ptp([np.mean(kmh) for kmh in speeds.values()]) < 1
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from railsense.errors import warn
 from railsense.output import staged_folder
+from railsense.reporting.compare_page import write_compare_page
 from railsense.scanning.compare import Comparison, compare_scans
 from railsense.scanning.results import Scan
 from railsense.spreadsheet import write_csv
@@ -16,11 +17,14 @@ SITES, PAGE = "sites.csv", "sites.html"
 def compare(
     scans: str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Scan],
     output: str | os.PathLike[str] | None = None,
+    *,
+    simulated: bool = False,
 ) -> Comparison:
     """Join the findings of repeat passes into sites, and say how each site changes.
 
     `scans` are folders that `scan` wrote, or results of `Model.scan`; each recording is one pass.
-    If `output` is given, that folder gets `sites.csv` and `sites.html`.
+    If `output` is given, that folder gets `sites.csv` and `sites.html`, which says so if the
+    data is `simulated`.
     """
     sources = [scans] if isinstance(scans, str | os.PathLike) else scans
     comparison = compare_scans(it if isinstance(it, Scan) else Path(it) for it in sources)
@@ -29,4 +33,5 @@ def compare(
     if output is not None:
         with staged_folder(Path(output)) as stage:
             write_csv(comparison.table(), stage / SITES)
+            write_compare_page(comparison, stage / PAGE, simulated=simulated)
     return comparison

@@ -16,10 +16,10 @@ def command(
     ],
     folder: Annotated[Path, Argument(metavar="DIR", help="Folder to write.")],
     clips: Annotated[
-        int | None, Option(metavar="N", help="The cart's clips for each class. [default: 24]")
+        int | None, Option(metavar="N", help="The cart's clips for each class. [default: 36]")
     ] = None,
     seconds: Annotated[
-        float | None, Option(metavar="S", help="The length of each clip. [default: 3]")
+        float | None, Option(metavar="S", help="The length of each clip. [default: 2]")
     ] = None,
     passes: Annotated[
         int | None, Option(metavar="N", help="The cart's passes over its line. [default: 4]")

@@ -24,7 +24,7 @@ class Comparison:
 
     def table(self) -> pl.DataFrame:
         """Return `sites.csv`."""
-        text, counts = ("label", "rail", "trend", "expected"), ("seen", "passes")
+        text, counts = ("label", "rail", "trend", "expected", "also"), ("seen", "passes")
         types = dict.fromkeys(text, pl.String) | dict.fromkeys(counts, pl.Int64)
         schema = {name: types.get(name, pl.Float64) for name in SITE_COLUMNS}
         return pl.DataFrame([site.row() for site in self.sites], schema)

@@ -42,6 +42,10 @@ class Pass:
     assessed: dict[str, Floats]
     """By rail, the stretches that were assessed: shape (n, 2), in order and apart."""
 
+    def flagged(self, rail: str) -> list[tuple[float, float]]:
+        """Return the stretches of one rail on which this pass has a finding."""
+        return [(seen.start_m, seen.end_m) for seen in self.sightings if seen.rail == rail]
+
     def assessed_m(self, rail: str, start_m: float, end_m: float) -> float:
         """Return how much of a stretch this pass assessed."""
         stretches = self.assessed.get(rail, np.empty((0, 2)))

@@ -14,13 +14,15 @@ JOIN_M = 5.0
 """Sightings of one label on one rail are one site if no more than this lies between them."""
 MARGIN_M = 15.0
 """An `unknown` sighting joins a named site if half of it lies this near."""
+SURE = 0.9
+"""A label that never reaches this confidence at a place joins a surer one, as `unknown` does."""
 ASSESSED = 0.9
 """The share of a site that a pass must have assessed in order to count."""
 CLEAR_PASSES = 2
 """A site is gone after this many clear passes in a row."""
 NEW_PASSES = 3
 """A site that an earlier pass did not see is new for this many passes."""
-GROWTH_DB, GROWTH_M = 4.0, 25.0
+GROWTH_DB, GROWTH_M = 5.0, 25.0
 """A site grows if it gets this much louder, or this much longer and by a third."""
 
 State: TypeAlias = Literal["seen", "clear", "other", "not_assessed"]
@@ -55,6 +57,8 @@ class Site:
     latitude: float | None
     longitude: float | None
     expected: str | None
+    also: str | None
+    """The other labels that its sightings were given."""
     history: tuple[Visit, ...]
     """One entry for each pass, oldest first."""
 
@@ -72,6 +76,14 @@ class _Group:
     start_m: float
     end_m: float
     sightings: list[Sighting]
+
+    @classmethod
+    def of(cls, seen: Sighting) -> "_Group":
+        return cls(seen.finding.label, seen.start_m, seen.end_m, [seen])
+
+    @property
+    def confidence(self) -> float:
+        return max(seen.finding.confidence for seen in self.sightings)
 
 
 def find_sites(passes: Sequence[Pass]) -> list[Site]:
@@ -93,22 +105,47 @@ def find_sites(passes: Sequence[Pass]) -> list[Site]:
 
 
 def _group(sightings: list[Sighting]) -> list[_Group]:
-    """Join one rail's sightings by label; `unknown` ones go to a named site where there is one."""
+    """Join one rail's sightings by label; doubtful ones go to a surer site where there is one.
+
+    A window that holds only the edge of a fault is often given another label, or `unknown`.
+    """
     named = _link(seen for seen in sightings if seen.finding.label != UNKNOWN)
-    spans = np.array([(group.start_m, group.end_m) for group in named]).reshape(-1, 2)
+    sure = [group for group in named if group.confidence >= SURE]
+    doubtful = _absorb(sure, (group for group in named if group.confidence < SURE))
+    unknown = (_Group.of(seen) for seen in sightings if seen.finding.label == UNKNOWN)
+    strays = _absorb(sure + doubtful, unknown)
+    return (
+        sure
+        + [_by_majority(group) for group in doubtful]
+        + _link(group.sightings[0] for group in strays)
+    )
+
+
+def _by_majority(group: _Group) -> _Group:
+    """Call a doubtful site `unknown` if most of the passes that saw it gave it no other name."""
+    naming = {seen.visit for seen in group.sightings if seen.finding.label == group.label}
+    if 2 * len(naming) >= len({seen.visit for seen in group.sightings}):
+        return group
+    start_m, end_m = (
+        min(seen.start_m for seen in group.sightings),
+        max(seen.end_m for seen in group.sightings),
+    )
+    return _Group(UNKNOWN, start_m, end_m, group.sightings)
+
+
+def _absorb(hosts: list[_Group], guests: Iterable[_Group]) -> list[_Group]:
+    """Add each guest's sightings to the host that it overlaps most; return those that fit none."""
+    spans = np.array([(host.start_m, host.end_m) for host in hosts]).reshape(-1, 2)
     strays = []
-    for seen in sightings:
-        if seen.finding.label == UNKNOWN:
-            shared = np.minimum(spans[:, 1], seen.end_m) - np.maximum(spans[:, 0], seen.start_m)
-            near = np.diff((np.add(spans, [-MARGIN_M, MARGIN_M])).clip(seen.start_m, seen.end_m))[
-                :, 0
-            ]
-            fits = np.flatnonzero((shared >= -JOIN_M) & (2 * near >= seen.end_m - seen.start_m))
-            if len(fits):
-                named[fits[shared[fits].argmax()]].sightings.append(seen)
-            else:
-                strays.append(seen)
-    return named + _link(strays)
+    for guest in guests:
+        shared = np.minimum(spans[:, 1], guest.end_m) - np.maximum(spans[:, 0], guest.start_m)
+        near = np.diff(np.add(spans, [-MARGIN_M, MARGIN_M]).clip(guest.start_m, guest.end_m))[:, 0]
+        fits = np.flatnonzero((shared >= -JOIN_M) & (2 * near >= guest.end_m - guest.start_m))
+        if len(fits):
+            hosts[fits[shared[fits].argmax()]].sightings += guest.sightings
+        else:
+            strays.append(guest)
+    return strays
 
 
 def _link(sightings: Iterable[Sighting]) -> list[_Group]:
@@ -119,7 +156,7 @@ def _link(sightings: Iterable[Sighting]) -> list[_Group]:
             groups[-1].end_m = max(groups[-1].end_m, seen.end_m)
             groups[-1].sightings.append(seen)
         else:
-            groups.append(_Group(label, seen.start_m, seen.end_m, [seen]))
+            groups.append(_Group.of(seen))
     return groups
 
 
@@ -151,6 +188,7 @@ def _site(group: _Group, rail: str, history: list[Visit]) -> Site:
         latest.latitude,
         latest.longitude,
         expected[0] if 2 * len(expected) >= len(group.sightings) else None,
+        ", ".join(sorted({at.finding.label for at in group.sightings} - {group.label})) or None,
         tuple(history),
     )
 

@@ -1,4 +1,4 @@
-"""Labelled clips, in runs that each have their own speed, gain, noise and mounting."""
+"""Labelled clips, in runs that each have their own speeds, gain, noise and mounting."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,9 +12,10 @@ from railsense.simulation.cart.sound import Conditions
 NORMAL = "normal"
 RUNS = 12
 """Of each class."""
-SPEEDS_KMH = (18.0, 46.0)
-DEPTHS = (0.5, 2.0)
-WAVELENGTHS_M = (0.03, 0.12)
+QUANTILES, SPEEDS_KMH = (0, 0.3, 1), (4.0, 26.0, 46.0)
+"""From pulling away to above the passes' top speed; most clips are near the cruising speed."""
+DEPTHS = (0.4, 2.5)
+WAVELENGTHS_M = (0.03, 0.08)
 BURN_EVERY_S = (0.6, 0.9)
 """So every window of a second holds a wheel burn, and most hold only one."""
 
@@ -31,16 +32,16 @@ class Clip:
 
 
 def plan_clips(count: int, seconds: float, rng: np.random.Generator) -> Iterator[Clip]:
-    """Yield `count` clips of each class. Every class has runs at the same range of speeds."""
+    """Yield `count` clips of each class. Every class has the same spread of speeds."""
     runs = min(RUNS, count)
     for label in (NORMAL, *FAULTS):
-        speeds = rng.permutation(np.linspace(*SPEEDS_KMH, runs)) / 3.6
+        speeds = rng.permutation(np.interp(np.linspace(0, 1, count), QUANTILES, SPEEDS_KMH)) / 3.6
         depths = rng.permutation(np.geomspace(*DEPTHS, count))
         wavelengths = rng.permutation(np.geomspace(*WAVELENGTHS_M, count))
         for run, clips in enumerate(np.array_split(np.arange(count), runs)):
             conditions = Conditions.draw(rng)
             for clip in clips:
-                speed = speeds[run] * rng.uniform(0.95, 1.05)
+                speed = speeds[clip] * rng.uniform(0.95, 1.05)
                 ride = Ride.steady(speed, seconds, start_m=rng.uniform(0, 1000))
                 rail = RAILS[clip % 2]
                 faults = _faults(

@@ -27,7 +27,7 @@ LIMITS = {"clips": (2, 1000), "seconds": (1, 60), "passes": (1, 100)}
 
 
 def simulate_cart(
-    folder: Path, *, clips: int = 24, seconds: float = 3.0, passes: int = 4, seed: int = 0
+    folder: Path, *, clips: int = 36, seconds: float = 2.0, passes: int = 4, seed: int = 0
 ) -> None:
     """Write `clips` clips of each class, and `passes` passes that alternate in direction.
 

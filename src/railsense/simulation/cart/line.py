@@ -33,7 +33,7 @@ class Fault:
     length_m: float = 0.0
     """A wheel burn or a crossing has none."""
     depth: float = 1.0
-    """Scales the fault's amplitude; the labelled clips range from 0.5 to 2."""
+    """Scales the fault's amplitude; the labelled clips range from 0.4 to 2.5."""
     wavelength_m: float = 0.06
     """Of corrugation."""
 

@@ -89,7 +89,7 @@ def ageing_line(visit: int, visits: int) -> Line:
             "right",
             180.0,
             50.0,
-            depth=round(0.7 + 1.2 * visit / max(visits - 1, 1), 2),
+            depth=round(0.5 * 3.6 ** (visit / max(visits - 1, 1)), 2),
         ),
         Fault(CROSSING, "left", 310.0),
         Fault("superelevation", "left", 560.0, 70.0),

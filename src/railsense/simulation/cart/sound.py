@@ -108,13 +108,13 @@ def _noise_frames(
     rolling = (roughness * pace * _response(HZ) ** 2 / (1 + HZ / 150)).astype(np.float32)
     sleepers = (1 + 0.25 * np.sin(2 * np.pi * chainage / SLEEPERS_M)).astype(np.float32)
     power = np.tile(rolling[which] * sleepers[:, None], (2, 1, 1))
-    band = 1 / (1 + (np.log2(HZ / 128)) ** 6)
+    power += (conditions.engine + conditions.wind * pace**3).astype(np.float32)[which]
     for fault in faults:
         if fault.label == "superelevation" and (depth := fault.presence(chainage)).any():
+            band = (np.minimum(10 * pace, 1) / (1 + np.log2(HZ / 128) ** 6))[which]
             for rail in RAILS:
-                excess = depth[:, None] * (4.5 if rail == fault.rail else 3.2)
+                excess = depth[:, None] * (5.0 if rail == fault.rail else 3.6)
                 power[ride.channel_of(rail)] *= 1 + excess**2 * band
-    power += (conditions.engine + conditions.wind * pace**3).astype(np.float32)[which]
     # Uniform real and imaginary parts are cheap, and a frame sums a thousand of them.
     white = (rng.random((*power.shape, 2), np.float32) - np.float32(0.5)).view(np.complex64)[..., 0]
     spectra = white * (np.sqrt(power) * conditions.colour)
@@ -137,7 +137,7 @@ def _corrugation(ride: Ride, faults: Sequence[Fault], start: int, size: int) -> 
             pace = np.interp(times, times[::HOP], ride.speed_at(times[::HOP])) / NOMINAL_SPEED
             tone = np.sin(phase) + 0.35 * np.sin(2 * phase)
             sound[ride.channel_of(fault.rail)] += (
-                16 * LEVEL * pace * fault.presence(chainage) * tone
+                8 * LEVEL * np.sqrt(pace) * fault.presence(chainage) * tone
             )
     return sound
 
