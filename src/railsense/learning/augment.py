@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted, check_X_y
 
 from railsense.arrays import Bools, Floats, Ints
 from railsense.errors import RailsenseError, require
+from railsense.learning import splits
 from railsense.learning.export import to_onnx
-from railsense.learning.splits import deal_runs
 
 WEIGHTS = (0.25, 1.0)
 """Tried beside 0."""
@@ -142,9 +142,7 @@ def _hold_out(classes: NDArray[Any], y: Ints, runs: Ints, seed: int) -> Bools:
                 f"class; class {label} has {len(own)} from {len(set(own))}. Record more of it, "
                 "or do without augmentation."
             )
-    parts = deal_runs(y, runs, _PARTS, seed)
-    for part in np.unique(parts):
-        held_out: Bools = parts == part
+    for held_out in splits.held_out(splits.deal_runs(y, runs, _PARTS, seed)):
         if np.bincount(y[~held_out], minlength=len(classes)).min() >= MIN_ROWS // 2:
             return held_out
     raise RailsenseError(

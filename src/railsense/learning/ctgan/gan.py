@@ -15,6 +15,7 @@ from torch import Tensor
 from railsense.arrays import Floats, Ints
 from railsense.learning.ctgan.modes import MODES, Modes
 from railsense.learning.ctgan.players import PACK, Critic, Generator
+from railsense.learning.networks.adam import Adam
 from railsense.learning.networks.runtime import initialised, training_device
 
 BATCH = 100
@@ -60,17 +61,15 @@ class CTGAN(BaseEstimator):  # type: ignore[misc]
             generator = initialised(lambda: Generator(self.modes_.weights, count), rng).to(device)
             critic = initialised(lambda: Critic(self.n_features_in_, count), rng).to(device)
             average = copy.deepcopy(generator).requires_grad_(False)
-            generator_optimiser, critic_optimiser = (
-                torch.optim.Adam(player.parameters(), LEARNING_RATE, BETAS, fused=True)
-                for player in (generator, critic)
-            )
+            generator_optimiser = Adam(generator, LEARNING_RATE, BETAS)
+            critic_optimiser = Adam(critic, LEARNING_RATE, BETAS)
             rows = torch.tensor(encoded, dtype=torch.float32, device=device)
             row_classes = torch.eye(count)[y].to(device)
             for batch in _batches(y, self.updates, rng):
                 real, classes = rows[batch], row_classes[batch]
                 fake = generator(classes, rng)
-                _descend(critic_optimiser, _critic_loss(critic, real, fake.detach(), classes, rng))
-                _descend(generator_optimiser, -critic(fake, classes).mean())
+                critic_optimiser.descend(_critic_loss(critic, real, fake.detach(), classes, rng))
+                generator_optimiser.descend(-critic(fake, classes).mean())
                 for mean, latest in zip(average.parameters(), generator.parameters(), strict=True):
                     mean.lerp_(latest.detach(), 1 / AVERAGED_UPDATES)
         return average.cpu()
@@ -95,10 +94,3 @@ def _critic_loss(
     of_fake, of_real = critic(torch.cat([fake, real]), classes.repeat(2, 1)).chunk(2)
     loss: Tensor = of_fake.mean() - of_real.mean() + PENALTY * penalty
     return loss
-
-
-def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    """Take one step, finding gradients for this optimiser's weights alone."""
-    torch.autograd.backward(loss, inputs=optimiser.param_groups[0]["params"])
-    optimiser.step()
-    optimiser.zero_grad()

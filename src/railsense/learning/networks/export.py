@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from railsense.arrays import Floats
 from railsense.learning.graph import FEATURES, Graph
-from railsense.learning.networks.layers import Dropout, Fold, LastState, Masks
+from railsense.learning.networks.layers import Dropout, Fold, LastState, MaskedConvolution
 
 # For each kind of recurrent layer: its ONNX operator, and PyTorch's gates in ONNX's order.
 _RECURRENT = {"LSTM": ("LSTM", [0, 3, 1, 2]), "GRU": ("GRU", [1, 0, 2]), "RNN_TANH": ("RNN", [0])}
@@ -22,8 +22,10 @@ def network_to_onnx(network: nn.Sequential, width: int, classes: int) -> bytes:
 
 def _append(graph: Graph, layer: nn.Module, x: str) -> str:
     match layer:
-        case Dropout() | Masks():
+        case Dropout():
             return x
+        case MaskedConvolution():
+            return _append(graph, layer.convolution, _append(graph, layer.norm, x))
         case Fold(shape=shape, padding=padding):
             return graph.add("Reshape", graph.add("Pad", x, [0, 0, 0, padding]), [0, *shape])
         case nn.BatchNorm2d(running_mean=Tensor() as mean, running_var=Tensor() as variance):

@@ -32,18 +32,15 @@ def initialised(build: Callable[[], Module], rng: np.random.Generator) -> Module
     """Build a network with Glorot's weights drawn from `rng`, not from PyTorch's global state."""
     with torch.device("meta"):
         network = build()
-    network.to_empty(device="cpu")
-    for layer in network.modules():
-        if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
-            layer.reset_parameters()
-            continue
-        for weights in layer.parameters(recurse=False):
-            weights.detach().copy_(_glorot(weights.shape, rng))
+    state = {name: _first_values(name, blank, rng) for name, blank in network.state_dict().items()}
+    network.load_state_dict(state, assign=True)
     return network
 
 
-def _glorot(shape: torch.Size, rng: np.random.Generator) -> torch.Tensor:
-    if len(shape) == 1:
-        return torch.zeros(shape)
+def _first_values(name: str, blank: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
+    shape = blank.shape
+    if len(shape) < 2:
+        is_scale = name.endswith((".weight", ".running_var"))  # of a batch norm
+        return torch.full(shape, int(is_scale), dtype=blank.dtype)
     limit = math.sqrt(6 / ((shape[0] + shape[1]) * math.prod(shape[2:])))
-    return torch.from_numpy(rng.uniform(-limit, limit, shape))
+    return torch.from_numpy(rng.uniform(-limit, limit, shape)).float()

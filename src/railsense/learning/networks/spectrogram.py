@@ -7,7 +7,7 @@ from torch import nn
 
 from railsense.errors import RailsenseError
 from railsense.learning.networks.base import Network
-from railsense.learning.networks.layers import Dropout, Fold, Masks
+from railsense.learning.networks.layers import Dropout, Fold, MaskedConvolution, Masks
 from railsense.learning.networks.training import Schedule
 
 FILTERS = (32, 64, 128)
@@ -58,16 +58,15 @@ class SpectrogramCNN(Network):
             )
         masked_bins = _mask_cells(self.mask_hz / self.bin_hz, bins)
         masked_frames = _mask_cells(self.mask_s / self.frame_s, frames)
-        layers = [
-            Fold(width, shape),
-            nn.BatchNorm2d(channels, eps=1e-3, momentum=None),
-            Masks(masked_bins, masked_frames, rng),
-        ]
+        masks = Masks(masked_bins, masked_frames, rng)
+        layers: list[nn.Module] = [Fold(width, shape)]
         for filters in FILTERS:
+            convolution = nn.Conv2d(channels, filters, 3, padding=1)
+            first = filters == FILTERS[0]
+            layers.append(MaskedConvolution(convolution, masks) if first else convolution)
             pool = min(bins, 2), min(frames, 2)
             # ReLU after pooling gives the same values as before it, for a quarter of the work.
-            layers += [nn.Conv2d(channels, filters, 3, padding=1), nn.MaxPool2d(pool), nn.ReLU()]
-            layers.append(Dropout(0.25, rng))
+            layers += [nn.MaxPool2d(pool), nn.ReLU(), Dropout(0.25, rng)]
             channels, bins, frames = filters, bins // pool[0], frames // pool[1]
         return [
             *layers,

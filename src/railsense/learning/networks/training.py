@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from railsense.arrays import Floats, Ints
+from railsense.learning.networks.adam import Adam
 from railsense.learning.networks.runtime import training_device
 
 Rows: TypeAlias = tuple[Floats, Ints]
@@ -42,7 +43,7 @@ def train(
     history: History = {}
     with training_device() as device:
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        optimiser = torch.optim.Adam(network.parameters(), schedule.learning_rate, fused=True)
+        optimiser = Adam(network, schedule.learning_rate)
         X, y = (torch.tensor(array, device=device) for array in rows)
         for _ in range(schedule.epochs):
             order = torch.from_numpy(rng.permutation(len(y))).to(device)
@@ -67,11 +68,9 @@ def logits(network: nn.Module, X: Floats) -> Tensor:
         return torch.cat([network(batch) for batch in rows.split(_SCORING_BATCH)])
 
 
-def _update(network: nn.Module, optimiser: torch.optim.Optimizer, X: Tensor, y: Tensor) -> Tensor:
+def _update(network: nn.Module, optimiser: Adam, X: Tensor, y: Tensor) -> Tensor:
     scores: Tensor = network(X)
-    cross_entropy(scores, y).backward()  # type: ignore[no-untyped-call]
-    optimiser.step()
-    optimiser.zero_grad()
+    optimiser.descend(cross_entropy(scores, y))
     return scores.detach()
 
 
