@@ -16,7 +16,7 @@ from railsense.learning.graph import FEATURES, Graph
 from railsense.learning.splits import NEVER_HELD_OUT, deal_runs
 
 INNER_FOLDS = 5
-RIDGE = 0.002
+RIDGE = 0.005
 """Spreads the weight over candidates that held-out runs cannot tell apart."""
 LEAST_SHARE = 0.03
 """A candidate with less of the blend is not worth its time in a scan."""

@@ -1,10 +1,9 @@
-"""The candidates of recipe `auto`: linear discriminants on features, or on their RBF kernel.
+"""The candidates of recipe `auto`: shrinkage LDA, and ridge regression on an RBF kernel.
 
 Both are solved from sums over rows. So one pass serves the final fit and every inner fold, and
 time and memory grow in proportion to the rows.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,12 +19,16 @@ SHRINKAGE = 0.2
 LANDMARKS = 1200
 KERNEL_WIDTH = 0.6
 KERNEL_RIDGE = 0.3
+ROUNDING = 1e-4
+"""The share of its diagonal that a kernel's scatter gains, to outweigh rounding in float32."""
+BALANCE = 0.5
+"""A row weighs its class's rarity to this power, so that a rare fault is not drowned."""
 VALUES_AT_A_TIME = 2**22
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """The RBF similarity of rows to some training rows, less its mean among those."""
+    """The RBF similarity of rows to some training rows."""
 
     landmarks: Floats
 
@@ -55,7 +58,7 @@ class Discriminant:
 
     def scores(self, rows: Floats) -> Floats:
         """Return (rows, classes)."""
-        return _mapped(rows[:, self.columns], self.kernel) @ self.weights + self.bias
+        return _mapped(rows.take(self.columns, axis=1), self.kernel) @ self.weights + self.bias
 
     def append_to(self, graph: Graph, rows: str, factor: float) -> str:
         """Add `factor` times the scores to a graph."""
@@ -73,32 +76,36 @@ def fit_discriminant(
     with all columns too, make it a kernel discriminant.
     """
     kernel = None if landmarks is None else Kernel(landmarks[:, columns])
-    origin, penalty = _regularisation(kernel, len(columns))
-    classes = int(y.max()) + 1
+    among = kernel(kernel.landmarks) if kernel else None
+    # Sums about a point near the mean lose fewer digits in float32.
+    origin = np.zeros(len(columns), np.float32) if among is None else among.mean(axis=0)
+    sizes = np.bincount(y)
+    emphasis = ((sizes.mean() / sizes) ** (BALANCE / 2)).astype(np.float32)
 
     def sums(rows: Ints) -> Floats:
-        """Return the products of the rows' mapped columns with those and with their classes."""
-        total = np.zeros((len(origin) + classes,) * 2)
+        """Return the weighted products of the rows' mapped columns and class indicators."""
+        total = np.zeros((len(origin) + len(sizes),) * 2)
         for span in spans(len(rows), versions.shape[1] * len(origin), VALUES_AT_A_TIME):
-            picked = versions[rows[span]].reshape(-1, versions.shape[2])[:, columns]
-            members = np.eye(classes, dtype=np.float32)[y[rows[span]].repeat(versions.shape[1])]
+            picked = versions[rows[span]].reshape(-1, versions.shape[2]).take(columns, axis=1)
+            labels = y[rows[span]].repeat(versions.shape[1])
+            members = np.eye(len(sizes), dtype=np.float32)[labels]
             joined = np.hstack([_mapped(picked, kernel) - origin, members])
+            joined *= emphasis[labels, None]
             total += joined.T @ joined
         return total
 
     def solve(total: Floats) -> Discriminant:
-        counts = total.diagonal()[-classes:]
-        means = total[:-classes, -classes:] / counts
-        scatter = total[:-classes, :-classes] - (means * counts) @ means.T
-        covariance = (scatter + penalty(scatter)) / counts.sum()
-        means -= (centre := means.mean(axis=1, keepdims=True))
-        weights = linalg.cho_solve(linalg.cho_factor(covariance, check_finite=False), means)
-        bias = -np.vecdot(means / 2 + centre + origin[:, None], weights, axis=0)
+        moments = total[: len(origin), : len(origin)], total[: len(origin), len(origin) :]
+        counts = total.diagonal()[len(origin) :]
+        weights, bias = (
+            _fisher(*moments, counts) if among is None else _ridge(*moments, counts, among)
+        )
+        bias = bias - origin @ weights
         return Discriminant(columns, kernel, weights.astype(np.float32), bias.astype(np.float32))
 
     by_fold = {fold: sums(np.flatnonzero(folds == fold)) for fold in np.unique(folds)}
-    everything = np.sum(list(by_fold.values()), axis=0)
-    scores = np.zeros((len(y), classes))
+    everything = np.asarray(sum(by_fold.values()))
+    scores = np.zeros((len(y), len(sizes)))
     for test in held_out(folds):
         scores[test] = solve(everything - by_fold[folds[test][0]]).scores(versions[test, 0])
     return solve(everything), scores
@@ -108,12 +115,27 @@ def _mapped(rows: Floats, kernel: Kernel | None) -> Floats:
     return kernel(rows) if kernel else rows
 
 
-def _regularisation(kernel: Kernel | None, width: int) -> tuple[Floats, Callable[[Floats], Floats]]:
-    """Return a point near the mapped rows' mean, and what to add to their scatter."""
-    if kernel is None:
-        odds = SHRINKAGE / (1 - SHRINKAGE)
-        return np.zeros(width, np.float32), lambda it: np.diag(odds * it.diagonal() + 1)
-    among = kernel(kernel.landmarks)
-    penalty = KERNEL_RIDGE * among
-    # The part of the scatter's diagonal is there to outweigh its rounding in float32.
-    return among.mean(axis=0), lambda it: penalty + np.diag(1e-4 * it.diagonal() + 1e-3)
+def _fisher(products: Floats, class_sums: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """Return the weights and bias of shrinkage LDA, with equal priors."""
+    means = class_sums / counts
+    scatter = products - class_sums @ means.T
+    scatter[np.diag_indices_from(scatter)] = scatter.diagonal() / (1 - SHRINKAGE) + 1
+    centre = means.mean(axis=1, keepdims=True)
+    weights = _solve(scatter, counts.sum() * (means - centre))
+    return weights, -np.vecdot((means + centre) / 2, weights, axis=0)
+
+
+def _ridge(
+    products: Floats, class_sums: Floats, counts: Floats, among: Floats
+) -> tuple[Floats, Floats]:
+    """Return the weights and bias of kernel ridge regression on the class indicators."""
+    mean = class_sums.sum(axis=1) / counts.sum()
+    scatter = products - np.outer(counts.sum() * mean, mean) + KERNEL_RIDGE * among
+    scatter[np.diag_indices_from(scatter)] += ROUNDING * (products.diagonal() + 10)
+    weights = _solve(scatter, class_sums - np.outer(mean, counts))
+    return weights, counts / counts.sum() - mean @ weights
+
+
+def _solve(matrix: Floats, targets: Floats) -> Floats:
+    factor = linalg.cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    return np.asarray(linalg.cho_solve(factor, targets, check_finite=False))
