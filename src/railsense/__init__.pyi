@@ -17,7 +17,7 @@ from .errors import RailsenseWarning as RailsenseWarning
 from .learning.evaluation import Evaluation as Evaluation
 from .recording.recording import Channel as Channel
 from .recording.recording import Recording as Recording
-from .scanning.batch import Batch as Batch
+from .scanning.batch.gather import Batch as Batch
 from .scanning.compare import Comparison as Comparison
 from .scanning.results import Finding as Finding
 from .scanning.results import Scan as Scan

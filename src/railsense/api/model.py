@@ -11,6 +11,7 @@ from railsense.model.scorer import Scorer
 from railsense.recording.formats import open_recording
 from railsense.recording.options import ReadOptions
 from railsense.recording.recording import Recording
+from railsense.scanning.blas import one_blas_thread
 from railsense.scanning.results import Scan
 
 
@@ -48,12 +49,14 @@ class Model:
                 "rate, channels, units and columns say how to read a file. This recording has "
                 "been read already: give them to railsense.read."
             )
-        return scan_recording(self.scorer, recording, checked)
+        with one_blas_thread():
+            return scan_recording(self.scorer, recording, checked)
 
 
 def load(path: PathLike) -> Model:
     """Read a model file, and check it against its test vector."""
-    return Model(load_model(Path(path)))
+    with one_blas_thread():
+        return Model(load_model(Path(path)))
 
 
 def as_model(model: Model | PathLike) -> Model:

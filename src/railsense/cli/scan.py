@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import railsense
 from railsense.cli import options
 from railsense.cli.printing import exit_if_failed, print_json, print_table
 
 if TYPE_CHECKING:
-    from railsense.api.scan import Batch
+    from railsense.scanning.batch.gather import Batch
 
 SHOWN = 10
 COLUMNS = ("recording", "channel", "label", "start_s", "end_s", "start_m", "severity_db")
@@ -32,6 +32,9 @@ def command(
     units: options.Units = None,
     columns: options.Columns = None,
     jobs: options.Jobs = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster: tcp://HOST:8786.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Scan recordings, and write ranked findings and a report."""
@@ -51,6 +54,7 @@ def command(
         units=units,
         columns=columns,
         jobs=jobs,
+        scheduler=scheduler,
     )
     if json:
         print_json([finding.row() for finding in batch.findings])
@@ -60,9 +64,18 @@ def command(
 
 
 def print_batch(batch: "Batch", output: Path) -> None:
-    """Print the worst findings, and where the rest are."""
-    findings = batch.findings
+    """Print the worst findings, what was not assessed, and where the rest is."""
+    from railsense.reporting.wording import counted, duration, percent
+
+    findings, unheard = batch.findings, batch.not_assessed_s
     if findings:
         print_table(COLUMNS, ([getattr(it, name) for name in COLUMNS] for it in findings[:SHOWN]))
-    print(f"{len(findings)} findings in {len(batch.scans)} recordings.")
+    resumed = f", {batch.resumed:,} of them scanned earlier" if batch.resumed else ""
+    print(
+        f"{counted(len(findings), 'finding')} in {counted(len(batch.scans), 'recording')} "
+        f"({duration(batch.duration_s)}){resumed}."
+    )
+    reasons = ", ".join(f"{reason} {duration(seconds)}" for reason, seconds in unheard.items())
+    share = percent(sum(unheard.values()) / batch.duration_s)
+    print(f"Not assessed: {share} ({reasons})." if unheard else "Not assessed: none.")
     print(f"Report: {output / 'report.html'}")

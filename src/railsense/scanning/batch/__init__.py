@@ -1,0 +1,1 @@
+"""Many recordings at once: on every core or on a cluster, resuming where an earlier run ended."""

@@ -1,0 +1,123 @@
+"""Scan many recordings. The result depends on neither who scanned them nor in which order."""
+
+from collections import Counter
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from railsense.errors import RailsenseError, warn
+from railsense.model.labels import NOT_ASSESSED
+from railsense.progress import steps
+from railsense.scanning.batch.cache import Cache
+from railsense.scanning.batch.worker import Job, Outcome, Scanned
+from railsense.scanning.results import Finding, Scan, worst_first
+
+EXCERPTS = 100
+"""How many findings of a whole batch keep their samples."""
+
+Outcomes = Generator[tuple[Job, Outcome], None, None]
+Runner = Callable[[Sequence[Job]], Outcomes]
+"""Scans jobs, and yields each as it finishes."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The scans of the recordings that could be read, and a message for each of the others."""
+
+    scans: tuple[Scan, ...]
+    """In the order given. Only the worst findings of the batch have excerpts."""
+    failures: tuple[str, ...]
+    resumed: int = 0
+    """How many of the scans an earlier run had already made."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those of all recordings, worst first."""
+        return worst_first(finding for scan in self.scans for finding in scan.findings)
+
+    @property
+    def duration_s(self) -> float:
+        return sum(scan.duration_s for scan in self.scans)
+
+    @property
+    def not_assessed_s(self) -> dict[str, float]:
+        """By reason, longest first. One rail's second counts half in a recording of two rails."""
+        rail = ["recording", "channel"]
+        until = pl.col("start_s").shift(-1).over(rail).fill_null(pl.col("end_s"))
+        rails = pl.col("channel").n_unique().over("recording")
+        totals = (
+            pl.concat(scan.windows for scan in self.scans)
+            .with_columns(seconds=(until - pl.col("start_s")) / rails)
+            .filter(label=NOT_ASSESSED)
+            .group_by("reason")
+            .agg(pl.col("seconds").sum().round(6))
+        )
+        return dict(Counter(dict(totals.sort("reason").iter_rows())).most_common())
+
+
+def scan_batch(jobs: Sequence[Job], cache: Cache, run: Runner) -> Batch:
+    """Scan what the cache lacks. Fails only if no recording at all could be scanned."""
+    shelf, failures = _Shelf(jobs), {}
+    for job in jobs:
+        if scanned := cache.load(job):
+            shelf.add(scanned)
+    resumed = set(shelf.scanned)
+    # A second round is for cached scans whose findings have only now come among the worst.
+    while wanted := [job for job in jobs if job.name not in failures and shelf.lacks(job)]:
+        with closing(run(wanted)) as outcomes:
+            for job, outcome in steps(outcomes, "Scanning", len(wanted)):
+                resumed.discard(job.name)
+                if isinstance(outcome, str):
+                    failures[job.name] = outcome
+                else:
+                    cache.save(shelf.add(outcome))
+    done = [shelf.scanned[job.name] for job in jobs if job.name not in failures]
+    messages = tuple(failures[job.name] for job in jobs if job.name in failures)
+    if not done:
+        raise RailsenseError("\n".join(messages))
+    for message in dict.fromkeys(message for scanned in done for message in scanned.warnings):
+        warn(message)
+    return Batch(tuple(scanned.scan for scanned in done), messages, len(resumed))
+
+
+class _Shelf:
+    """Holds scans, and of their excerpts only those of the worst findings so far."""
+
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self.scanned: dict[str, Scanned] = {}
+        self._order = {job.name: at for at, job in enumerate(jobs)}
+        self._worst: list[Finding] = []
+
+    def add(self, scanned: Scanned) -> Scanned:
+        """Take a scan, and return it without the excerpts that are not among the worst."""
+        name = scanned.scan.recording
+        self.scanned[name] = scanned
+        rivals = [finding for finding in self._worst if finding.recording != name]
+        rivals += [scanned.scan.findings[at] for at in scanned.with_excerpt]
+        ranked = worst_first(sorted(rivals, key=lambda finding: self._order[finding.recording]))
+        self._worst = ranked[:EXCERPTS]
+        for beaten in {name, *(finding.recording for finding in ranked[EXCERPTS:])}:
+            self._trim(beaten)
+        return self.scanned[name]
+
+    def lacks(self, job: Job) -> bool:
+        """Return whether a job has no scan, or one that was stored without a needed excerpt."""
+        return job.name not in self.scanned or any(
+            finding.recording == job.name and finding.excerpt is None for finding in self._worst
+        )
+
+    def _trim(self, name: str) -> None:
+        """Ordinary windows are there to be compared with findings, so they go with the last."""
+        scan = self.scanned[name].scan
+        kept = {finding for finding in self._worst if finding.recording == name}
+        findings = (
+            finding
+            if finding.excerpt is None or finding in kept
+            else replace(finding, excerpt=None)
+            for finding in scan.findings
+        )
+        normal = scan.normal_excerpts if kept or not self._order[name] else {}
+        trimmed = replace(scan, findings=tuple(findings), normal_excerpts=normal)
+        self.scanned[name] = replace(self.scanned[name], scan=trimmed)

@@ -1,0 +1,118 @@
+"""Scan one recording of a batch, on a thread here or on a worker of a cluster."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from polars.exceptions import PanicException
+
+from railsense.errors import RailsenseError, RailsenseWarning
+from railsense.model.scorer import Scorer
+from railsense.recording.formats import open_recording
+from railsense.recording.recording import Block, Recording
+from railsense.scanning.blas import one_blas_thread
+from railsense.scanning.options import ScanOptions
+from railsense.scanning.results import Scan
+from railsense.scanning.whole import scan_recording
+
+
+@dataclass(frozen=True)
+class Job:
+    """A recording to scan."""
+
+    name: str
+    """Unique in its batch."""
+    given: Path
+    """As the user wrote it, for messages."""
+    path: Path
+    """Absolute, since a cluster's workers run in other folders."""
+
+    def failure(self, error: BaseException) -> str:
+        """Return a message that names this recording, whatever went wrong."""
+        cause = str(error).replace(str(self.path), str(self.given))
+        if isinstance(error, OSError) and error.strerror:
+            return f"{self.given}: cannot be read: {error.strerror}. Check the file."
+        if not isinstance(error, RailsenseError):
+            first_line = cause.strip().partition("\n")[0]
+            return (
+                f"{self.given}: could not be scanned ({type(error).__name__}: {first_line}). "
+                "Check it with `railsense inspect`."
+            )
+        named = self.name in cause or str(self.given) in cause
+        return cause if named else f"{self.given}: {cause}"
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """A scan, and what a batch must remember about it."""
+
+    scan: Scan
+    warnings: tuple[str, ...]
+    with_excerpt: tuple[int, ...]
+    """The findings, by index, that had an excerpt when the scan was made."""
+
+
+Outcome = Scanned | str
+"""The text is a failure's message."""
+
+
+def scan_job(
+    job: Job, scorer: Scorer, options: ScanOptions, stop: threading.Event | None = None
+) -> Outcome:
+    """Scan a recording; no fault of it raises. Setting `stop` abandons it within one block."""
+    try:
+        with _WARNINGS.of_this_thread() as messages, one_blas_thread():
+            recording = replace(open_recording(job.path, options.reading), name=job.name)
+            scan = scan_recording(scorer, _until(stop, recording) if stop else recording, options)
+    except (Exception, PanicException) as error:
+        return job.failure(error)
+    with_excerpt = (at for at, finding in enumerate(scan.findings) if finding.excerpt is not None)
+    return Scanned(scan, tuple(dict.fromkeys(messages)), tuple(with_excerpt))
+
+
+def _until(stop: threading.Event, recording: Recording) -> Recording:
+    def blocks() -> Iterator[Block]:
+        for block in recording.blocks():
+            if stop.is_set():
+                raise InterruptedError
+            yield block
+
+    return replace(recording, blocks=blocks)
+
+
+class _Warnings:
+    """Collects each thread's warnings apart, which `warnings.catch_warnings` alone cannot."""
+
+    def __init__(self) -> None:
+        self._lock, self._catching = threading.Lock(), ExitStack()
+        self._by_thread: dict[int, list[str]] = {}
+
+    @contextmanager
+    def of_this_thread(self) -> Iterator[list[str]]:
+        with self._lock:
+            if not self._by_thread:
+                self._catching.enter_context(warnings.catch_warnings())
+                warnings.simplefilter("always", RailsenseWarning)
+                self._show_others, warnings.showwarning = warnings.showwarning, self._show
+            messages = self._by_thread[threading.get_ident()] = []
+        try:
+            yield messages
+        finally:
+            with self._lock:
+                del self._by_thread[threading.get_ident()]
+                if not self._by_thread:
+                    self._catching.close()
+
+    def _show(self, message: Warning | str, *where: Any, **more: Any) -> None:
+        messages = self._by_thread.get(threading.get_ident())
+        if messages is not None and isinstance(message, RailsenseWarning):
+            messages.append(str(message))
+        else:
+            self._show_others(message, *where, **more)
+
+
+_WARNINGS = _Warnings()
