@@ -1,24 +1,26 @@
 """A table of features, for analysis in other tools."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, Unpack
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from railsense.api.arguments import PathLike, Paths, Reading, as_paths
+from railsense.cores import cores
 from railsense.errors import RailsenseError, lookup, warn
 from railsense.features.kinds import KINDS
 from railsense.output import staged_file
 from railsense.progress import steps
 from railsense.recording.feature_rows import FeatureRows, feature_rows
 from railsense.recording.formats import find_recordings, open_recording
-from railsense.recording.options import Names, ReadOptions, Units
+from railsense.recording.options import ReadOptions
 from railsense.spreadsheet import write_csv
 
 Writer: TypeAlias = Callable[[pl.DataFrame, Path], None]
@@ -34,30 +36,27 @@ class FeatureTable:
 
 
 def feature_table(
-    files: str | Path | Iterable[str | Path],
+    files: Paths,
     *,
     kind: str | Sequence[str] = "mfcc,cqt",
-    output: str | Path | None = None,
+    output: PathLike | None = None,
     window: float | None = None,
     whole: bool = False,
     jobs: int | None = None,
-    rate: float | None = None,
-    channels: Names = None,
-    units: Units = None,
-    columns: Names = None,
+    **reading: Unpack[Reading],
 ) -> FeatureTable:
     """Compute one row for each window (1 s by default) and rail of some files or folders.
 
     Windows lie end to end, and a shorter remainder is left out; with `whole`, each file is one
     window. `reason` says why a scan would not trust a window. `output` is a CSV or Parquet file.
     """
-    options = ReadOptions.parse(rate=rate, channels=channels, units=units, columns=columns)
+    options = ReadOptions.parse(**reading)
     kinds = _kinds(kind)
     if whole and window is not None:
         raise RailsenseError("--whole and --window exclude each other. Give one of them.")
     target = None if output is None else Path(output)
     write = None if target is None else lookup(WRITERS, target.suffix.lower(), "type of output")
-    paths = _recordings([files] if isinstance(files, str | Path) else files, target)
+    paths = _recordings(as_paths(files), target)
     window_s = None if whole else 1.0 if window is None else window
 
     def rows_of(path: Path) -> list[FeatureRows] | str:
@@ -68,7 +67,7 @@ def feature_table(
             return str(error)
 
     # The transforms and the decoders release the interpreter, so threads serve, and start at once.
-    with threadpool_limits(1), ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
+    with threadpool_limits(1), ThreadPoolExecutor(cores(jobs)) as pool:
         results = list(steps(pool.map(rows_of, paths), "Computing features", len(paths)))
     failures = tuple(result for result in results if isinstance(result, str))
     if len(failures) == len(paths):
@@ -88,17 +87,15 @@ def _kinds(kind: str | Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _recordings(files: Iterable[str | Path], output: Path | None) -> list[Path]:
+def _recordings(given: list[Path], output: Path | None) -> list[Path]:
     """Find the recordings. An earlier table among a folder's files is not one of them."""
-    given = [Path(file) for file in files]
-    written = output and output.resolve()
-    if output and output.exists() and written in map(Path.resolve, given):
-        raise RailsenseError(f"{output}: is an input, and would be lost. Choose another output.")
-    paths = [
-        path
-        for path in find_recordings(given)
-        if not (output and path.name == output.name and path.resolve() == written)
-    ]
+    paths = find_recordings(given)
+    if output and output.exists():
+        if any(path.exists() and path.samefile(output) for path in given):
+            raise RailsenseError(
+                f"{output}: is an input, and would be lost. Choose another output."
+            )
+        paths = [path for path in paths if not (path.exists() and path.samefile(output))]
     if not paths:
         raise RailsenseError(f"no recordings in {', '.join(map(str, given)) or 'an empty list'}.")
     return paths

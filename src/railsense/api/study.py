@@ -1,6 +1,6 @@
 """`railsense.study`: all of one paper's experiments, on any labelled data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -16,14 +16,10 @@ from railsense.recording.options import Names, ReadOptions
 from railsense.studies.conduct import Options
 from railsense.studies.contaminants import study_contaminants
 from railsense.studies.faults import study_faults
-from railsense.studies.page import PAGE, Page, write_study
+from railsense.studies.page import PAGE, write_study
 from railsense.studies.tables import Grid
-from railsense.studies.trials import NONE
 
 STORE = "fits"
-SIMULATED = (
-    "The data is simulated. These scores show that the methods run, not how accurate they are."
-)
 
 
 @dataclass(frozen=True)
@@ -34,6 +30,7 @@ class Study:
     """Each method's accuracy under each protocol, as text."""
     protocols: dict[str, str]
     """What each protocol is evidence of."""
+    simulated: bool
     page: Path
 
 
@@ -71,23 +68,11 @@ def study(
     dataset = Dataset.read(sources, ReadOptions.parse(**reading))
     dataset.require_two_classes("a study")
     options = Options(folder / STORE, window, classifiers, paper, seed, cores(jobs))
+    page = (study_faults if kind == "faults" else study_contaminants)(dataset, options, **extra)
+    simulated = any((it / NOTICE).is_file() for it in dataset.examples[0].path.resolve().parents)
     with staged_folder(folder) as stage:
-        page = (study_faults if kind == "faults" else study_contaminants)(dataset, options, **extra)
-        page = replace(page, facts={"Data": ", ".join(map(str, sources))} | page.facts)
-        cautions = _cautions(page, sources)
-        write_study(page, stage, cautions)
-    for caution in cautions:
-        warn(caution)
-    return Study(page.results.table(), page.tables[0], page.results.protocols, folder / PAGE)
-
-
-def _cautions(page: Page, sources: list[Path]) -> list[str]:
-    folders = [it for source in sources for it in (source, *source.resolve().parents[:2])]
-    simulated = any((folder / NOTICE).is_file() for folder in folders)
-    # Folds word one shortfall with different counts, so one note for each method is enough.
-    by_method = {
-        setting.classifier if setting.augment == NONE else setting.augment: note
-        for setting, note in page.results.notes.items()
-    }
-    notes = [f"Some scores are missing: {note}" for note in dict.fromkeys(by_method.values())]
-    return [SIMULATED] * simulated + notes
+        write_study(page, stage, data_name=", ".join(map(str, sources)), simulated=simulated)
+    results = page.results
+    for shortfall in results.shortfalls:
+        warn(shortfall)
+    return Study(results.table(), page.tables[0], results.protocols, simulated, folder / PAGE)

@@ -1,5 +1,6 @@
 """`railsense study`."""
 
+import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -64,6 +65,9 @@ def command(
         return
     print(done.summary.caption)
     print_table(done.summary.header, done.summary.rows)
+    print()
     for protocol, meaning in done.protocols.items():
-        print(f"\n{protocol}: {meaning}")
-    print(f"\nWrote {done.page}")
+        print(textwrap.fill(f"{protocol}: {meaning}", 100, subsequent_indent="  "))
+    if done.simulated:
+        print("The data is simulated, so these scores say nothing of accuracy on real track.")
+    print(f"Wrote {done.page}")

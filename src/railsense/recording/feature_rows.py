@@ -1,7 +1,7 @@
 """A recording as rows of features: one for each window and rail."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,12 +24,12 @@ class FeatureRows:
     """Shape (rows, names); NaN for a window with missing samples."""
 
 
-def whole(recording: Recording) -> Windows:
+def _whole(recording: Recording) -> Windows:
     """Return all of a recording as one window, with NaN in its gaps."""
     blocks, end = [], 0
     for block in recording.blocks():
         blocks.append(block)
-        end = block.start + block.samples.shape[-1]
+        end = block.end
         if end > MAX_SECONDS * recording.rate:
             raise RailsenseError(
                 f"{recording.name}: is over {MAX_SECONDS:g} s long, too long to take whole. "
@@ -37,10 +37,8 @@ def whole(recording: Recording) -> Windows:
             )
     if end < MIN_SAMPLES:
         raise RailsenseError(f"{recording.name}: has {end} samples; {MIN_SAMPLES} are needed.")
-    samples = np.full((1, len(recording.channels), end), np.nan, np.float32)
-    for block in blocks:
-        samples[0, :, block.start : block.start + block.samples.shape[-1]] = block.samples
-    return Windows(np.zeros(1, int), samples)
+    held = replace(recording, blocks=lambda: iter(blocks))
+    return Windows(np.zeros(1, int), held.samples[np.newaxis])
 
 
 def feature_rows(
@@ -51,7 +49,7 @@ def feature_rows(
     The channels are those that a model would take, or all of them if the user has `chosen`.
     """
     batches: Iterable[Windows] = (
-        [whole(recording)] if window_s is None else _end_to_end(recording, window_s)
+        [_whole(recording)] if window_s is None else _end_to_end(recording, window_s)
     )
     rows = [_rows(recording, batch, kind_names, chosen) for batch in batches]
     if not rows:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -13,12 +14,12 @@ from railsense.studies.results import MEASURES, Results, Score
 from railsense.studies.trials import CTGAN, NONE
 
 SERIES = {
-    (BY_RUN, NONE): ("by run", "#0b4f8a"),
-    (BY_RUN, CTGAN): ("by run, CTGAN", "#56a0d8"),
+    (BY_RUN, NONE): ("by-run", "#0b4f8a"),
+    (BY_RUN, CTGAN): ("by-run + CTGAN", "#56a0d8"),
     (PAPER, NONE): ("paper", "#c76a00"),
-    (PAPER, CTGAN): ("paper, CTGAN", "#f5bd6f"),
-    (SHUFFLED, NONE): ("paper, shuffled labels", "#666666"),
-    (SHUFFLED, CTGAN): ("paper, shuffled labels, CTGAN", "#c4c4c4"),
+    (PAPER, CTGAN): ("paper + CTGAN", "#f5bd6f"),
+    (SHUFFLED, NONE): ("shuffled", "#666666"),
+    (SHUFFLED, CTGAN): ("shuffled + CTGAN", "#c4c4c4"),
 }
 """The name and colour of each protocol, without and with generated rows."""
 WIDTH = 11.0
@@ -54,7 +55,7 @@ def comparison(results: Results, *, panels: str, across: str, chance: float) -> 
         axes.axhline(chance, color="black", linestyle=":", linewidth=1, label="chance")
         _finish_bars(axes, ticks, "accuracy")
         axes.set_title(name, loc="left")
-    figure.legend(*rows[0][0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    _legend(figure, *rows[0][0].get_legend_handles_labels())
     return figure
 
 
@@ -73,7 +74,7 @@ def class_bars(scores: Mapping[str, Score], classes: Sequence[str]) -> Figure:
             for place, score in enumerate(scores.values())
         ]
         _finish_bars(axes, classes, measure)
-    figure.legend(bars, list(scores), loc="outside upper center", ncols=8)
+    _legend(figure, bars, list(scores))
     return figure
 
 
@@ -90,8 +91,7 @@ def confusions(scores: Mapping[str, Score], classes: Sequence[str]) -> Figure:
             axes.text(column, row, counts[row, column], color=colour, ha="center", va="center")
         axes.set_xticks(range(len(classes)), classes, rotation=45, ha="right")
         axes.set_yticks(range(len(classes)), classes)
-    figure.supxlabel("predicted")
-    figure.supylabel("true")
+        axes.set(xlabel="predicted", ylabel="true")
     return figure
 
 
@@ -103,7 +103,7 @@ def curves(histories: Mapping[str, Mapping[str, list[float]]], measure: str) -> 
         axes.plot(epochs, history[measure], label="training")
         axes.plot(epochs, history[f"val_{measure}"], label="held-out runs")
         axes.set_ylim(0, 1.02 if measure == "accuracy" else None)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    _legend(figure, *panels[0].get_legend_handles_labels())
     figure.supxlabel("epoch")
     figure.supylabel(measure)
     return figure
@@ -117,6 +117,10 @@ def _panels(titles: Mapping[str, object], per_row: int, height: float) -> tuple[
     for axes, title in zip(panels, titles, strict=False):
         axes.set_title(title)
     return figure, panels[: len(titles)]
+
+
+def _legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
+    figure.legend(handles, labels, loc="outside upper center", ncols=8, frameon=False)
 
 
 def _places(groups: int, place: int, bars: int) -> list[float]:

@@ -31,6 +31,10 @@ def usable_windows(
     recording = dataset.recordings[example.path]
     adapter = Adapter(wanted, recording, chosen=dataset.chosen)
     labelled = np.array([example.channel in (None, view) for view in adapter.views])
+    if not labelled.any():
+        raise RailsenseError(
+            f"{example.path}: has no channel {example.channel!r} to label. Correct the manifest."
+        )
     for _, windows in labelled_windows(recording, [example], wanted.window_s, Journey()):
         prepared = adapter.prepare(windows)
         kept = (prepared.usable & labelled)[prepared.usable]

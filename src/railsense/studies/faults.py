@@ -56,7 +56,11 @@ def study_faults(
         "Fault study",
         facts(dataset, table, wanted, cut, options.seed),
         results,
-        [tables.accuracies(results, BY), *(tables.overall(results, BY, it) for it in splits)],
+        [
+            tables.accuracies(results, BY),
+            tables.accuracies(results, BY, single_split=True),
+            *(tables.overall(results, BY, it) for it in splits),
+        ],
         _plates(results, table, specimens(dataset, table, wanted, whole=whole), wanted.rate),
     )
 

@@ -1,21 +1,18 @@
 """Write a study: `results.csv`, its figures, and one page that holds them all."""
 
-from base64 import b64encode
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from railsense import __version__
+from railsense.reporting.pages import data_url, write_page
 from railsense.spreadsheet import write_csv
 from railsense.studies.results import Results
 from railsense.studies.tables import Grid
 
 PAGE, RESULTS, FIGURES = "study.html", "results.csv", "figures"
-STYLE = {"text.parse_math": False, "font.size": 9, "savefig.dpi": 110}
 
 
 @dataclass(frozen=True)
@@ -39,19 +36,17 @@ class Page:
     """The first compares the protocols."""
 
 
-def write_study(page: Page, folder: Path, cautions: Iterable[str]) -> None:
+def write_study(page: Page, folder: Path, *, data_name: str, simulated: bool) -> None:
     """Write into a folder that exists. The page needs no other file."""
     write_csv(page.results.table(), folder / RESULTS)
     (folder / FIGURES).mkdir()
     images = []
     for plate in page.plates:
         path = folder / FIGURES / f"{plate.name}.png"
-        with matplotlib.rc_context(STYLE):
-            plate.draw().savefig(path)
-        images.append((plate.caption, b64encode(path.read_bytes()).decode()))
-    loader = PackageLoader(__package__, "")
-    template = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    html = template.get_template(PAGE).render(
-        page=page, images=images, cautions=cautions, version=__version__
+        # Without parse_math, a dollar sign in a label stays a dollar sign.
+        with matplotlib.rc_context({"text.parse_math": False, "font.size": 9}):
+            plate.draw().savefig(path, dpi=110)
+        images.append((plate.caption, data_url(path.read_bytes(), "image/png")))
+    write_page(
+        PAGE, folder / PAGE, page=page, images=images, data_name=data_name, simulated=simulated
     )
-    (folder / PAGE).write_text(html, encoding="utf-8")

@@ -17,7 +17,7 @@ from railsense.learning.splits import deal_runs, held_out, split_units
 from railsense.learning.table import Table
 from railsense.studies.trials import CTGAN, Entry, Outcome, Setting, Trial, Truth
 
-BY_RUN, PAPER, SHUFFLED = "by-run", "paper", "paper-shuffled"
+BY_RUN, PAPER, SHUFFLED = "by-run", "paper", "shuffled"
 MEANING = {
     BY_RUN: "No run is on both sides of a split, and every test row is real. "
     "This estimates the score on a new run.",

@@ -10,7 +10,7 @@ import polars as pl
 
 from railsense.learning.metrics import class_scores
 from railsense.studies.protocols import MEANING
-from railsense.studies.trials import Outcome, Setting
+from railsense.studies.trials import NONE, Outcome, Setting
 
 MEASURES = ("precision", "recall", "f1")
 SCHEMA = {
@@ -64,6 +64,15 @@ class Results:
     def protocols(self) -> dict[str, str]:
         """What each of the protocols that ran is evidence of."""
         return {name: MEANING[name] for name in self.values("protocol")}
+
+    @property
+    def shortfalls(self) -> list[str]:
+        """Why scores are missing: once for each method, though every fold has its own counts."""
+        by_method = {
+            setting.classifier if setting.augment == NONE else setting.augment: note
+            for setting, note in self.notes.items()
+        }
+        return [f"Some scores are missing: {note}" for note in dict.fromkeys(by_method.values())]
 
     def values(self, field: str, **where: str) -> list[str]:
         """Return the values that a field of `Setting` takes, in order, among those that match."""

@@ -22,6 +22,7 @@ def run_works(works: Sequence[Work], store: Path, jobs: int) -> list[Outcome]:
     A piece is filed under a hash of its rows, labels, split, classifiers and seed, so a change to
     any of them is never answered with an old result.
     """
+    store.mkdir(parents=True, exist_ok=True)
     paths = [store / f"{joblib.hash((__version__, work))}.json" for work in works]
     done = {path: outcomes for path in paths if (outcomes := _stored(path))}
     # The longest pieces come last in a plan; begun first, they leave no core idle at the end.

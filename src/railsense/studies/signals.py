@@ -63,7 +63,8 @@ def sounds(specimens: Mapping[str, Floats], rate: float) -> Figure:
 
 
 def _decibels(power: Floats) -> Floats:
-    return 10 * np.log10(power + 1e-20)
+    level: Floats = 10 * np.log10(power + 1e-20)
+    return level
 
 
 def _show(axes: Axes, level: Floats, extent: tuple[float, float, float, float]) -> AxesImage:

@@ -13,29 +13,36 @@ from railsense.studies.trials import NONE
 class Grid:
     """A table of text."""
 
+    title: str
     caption: str
     header: list[str]
     rows: list[list[str]]
+    names: int
+    """How many of the columns name a row; the rest hold numbers."""
 
 
-def accuracies(results: Results, by: Sequence[str]) -> Grid:
-    """A row for each method, named by the fields `by`, and a column for each way of testing."""
-    columns = [
-        {"protocol": protocol, "augment": augment, "split": split}
-        for protocol, augment in SERIES
-        for split in results.values("split", protocol=protocol, augment=augment)
-    ]
-    methods = dict.fromkeys(tuple(getattr(it, field) for field in by) for it in results.settings)
-    rows = [
-        [
-            *method,
-            *(_spread(results.find(**it, **dict(zip(by, method, strict=True)))) for it in columns),
-        ]
-        for method in methods
-    ]
-    names = [f"{SERIES[it['protocol'], it['augment']][0]}, {it['split']}" for it in columns]
-    caption = "Accuracy in percent. With several folds: their mean ± standard deviation."
-    return Grid(caption, [*by, *names], rows)
+def accuracies(results: Results, by: Sequence[str], *, single_split: bool = False) -> Grid:
+    """A row for each method, named by the fields `by`, and a column for each protocol.
+
+    A protocol is shown cross-validated where it is, unless its `single_split` is asked for.
+    """
+    splits = {
+        protocol: results.values("split", protocol=protocol)[0 if single_split else -1]
+        for protocol in results.protocols
+    }
+    columns = {
+        name: {"protocol": protocol, "split": splits[protocol], "augment": augment}
+        for (protocol, augment), (name, _) in SERIES.items()
+        if results.matching(protocol=protocol, augment=augment)
+    }
+    rows = []
+    for names in dict.fromkeys(tuple(getattr(it, key) for key in by) for it in results.settings):
+        method = dict(zip(by, names, strict=True))
+        rows.append([*names, *(_spread(results.find(**method, **it)) for it in columns.values())])
+    tested = "; ".join(f"{protocol}, {split}" for protocol, split in splits.items())
+    caption = f"Accuracy in percent, with ± one standard deviation over folds. Splits: {tested}."
+    title = "Accuracy" + " on one split" * single_split
+    return Grid(title, caption, [*by, *columns], rows, len(by))
 
 
 def by_class(results: Results, by: Sequence[str], classes: Sequence[str]) -> Grid:
@@ -46,7 +53,8 @@ def by_class(results: Results, by: Sequence[str], classes: Sequence[str]) -> Gri
         for setting, score in results.scores.items()
         if setting.protocol == BY_RUN and setting.augment == NONE
     ]
-    return Grid("Precision / recall / F1 of each class in percent, by run.", [*by, *classes], rows)
+    caption = "Precision / recall / F1 in percent, over the test windows of all folds."
+    return Grid("Each class, by run", caption, [*by, *classes], rows, len(by))
 
 
 def overall(results: Results, by: Sequence[str], split: str) -> Grid:
@@ -59,8 +67,10 @@ def overall(results: Results, by: Sequence[str], split: str) -> Grid:
         weights = [f"{it.ctgan_weight:.2f}" if it else "" for it in scores[1:]]
         rows.append([*(getattr(setting, field) for field in by), *map(_all, scores), *weights])
     header = [*by, "real rows", "with CTGAN", "generated rows per real row"]
-    caption = f"Accuracy / precision / recall / F1 in percent, by run, {split}."
-    return Grid(caption, header[: len(rows[0])], rows)
+    caption = (
+        "Accuracy / precision / recall / F1 in percent; the last three are means over classes."
+    )
+    return Grid(f"By run, {split}", caption, header[: len(rows[0])], rows, len(by))
 
 
 def _percent(share: float) -> str:
