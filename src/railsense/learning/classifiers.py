@@ -12,12 +12,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from railsense.arrays import Floats, Ints
 from railsense.errors import require
-from railsense.learning.estimators import NaiveBayes, NearestNeighbours, Tempered, Vote
+from railsense.learning.estimators import CalibratedSVM, NaiveBayes, NearestNeighbours, Vote
 
 CALIBRATION_FOLDS = 3
 NEIGHBOURS = 5
@@ -47,10 +46,8 @@ def _forest(seed: int) -> BaseEstimator:
     return RandomForestClassifier(200, max_depth=50, random_state=seed)
 
 
-def _svm(seed: int) -> BaseEstimator:
-    # The primal solver takes time in proportion to the rows; libsvm, to their square or more.
-    svm = LinearSVC(C=1, dual=False, tol=1e-3, random_state=seed)
-    return Tempered(svm, cv=CALIBRATION_FOLDS)
+def _svm(_: int) -> BaseEstimator:
+    return CalibratedSVM(cv=CALIBRATION_FOLDS)
 
 
 def _logistic(seed: int) -> BaseEstimator:

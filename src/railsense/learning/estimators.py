@@ -5,15 +5,19 @@ column has little variance, and nearly equal neighbours change places. Temperatu
 and the shares of a hard vote it does not convert at all.
 """
 
-from typing import Self
+from itertools import combinations
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import VotingClassifier
+from sklearn.multiclass import OneVsOneClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import LinearSVC
 
 from railsense.arrays import Floats
 from railsense.learning.export import append
@@ -54,23 +58,54 @@ class NearestNeighbours(KNeighborsClassifier):  # type: ignore[misc]
         return _finish_with_shares(graph, labels, len(self.classes_))
 
 
-class Tempered(CalibratedClassifierCV):  # type: ignore[misc]
-    """A linear classifier's scores as probabilities, through a softmax of fitted temperature.
+class PairwiseSVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A linear SVM for each pair of classes. A class scores its narrowest margin over another.
+
+    The primal solver takes time in proportion to the rows; that of `SVC`, to their square or more.
+    """
+
+    def __init__(self, C: float = 1.0) -> None:
+        self.C = C
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        svm = LinearSVC(C=self.C, dual=False, tol=1e-3, random_state=0)
+        pairs = OneVsOneClassifier(svm).fit(X, y)
+        self.classes_, count = pairs.classes_, len(pairs.classes_)
+        self.weights_ = np.zeros((count, pairs.n_features_in_, count))
+        self.biases_ = np.diag(np.full(count, np.inf))  # a class is not its own rival
+        for (a, b), pair in zip(combinations(range(count), 2), pairs.estimators_, strict=True):
+            self.weights_[a, :, b], self.weights_[b, :, a] = pair.coef_[0], -pair.coef_[0]
+            self.biases_[a, b], self.biases_[b, a] = pair.intercept_[0], -pair.intercept_[0]
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Return (n, classes); with two classes, as scikit-learn expects, the second's alone."""
+        margins: Floats = (np.asarray(X) @ self.weights_ + self.biases_[:, None]).min(axis=0)
+        return margins[:, 1] if len(self.classes_) == 2 else margins
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        scores = self.decision_function(X)
+        winners = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        return np.asarray(self.classes_[winners])
+
+
+class CalibratedSVM(CalibratedClassifierCV):  # type: ignore[misc]
+    """`PairwiseSVM`'s margins as probabilities, through a softmax of fitted temperature.
 
     Unlike a sigmoid per class, this never changes which class wins.
     """
 
-    def __init__(self, estimator: object, *, cv: int = 3) -> None:
-        super().__init__(estimator, method="temperature", cv=cv, ensemble=False)
+    def __init__(self, *, cv: int = 3) -> None:
+        super().__init__(PairwiseSVM(), method="temperature", cv=cv, ensemble=False)
 
     def to_onnx(self, width: int) -> bytes:
         (fitted,) = self.calibrated_classifiers_
-        sides = [[-1], [1]] if len(self.classes_) == 2 else [[1]]
-        scale = np.array(sides) * fitted.calibrators[0].beta_
-        weights, bias = scale * fitted.estimator.coef_, scale[:, 0] * fitted.estimator.intercept_
         graph = Graph(width)
         rows = graph.add("Cast", FEATURES, to=TensorProto.DOUBLE)
-        scores = graph.add("Gemm", rows, weights, bias, transB=1)
+        products = graph.add("MatMul", rows, fitted.estimator.weights_)
+        margins = graph.add("Add", products, fitted.estimator.biases_[:, None])
+        narrowest = graph.add("ReduceMin", margins, axes=[0], keepdims=0)
+        scores = graph.add("Mul", narrowest, np.float64(fitted.calibrators[0].beta_))
         return graph.finish(graph.add("Softmax", scores), len(self.classes_))
 
 
