@@ -1,16 +1,32 @@
-"""MFCC and CQT against librosa and audioFlux, on one thread."""
+"""MFCC, CQT and the `features` command against librosa and audioFlux."""
 
+import argparse
 import importlib.util
+import sys
+import tempfile
+from pathlib import Path
 
 import librosa
 import numpy as np
+import polars as pl
+import soundfile
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import race, speed_heading, speed_row
+from benchmarks.harness import ONE_THREAD, RAILSENSE, process, race, speed_heading, speed_row
 from railsense.features import cqt, mfcc
 
 RATE = 22050
 CLIP_SECONDS = 17
+LIBROSA_SCRIPT = """
+import pathlib, sys
+import librosa, numpy as np
+rows = []
+for path in sorted(pathlib.Path(sys.argv[1]).glob("*.wav")):
+    sound, rate = librosa.load(path, sr=None)
+    mfcc = librosa.feature.mfcc(y=sound, sr=rate, n_mfcc=40, n_fft=1024)
+    rows.append([*mfcc.mean(axis=1), *np.abs(librosa.cqt(sound, sr=rate)).mean(axis=1)])
+np.savetxt(sys.argv[2], rows, delimiter=",")
+"""
 
 
 def librosa_mfcc(sound, rate):
@@ -87,6 +103,32 @@ def transforms():
         against_librosa("17 windows of 1 s at 48 kHz", noise.reshape(-1, 1, 48000), 48000)
 
 
+def whole_process(count):
+    """Each side runs on one thread, and then as it does by default, with every core to use."""
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as name:
+        clips, ours, theirs = (Path(name, it) for it in ("clips", "ours.csv", "theirs.csv"))
+        clips.mkdir()
+        for number in range(count):
+            noise = rng.standard_normal(CLIP_SECONDS * RATE, np.float32) / 10
+            soundfile.write(clips / f"{number:04}.wav", noise, RATE)
+        command = *RAILSENSE, "features", clips, "--whole", "-o", ours
+        for threads, jobs, env in ("one thread", ["--jobs", 1], ONE_THREAD), ("all cores", [], {}):
+            our_time = process(*command, *jobs, env=env).seconds
+            their_time = process(
+                sys.executable, "-c", LIBROSA_SCRIPT, clips, theirs, env=env
+            ).seconds
+            values = pl.read_csv(ours).select("^(mfcc|cqt)_.*$")
+            np.testing.assert_allclose(values, np.loadtxt(theirs, delimiter=","), atol=1e-3)
+            speed_row(
+                f"`features`, {count} clips, {threads}", our_time, "librosa script", their_time
+            )
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clips", type=int, default=720)
+    clips = parser.parse_args().clips
     speed_heading("Features")
     transforms()
+    whole_process(clips)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,8 @@ from railsense.recording import quality
 from railsense.recording.inputs import Input
 from railsense.recording.recording import Recording
 from railsense.recording.windows import MAX_SECONDS, MIN_SAMPLES, Windows, cut
+
+_plan = lru_cache(kinds.plan)
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ def _whole(recording: Recording) -> Windows:
             )
     if end < MIN_SAMPLES:
         raise RailsenseError(f"{recording.name}: has {end} samples; {MIN_SAMPLES} are needed.")
-    held = replace(recording, blocks=lambda: iter(blocks))
+    in_one_piece = blocks[0].samples.shape[1] == end
+    held = blocks[0] if in_one_piece else replace(recording, blocks=lambda: iter(blocks))
     return Windows(np.zeros(1, int), held.samples[np.newaxis])
 
 
@@ -81,7 +85,7 @@ def _rows(
     missing = (reasons == quality.GAP).any(axis=1)
     if missing.any():
         samples = np.where(missing[:, np.newaxis, np.newaxis], 0, samples)
-    specs = [kinds.plan(name, rate, length, taken.stacked) for name in kind_names]
+    specs = [_plan(name, rate, length, taken.stacked) for name in kind_names]
     features = kinds.extract(specs, samples, rate)
     values = np.hstack(list(features.values()))
     values[missing] = np.nan
