@@ -1,7 +1,8 @@
 """A trained model, as `train` and `load` return it."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import TypedDict, Unpack
 
 from railsense.api.arguments import PathLike, Scanning, scan_options
 from railsense.errors import RailsenseError
@@ -9,10 +10,21 @@ from railsense.model.card import Card
 from railsense.model.file import load_model, save_model
 from railsense.model.scorer import Scorer
 from railsense.recording.formats import open_recording
-from railsense.recording.options import ReadOptions
-from railsense.recording.recording import Recording
+from railsense.recording.options import ReadOptions, Units
+from railsense.recording.recording import Channel, Recording
 from railsense.scanning.blas import one_blas_thread
+from railsense.scanning.live.stream import Stream
 from railsense.scanning.results import Scan
+
+
+class Streaming(TypedDict, total=False):
+    """Those options of a scan that also hold for pushed samples."""
+
+    speed: float | None
+    start_km: float | None
+    route: PathLike | None
+    assets: PathLike | None
+    sensitivity: float | None
 
 
 class Model:
@@ -51,6 +63,27 @@ class Model:
             )
         with one_blas_thread():
             return scan_recording(self.scorer, recording, checked)
+
+    def stream(
+        self,
+        rate: float | None = None,
+        *,
+        channels: str | Sequence[str | Channel] | None = None,
+        units: Units = None,
+        name: str = "stream",
+        **options: Unpack[Streaming],
+    ) -> Stream:
+        """Start a live scan: `push` arrays to it, and `close` it.
+
+        `channels` names the rows of a block. The rate, the channels and their units are the
+        model's own (see `card`) unless they are stated, as in `units={"az": "g"}`.
+        """
+        if isinstance(channels, str):
+            channels = [it.strip() for it in channels.split(",")]
+        rows = list(channels or self.card.channels)
+        names = [it if isinstance(it, str) else it.name for it in rows]
+        checked = scan_options(rate=rate, channels=names, units=units, **options)
+        return Stream(self.scorer, rows, checked, name)
 
 
 def load(path: PathLike) -> Model:

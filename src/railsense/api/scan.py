@@ -1,8 +1,12 @@
 """`railsense.scan`: recordings in, a folder of findings out."""
 
+from collections import Counter
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Unpack
+
+import polars as pl
 
 from railsense.api.arguments import PathLike, Paths, Scanning, as_paths, scan_options
 from railsense.api.model import Model, as_model
@@ -11,12 +15,49 @@ from railsense.errors import RailsenseError, require
 from railsense.model.scorer import Scorer
 from railsense.output import staged_folder
 from railsense.recording.formats import find_recordings
-from railsense.scanning.batch.cache import Cache
-from railsense.scanning.batch.gather import Batch, Runner, scan_batch
+from railsense.reporting.coverage import all_windows
+from railsense.reporting.scan_folder import LABELS, write_reports
+from railsense.scanning.batch.cache import FOLDER, Cache
+from railsense.scanning.batch.gather import Runner, gather
 from railsense.scanning.batch.names import name_jobs
 from railsense.scanning.batch.threads import run_on_threads
+from railsense.scanning.batch.tracks import Tracks
+from railsense.scanning.blas import one_blas_thread
 from railsense.scanning.folder import write_scans
 from railsense.scanning.options import ScanOptions
+from railsense.scanning.results import Finding, Scan, worst_first
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The scans of the recordings that could be read, and a message for each of the others."""
+
+    scans: tuple[Scan, ...]
+    """In the order given. Only the worst findings of the whole batch have excerpts."""
+    failures: tuple[str, ...]
+    resumed: int = 0
+    """How many of the scans an earlier run had already made."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those of all recordings, worst first."""
+        return worst_first(finding for scan in self.scans for finding in scan.findings)
+
+    @property
+    def duration_s(self) -> float:
+        return sum(scan.duration_s for scan in self.scans)
+
+    @property
+    def not_assessed_s(self) -> dict[str, float]:
+        """By reason, longest first. One rail's second counts half in a recording of two rails."""
+        totals = (
+            all_windows(self.scans)
+            .with_columns(pl.col("seconds") / pl.n_unique("channel").over("recording"))
+            .filter(assessed=False)
+            .group_by("reason")
+            .agg(pl.sum("seconds").round(6))
+        )
+        return dict(Counter(dict(totals.sort("reason").iter_rows())).most_common())
 
 
 def scan(
@@ -43,9 +84,20 @@ def scan(
     _ = checked.placement.log, checked.placement.line, checked.placement.known_assets
     work = name_jobs(_find(as_paths(recordings)))
     cache = Cache(folder, work, scorer, checked)
-    batch = scan_batch(work, cache, run)
-    with staged_folder(folder) as stage:
+    batch = Batch(*gather(work, cache, run))
+    tracks = Tracks(folder / LABELS, folder / FOLDER / "tracks")
+    with staged_folder(folder) as stage, one_blas_thread():
         write_scans(batch.scans, stage)
+        write_reports(
+            batch.scans,
+            scorer.card,
+            stage,
+            failures=batch.failures,
+            simulated=simulated,
+            reading=checked.reading,
+        )
+        tracks.spare_edited(stage / LABELS)
+    tracks.remove_stale()
     cache.prune()
     return batch
 

@@ -10,7 +10,7 @@ from railsense.cli import options
 from railsense.cli.printing import exit_if_failed, print_json, print_table
 
 if TYPE_CHECKING:
-    from railsense.scanning.batch.gather import Batch
+    from railsense.api.scan import Batch
 
 SHOWN = 10
 COLUMNS = ("recording", "channel", "label", "start_s", "end_s", "start_m", "severity_db")

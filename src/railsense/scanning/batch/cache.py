@@ -103,9 +103,10 @@ def _pack(scanned: Scanned, entry: zipfile.ZipFile) -> None:
         "start": scan.start and scan.start.isoformat(),
         "normal_excerpts": list(scan.normal_excerpts),
     }
-    windows = facts.pop("windows").write_ipc(None, compression="lz4")
-    entry.writestr(FACTS, json.dumps([facts, scanned.warnings, scanned.with_excerpt]))
-    entry.writestr(WINDOWS, windows.getvalue())
+    del facts["windows"]
+    notes = scanned.warnings, scanned.with_excerpt, scanned.has_normal
+    entry.writestr(FACTS, json.dumps([facts, *notes]))
+    entry.writestr(WINDOWS, scan.windows.write_ipc(None, compression="lz4").getvalue())
     excerpts = {f"finding-{at}.npy": it.excerpt for at, it in enumerate(scan.findings)}
     excerpts |= {f"normal-{at}.npy": it for at, it in enumerate(scan.normal_excerpts.values())}
     for name, samples in excerpts.items():
@@ -120,7 +121,7 @@ def _unpack(entry: zipfile.ZipFile) -> Scanned:
     def excerpt(name: str) -> Floats | None:
         return np.load(io.BytesIO(entry.read(name))) if name in members else None
 
-    facts, warnings, with_excerpt = json.loads(entry.read(FACTS))
+    facts, warnings, with_excerpt, has_normal = json.loads(entry.read(FACTS))
     facts |= {
         "findings": tuple(
             Finding(**row, excerpt=excerpt(f"finding-{at}.npy"))
@@ -134,4 +135,4 @@ def _unpack(entry: zipfile.ZipFile) -> Scanned:
             for at, channel in enumerate(facts["normal_excerpts"])
         },
     }
-    return Scanned(Scan(**facts), tuple(warnings), tuple(with_excerpt))
+    return Scanned(Scan(**facts), tuple(warnings), tuple(with_excerpt), has_normal)

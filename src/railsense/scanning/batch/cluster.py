@@ -52,7 +52,8 @@ def _run(client: Any, jobs: Sequence[Job], work: Work, most: int | None) -> Outc
         warn("the Dask scheduler has no workers yet. The scan waits for one: run `dask worker`.")
     # A task's result, unlike scattered data, is made again if the worker that holds it dies.
     shared = client.submit(_share, *work, pure=False)
-    waiting, running, finished = iter(jobs), {}, as_completed(loop=client.loop)
+    waiting, finished = iter(jobs), as_completed(loop=client.loop)
+    running: dict[Any, Job] = {}
     while True:
         for job in islice(waiting, (most or MOST_QUEUED) - len(running)):
             future = client.submit(_scan, job, shared, pure=False)

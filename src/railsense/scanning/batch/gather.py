@@ -1,14 +1,11 @@
 """Scan many recordings. The result depends on neither who scanned them nor in which order."""
 
-from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
-
-import polars as pl
+from dataclasses import replace
+from typing import NamedTuple
 
 from railsense.errors import RailsenseError, warn
-from railsense.model.labels import NOT_ASSESSED
 from railsense.progress import steps
 from railsense.scanning.batch.cache import Cache
 from railsense.scanning.batch.worker import Job, Outcome, Scanned
@@ -22,42 +19,13 @@ Runner = Callable[[Sequence[Job]], Outcomes]
 """Scans jobs, and yields each as it finishes."""
 
 
-@dataclass(frozen=True)
-class Batch:
-    """The scans of the recordings that could be read, and a message for each of the others."""
-
+class Gathered(NamedTuple):
     scans: tuple[Scan, ...]
-    """In the order given. Only the worst findings of the batch have excerpts."""
     failures: tuple[str, ...]
-    resumed: int = 0
-    """How many of the scans an earlier run had already made."""
-
-    @property
-    def findings(self) -> list[Finding]:
-        """Those of all recordings, worst first."""
-        return worst_first(finding for scan in self.scans for finding in scan.findings)
-
-    @property
-    def duration_s(self) -> float:
-        return sum(scan.duration_s for scan in self.scans)
-
-    @property
-    def not_assessed_s(self) -> dict[str, float]:
-        """By reason, longest first. One rail's second counts half in a recording of two rails."""
-        rail = ["recording", "channel"]
-        until = pl.col("start_s").shift(-1).over(rail).fill_null(pl.col("end_s"))
-        rails = pl.col("channel").n_unique().over("recording")
-        totals = (
-            pl.concat(scan.windows for scan in self.scans)
-            .with_columns(seconds=(until - pl.col("start_s")) / rails)
-            .filter(label=NOT_ASSESSED)
-            .group_by("reason")
-            .agg(pl.col("seconds").sum().round(6))
-        )
-        return dict(Counter(dict(totals.sort("reason").iter_rows())).most_common())
+    resumed: int
 
 
-def scan_batch(jobs: Sequence[Job], cache: Cache, run: Runner) -> Batch:
+def gather(jobs: Sequence[Job], cache: Cache, run: Runner) -> Gathered:
     """Scan what the cache lacks. Fails only if no recording at all could be scanned."""
     shelf, failures = _Shelf(jobs), {}
     for job in jobs:
@@ -79,7 +47,7 @@ def scan_batch(jobs: Sequence[Job], cache: Cache, run: Runner) -> Batch:
         raise RailsenseError("\n".join(messages))
     for message in dict.fromkeys(message for scanned in done for message in scanned.warnings):
         warn(message)
-    return Batch(tuple(scanned.scan for scanned in done), messages, len(resumed))
+    return Gathered(tuple(scanned.scan for scanned in done), messages, len(resumed))
 
 
 class _Shelf:
@@ -89,6 +57,8 @@ class _Shelf:
         self.scanned: dict[str, Scanned] = {}
         self._order = {job.name: at for at, job in enumerate(jobs)}
         self._worst: list[Finding] = []
+        self._reference: str | None = None
+        """The first recording with ordinary track, for findings whose own recording has none."""
 
     def add(self, scanned: Scanned) -> Scanned:
         """Take a scan, and return it without the excerpts that are not among the worst."""
@@ -98,15 +68,22 @@ class _Shelf:
         rivals += [scanned.scan.findings[at] for at in scanned.with_excerpt]
         ranked = worst_first(sorted(rivals, key=lambda finding: self._order[finding.recording]))
         self._worst = ranked[:EXCERPTS]
-        for beaten in {name, *(finding.recording for finding in ranked[EXCERPTS:])}:
-            self._trim(beaten)
+        beaten = {name, *(finding.recording for finding in ranked[EXCERPTS:])}
+        if scanned.has_normal:
+            candidates = {name, self._reference or name}
+            self._reference = min(candidates, key=self._order.__getitem__)
+            beaten |= candidates
+        for recording in beaten:
+            self._trim(recording)
         return self.scanned[name]
 
     def lacks(self, job: Job) -> bool:
         """Return whether a job has no scan, or one that was stored without a needed excerpt."""
-        return job.name not in self.scanned or any(
-            finding.recording == job.name and finding.excerpt is None for finding in self._worst
-        )
+        if job.name not in self.scanned:
+            return True
+        if job.name == self._reference and not self.scanned[job.name].scan.normal_excerpts:
+            return True
+        return any(it.recording == job.name and it.excerpt is None for it in self._worst)
 
     def _trim(self, name: str) -> None:
         """Ordinary windows are there to be compared with findings, so they go with the last."""
@@ -118,6 +95,6 @@ class _Shelf:
             else replace(finding, excerpt=None)
             for finding in scan.findings
         )
-        normal = scan.normal_excerpts if kept or not self._order[name] else {}
+        normal = scan.normal_excerpts if kept or name == self._reference else {}
         trimmed = replace(scan, findings=tuple(findings), normal_excerpts=normal)
         self.scanned[name] = replace(self.scanned[name], scan=trimmed)

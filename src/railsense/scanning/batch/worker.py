@@ -54,6 +54,8 @@ class Scanned:
     warnings: tuple[str, ...]
     with_excerpt: tuple[int, ...]
     """The findings, by index, that had an excerpt when the scan was made."""
+    has_normal: bool
+    """Whether it had excerpts of ordinary track then."""
 
 
 Outcome = Scanned | str
@@ -71,7 +73,8 @@ def scan_job(
     except (Exception, PanicException) as error:
         return job.failure(error)
     with_excerpt = (at for at, finding in enumerate(scan.findings) if finding.excerpt is not None)
-    return Scanned(scan, tuple(dict.fromkeys(messages)), tuple(with_excerpt))
+    once = tuple(dict.fromkeys(messages))
+    return Scanned(scan, once, tuple(with_excerpt), bool(scan.normal_excerpts))
 
 
 def _until(stop: threading.Event, recording: Recording) -> Recording:

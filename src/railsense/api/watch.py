@@ -1,0 +1,106 @@
+"""`railsense.watch`: a live byte stream in, events out."""
+
+import io
+import os
+import sys
+import threading
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, Unpack
+
+from railsense.api.arguments import PathLike, Scanning, scan_options
+from railsense.api.model import Model, as_model
+from railsense.errors import RailsenseError, require
+from railsense.recording.live import open_stream
+from railsense.scanning.live.coverage import Row
+from railsense.scanning.live.feed import Feed
+from railsense.scanning.live.journal import Journal, Log, Sink
+from railsense.scanning.live.watcher import Pace, Watcher
+
+LONGEST_NAME = 200
+
+
+def watch(
+    model: Model | PathLike,
+    source: BinaryIO | None = None,
+    output: PathLike | None = None,
+    *,
+    pcm: str | None = None,
+    name: str = "stdin",
+    mqtt: str | None = None,
+    heartbeat: float = 10.0,
+    stall: float = 2.0,
+    stop: threading.Event | None = None,
+    **options: Unpack[Scanning],
+) -> Generator[Row, None, None]:
+    """Yield the events of a WAV stream, raw samples or lines of text, each as a dictionary.
+
+    `source` is any binary file, by default standard input. Every event is in the log in `output`
+    and in the outbox for `mqtt` before it is yielded. It ends with the source or once `stop` is
+    set. However it ends, open findings are closed, logged and published.
+    """
+    if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
+        raise RailsenseError(f"--name must be 1 to {LONGEST_NAME} printable characters.")
+    checked, pace = scan_options(**options), Pace(heartbeat, stall)
+    decode = partial(open_stream, options=checked.reading, pcm=pcm, name=name)
+    start_feed = partial(Feed, _binary(source), decode)
+    watcher = Watcher(as_model(model).scorer, checked, pace)
+    _ = checked.placement.line, checked.placement.known_assets  # refused now, if faulty
+    open_sinks = _sinks(None if output is None else Path(output), mqtt, name)
+
+    def events() -> Generator[Row, None, None]:
+        with ExitStack() as stack:
+            journal = Journal(name, open_sinks(stack))
+            feed = stack.enter_context(closing(start_feed()))
+            try:
+                for rows in watcher.events(feed, stop or threading.Event()):
+                    yield from journal.record(rows)
+            except GeneratorExit:
+                journal.record(watcher.finish())
+                raise
+            except BaseException:
+                yield from journal.record(watcher.finish())
+                raise
+            yield from journal.record(watcher.finish())
+
+    return events()
+
+
+def _binary(source: BinaryIO | None) -> BinaryIO:
+    if source is None:
+        if sys.stdin is None or _is_keyboard():
+            raise RailsenseError(
+                "nothing is piped in. Try: arecord -f S16_LE -r 48000 | railsense watch MODEL"
+            )
+        # Unbuffered, since Python aborts at exit if a thread still waits on the buffer's lock.
+        return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+    if isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
+        raise RailsenseError('the source must be a binary file, as from open(path, "rb").')
+    return source
+
+
+def _is_keyboard() -> bool:
+    """A serial port is a terminal too, but not the one that messages go to."""
+    terminals = sys.stdin.isatty() and sys.stderr.isatty()
+    return terminals and os.path.sameopenfile(sys.stdin.fileno(), sys.stderr.fileno())
+
+
+def _sinks(folder: Path | None, url: str | None, name: str) -> Callable[[ExitStack], list[Sink]]:
+    """Check the broker's settings now, and return what opens the log and the connection."""
+    if url is not None:
+        require("paho", extra="mqtt", purpose="--mqtt")
+        from railsense.scanning.live.broker import Broker
+        from railsense.scanning.live.mqtt import Publisher
+
+        broker = Broker.parse(url)
+        publisher = partial(Publisher, broker, broker.client(), folder or broker.state_folder(name))
+
+    def open_sinks(stack: ExitStack) -> list[Sink]:
+        sinks: list[Sink] = [Log(folder)] if folder else []
+        if url is not None:
+            sinks.append(stack.enter_context(closing(publisher())))
+        return sinks
+
+    return open_sinks

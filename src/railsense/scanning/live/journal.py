@@ -1,0 +1,82 @@
+"""Give events their ids, and put them somewhere safe before anyone sees them."""
+
+import itertools
+import json
+import os
+import secrets
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from railsense.errors import RailsenseError
+from railsense.scanning.live.coverage import Row
+
+LOG = "events.jsonl"
+TAIL_BYTES = 2**16
+
+
+class Sink(Protocol):
+    def write(self, rows: Sequence[Row]) -> None:
+        """Return only once the events would survive a power cut."""
+
+
+def to_line(row: Row) -> str:
+    """Return an event as one line of strict ASCII JSON, without its line end."""
+    return json.dumps(row, allow_nan=False)
+
+
+class Journal:
+    """An id is a random name for this run and a count, so a receiver can sort and drop repeats."""
+
+    def __init__(self, name: str, sinks: Sequence[Sink]) -> None:
+        self._name, self._sinks = name, sinks
+        self._run, self._count = secrets.token_hex(8), itertools.count(1)
+
+    def record(self, rows: Sequence[Row]) -> list[Row]:
+        """Stamp events, write them to every sink, and return them."""
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        stamped = [
+            {"event": row["event"], "recording": self._name, **row}
+            | {"id": f"{self._run}-{next(self._count)}", "time": now}
+            for row in rows
+        ]
+        for sink in self._sinks if rows else ():
+            sink.write(stamped)
+        return stamped
+
+
+class Log:
+    """`events.jsonl`, which every run appends to."""
+
+    def __init__(self, folder: Path) -> None:
+        if folder.exists() and not folder.is_dir():
+            raise RailsenseError(f"{folder}: is a file, but the log needs a folder. Rename one.")
+        folder.mkdir(parents=True, exist_ok=True)
+        self._path = folder / LOG
+        with self._path.open("a+b") as file:
+            _end_last_line(file)
+
+    def write(self, rows: Sequence[Row]) -> None:
+        """The file is opened for each write, so it may be moved away at any time."""
+        try:
+            with self._path.open("ab") as file:
+                file.write("".join(to_line(row) + "\n" for row in rows).encode())
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise RailsenseError(
+                f"{self._path}: cannot be written: {error.strerror}. Check the disk."
+            ) from error
+
+
+def _end_last_line(file: BinaryIO) -> None:
+    """A power cut may tear the last line. Drop it, so that the log stays valid JSON Lines."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, size - TAIL_BYTES))
+    if unended := file.read().rpartition(b"\n")[2]:
+        try:
+            json.loads(unended)
+            file.write(b"\n")
+        except ValueError:
+            file.truncate(size - len(unended))
