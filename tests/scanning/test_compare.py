@@ -201,6 +201,29 @@ def test_scans_that_cannot_be_compared_are_refused(others, message):
         railsense.compare([make_scan(0), *others()])
 
 
+def test_one_file_scanned_twice_does_not_confirm_itself():
+    scans = [replace(make_scan(0, *faults), path="/runs/day0.wav") for faults in ([], [BURN])]
+    with pytest.raises(RailsenseError, match="same pass"):
+        railsense.compare(scans)
+
+
+def test_simulated_passes_give_one_site_for_each_fault(tmp_path):
+    cart = railsense.simulate("cart", tmp_path / "cart")
+    model = railsense.train(cart, jobs=1)
+    railsense.scan(model, cart / "passes", tmp_path / "scan", route=cart / "route.geojson", jobs=1)
+    sites = railsense.compare(tmp_path / "scan").sites
+    faults = pl.read_csv(cart / "truth.csv").group_by("label", "rail", "start_m", "end_m").len()
+    for label, rail, start_m, end_m, visits in faults.iter_rows():
+        (site,) = (
+            site
+            for site in sites
+            if site.rail == rail and abs(site.start_m + site.end_m - start_m - end_m) / 2 < 10
+        )
+        assert (site.seen, site.passes) == (visits, 4)
+        assert label in (site.label, "crossing")
+    assert len(sites) <= len(faults) + 1
+
+
 def test_the_command_reads_folders_of_several_passes_and_keeps_text_as_text(cli, tmp_path):
     odd = ("=1+1", "right", 300, 340, 20.0)
     first = saved(tmp_path / "a", make_scan(0, BURN), make_scan(1, BURN, reverse=True))

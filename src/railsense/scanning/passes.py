@@ -101,11 +101,18 @@ def _check(named: Sequence[tuple[str, Scan]]) -> None:
             cause = "were scanned along different routes. Scan both with the same --route."
         elif one.route and other.route and (one.start_km or 0) != (other.start_km or 0):
             cause = "give their route different starts. Scan both with the same --start-km."
-        elif one == other and one.windows.equals(other.windows):
+        elif _same_pass(one, other):
             cause = "are the same pass, which would count twice. Leave one out."
         else:
             continue
         raise RailsenseError(f"{first} and {second}: {cause}")
+
+
+def _same_pass(one: Scan, other: Scan) -> bool:
+    """Return whether two scans are of one file with one clock, or alike in every row."""
+    if one.path and one.start and (one.path, one.start) == (other.path, other.start):
+        return True
+    return one == other and one.windows.equals(other.windows)
 
 
 def _check_overlap(passes: Sequence[Pass]) -> None:

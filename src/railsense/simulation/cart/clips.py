@@ -10,7 +10,7 @@ from railsense.simulation.cart.line import FAULTS, Fault, Ride
 from railsense.simulation.cart.sound import Conditions
 
 NORMAL = "normal"
-RUNS = 12
+RUNS = 18
 """Of each class."""
 QUANTILES, SPEEDS_KMH = (0, 0.3, 1), (4.0, 26.0, 46.0)
 """From pulling away to above the passes' top speed; most clips are near the cruising speed."""

@@ -31,6 +31,8 @@ SLEEPERS_M, JOINTS_M, WHEELBASE_M = 0.6, 13.0, 1.2
 LEVEL = 0.002
 """Full scale per unit of roughness; it leaves headroom for the deepest wheel burn."""
 CROSSTALK = 0.025
+HARMONICS = 5
+"""Of corrugation, whose crests are sharper than its troughs."""
 
 RINGS = {
     "joint": (0.03, ((1000, 0.004), (2100, 0.006), (3700, 0.005))),
@@ -135,7 +137,7 @@ def _corrugation(ride: Ride, faults: Sequence[Fault], start: int, size: int) -> 
             ) / fault.wavelength_m
             phase = (2 * np.pi * (waves - np.floor(waves))).astype(np.float32)
             pace = np.interp(times, times[::HOP], ride.speed_at(times[::HOP])) / NOMINAL_SPEED
-            tone = np.sin(phase) + 0.35 * np.sin(2 * phase)
+            tone = sum(np.sin(order * phase) / order**1.5 for order in range(1, HARMONICS + 1))
             sound[ride.channel_of(fault.rail)] += (
                 8 * LEVEL * np.sqrt(pace) * fault.presence(chainage) * tone
             )
