@@ -50,7 +50,7 @@ def train(
             network.train()
             seen = [
                 _update(network, optimiser, X[batch], y[batch])
-                for batch in order.split(schedule.batch_size)
+                for batch in torch.split(order, schedule.batch_size)
             ]
             _record(history, "", torch.cat(seen), y[order])
             if validation is not None:
@@ -65,7 +65,7 @@ def logits(network: nn.Module, X: Floats) -> Tensor:
     network.eval()
     rows = torch.tensor(X, device=next(network.parameters()).device)
     with torch.no_grad():
-        return torch.cat([network(batch) for batch in rows.split(_SCORING_BATCH)])
+        return torch.cat([network(batch) for batch in torch.split(rows, _SCORING_BATCH)])
 
 
 def _update(network: nn.Module, optimiser: Adam, X: Tensor, y: Tensor) -> Tensor:
