@@ -258,9 +258,9 @@ def test_meaningless_options_are_refused(options):
 
 def test_the_pieces_of_a_route_are_joined_whatever_their_order(tmp_path):
     route = read_route(line(tmp_path / "route.geojson", [10, 20], [30, 20], [0, 10]))
-    assert route.length_m == pytest.approx(300, abs=0.1)
+    assert route.marks_m[-1] == pytest.approx(300, abs=0.1)
     assert route.latitude[0] == 47
-    assert read_route(northward(tmp_path / "route.gpx")).length_m == pytest.approx(1190, abs=1)
+    assert read_route(northward(tmp_path / "route.gpx")).marks_m[-1] == pytest.approx(1190, abs=1)
 
 
 @pytest.mark.parametrize(

@@ -41,10 +41,6 @@ class Route:
         self._index = shapely.STRtree(shapely.linestrings(np.stack([flat[:-1], flat[1:]], axis=1)))
 
     @property
-    def length_m(self) -> float:
-        return float(self.marks_m[-1])
-
-    @property
     def digest(self) -> str:
         """Equal for routes with the same points, whatever file they came from."""
         microdegrees = np.round(np.stack([self.latitude, self.longitude]) * 1e6).astype("<i8")

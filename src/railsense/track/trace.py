@@ -160,4 +160,5 @@ def _arc_lengths(chords: Floats, velocities: Floats) -> Floats:
     short = straight_m <= np.where(moving.all(axis=0), LONGEST_CHORD_M, BLIND_CHORD_M)
     arcs = straight_m * (1 + (turns**2).sum(axis=0) / 12)
     waited = (straight_m <= SAME_PLACE_M) & ~moving.all(axis=0)
-    return np.select([waited, short & (turns <= MAX_TURN).all(axis=0)], [straight_m, arcs], np.nan)
+    gentle = short & (turns <= MAX_TURN).all(axis=0)
+    return np.asarray(np.select([waited, gentle], [straight_m, arcs], np.nan))

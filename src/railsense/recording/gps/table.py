@@ -45,7 +45,7 @@ def read_table(path: Path) -> GpsLog:
             f"{path}: is no GPS log. Give GPX, NMEA, or a table with rows under the columns "
             "time, latitude and longitude."
         )
-    usable = np.isfinite(degrees).all(axis=0)
+    usable = np.isfinite(degrees[0] + degrees[1])
     for names, worst in LIMITS.items():
         if doubt := find_column(rows[0].cells, names):
             values = doubt.numbers(rows)
