@@ -59,6 +59,7 @@ def test_only_the_papers_protocol_rewards_knowing_the_run():
     assert results.find(protocol="by-run").accuracy < 0.7
     assert results.find(protocol="paper").accuracy > 0.95
     assert results.find(protocol="shuffled").accuracy > 0.95
+    assert results.find(protocol="by-run").chance == 0.5
     assert results.values("split", protocol="by-run") == ["80/20", "10-fold"]
 
 

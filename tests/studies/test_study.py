@@ -78,6 +78,15 @@ def test_faults_marks_each_protocol_and_keeps_labels_as_text(cli, tones, tmp_pat
     assert "'=low" in (tmp_path / "results.csv").read_text(encoding="utf-8")
 
 
+def test_a_class_with_one_run_is_split_in_time_with_a_warning(tones, tmp_path):
+    rows = [{"file": str(tones / label / "5.wav"), "label": label[1:4]} for label in TONES]
+    pl.DataFrame(rows).write_csv(tmp_path / "manifest.csv")
+    options = {"classifiers": "lr", "features": "mfcc", "ctgan": False, "paper": False, "jobs": 1}
+    with pytest.warns(railsense.RailsenseWarning, match="flattered for b>h, low"):
+        done = railsense.study("faults", tmp_path, tmp_path / "study", window=0.25, **options)
+    assert done.results["support"].max() == 14
+
+
 def test_a_clip_is_taken_whole(tones):
     dataset = Dataset.read([tones], ReadOptions())
     table = tabulate_clips(dataset, dataset.input(None), [plan("mfcc", RATE, RATE)], jobs=1)

@@ -33,7 +33,7 @@ def grid(rows: int, columns: int, height: float, **sharing: str) -> tuple[Figure
     return figure, axes.tolist()
 
 
-def comparison(results: Results, *, panels: str, across: str, chance: float) -> Figure:
+def comparison(results: Results, *, panels: str, across: str) -> Figure:
     """Accuracy under each protocol. `panels` and `across` are fields of `Setting`."""
     names, ticks = results.values(panels), results.values(across)
     shown = [key for key in SERIES if results.matching(protocol=key[0], augment=key[1])]
@@ -43,16 +43,20 @@ def comparison(results: Results, *, panels: str, across: str, chance: float) -> 
             where = {panels: name, "protocol": protocol, "augment": augment}
             scores = [results.find(**where, **{across: tick}) for tick in ticks]
             label, colour = SERIES[protocol, augment]
+            places, width = np.array(_places(len(ticks), place, len(shown))), 0.8 / len(shown)
             axes.bar(
-                _places(len(ticks), place, len(shown)),
+                places,
                 [score.fold_mean if score else np.nan for score in scores],
-                0.8 / len(shown),
+                width,
                 yerr=[score.fold_sd if score and score.fold_sd else np.nan for score in scores],
                 error_kw={"linewidth": 0.8},
                 color=colour,
                 label=label,
             )
-        axes.axhline(chance, color="black", linestyle=":", linewidth=1, label="chance")
+            chances = [score.chance if score else np.nan for score in scores]
+            edges = places - width / 2, places + width / 2
+            lines = axes.hlines(chances, *edges, colors="#d1242f", linewidth=1.2)
+        lines.set_label("chance")
         _finish_bars(axes, ticks, "accuracy")
         axes.set_title(name, loc="left")
     _legend(figure, *rows[0][0].get_legend_handles_labels())

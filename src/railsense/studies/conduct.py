@@ -1,21 +1,20 @@
 """What both studies do between having their rows and laying out their page."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from railsense.errors import RailsenseError, lookup
 from railsense.learning.dataset import Dataset
-from railsense.learning.splits import lone_classes
 from railsense.learning.table import Table
 from railsense.recording.inputs import Input
 from railsense.recording.options import Names
-from railsense.studies.protocols import Design, plan_works
+from railsense.studies.protocols import BY_RUN, Design, Work, plan_works
 from railsense.studies.results import Results
 from railsense.studies.runner import run_works
-from railsense.studies.trials import Entry
+from railsense.studies.trials import Entry, Trial
 
 
 @dataclass(frozen=True)
@@ -46,17 +45,20 @@ def conduct(
     entries: Sequence[Entry], design: Design, dataset: Dataset, table: Table, options: Options
 ) -> Results:
     """Fit and score everything. A method that the data is too small for gets a note instead."""
-    outcomes = run_works(plan_works(entries, design, dataset, table), options.store, options.jobs)
-    results = Results.of(outcomes, dataset.classes)
+    works = plan_works(entries, design, dataset, table)
+    results = Results.of(run_works(works, options.store, options.jobs), dataset.classes)
     if not results.scores:
         raise RailsenseError(next(iter(results.notes.values())))
-    return results
+    return replace(results, parted=tuple(dataset.classes[it] for it in _parted(works, table)))
 
 
-def chance(table: Table) -> float:
-    """Return the accuracy of always naming the most common class."""
-    windows = np.unique(np.stack([table.y, table.moments]), axis=1)[0]
-    return float(np.bincount(windows).max() / len(windows))
+def _parted(works: Iterable[Work], table: Table) -> list[int]:
+    """Return the classes with a run on both sides of a split that is meant to be by run."""
+    parted = np.zeros(len(table), bool)
+    for work in works:
+        if isinstance(work, Trial) and work.setting.protocol == BY_RUN:
+            parted |= work.test & np.isin(table.runs, table.runs[~work.test])
+    return sorted(set(table.y[parted].tolist()))
 
 
 def facts(dataset: Dataset, table: Table, wanted: Input, cut: str, seed: int) -> dict[str, str]:
@@ -73,10 +75,6 @@ def facts(dataset: Dataset, table: Table, wanted: Input, cut: str, seed: int) ->
         "Signal": f"{', '.join(it.name for it in wanted.channels)} at {wanted.rate:g} Hz.{rails}",
         "Windows": f"{cut}: {', '.join(classes)}.",
         "Left out": ", ".join(f"{count} for {why}" for why, count in table.unusable.most_common()),
-        "One run only": ", ".join(
-            f"{dataset.classes[number]} is split into time blocks, which flatters its score"
-            for number in lone_classes(table.y, table.runs)
-        ),
         "Seed": str(seed),
     }
     return {heading: text for heading, text in described.items() if text}

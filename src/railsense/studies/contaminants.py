@@ -14,7 +14,7 @@ from railsense.recording.recording import AXES
 from railsense.recording.steady import SEGMENT_S
 from railsense.studies import charts, signals, tables
 from railsense.studies.clips import specimens, steady_cut
-from railsense.studies.conduct import Options, chance, choose, conduct, facts
+from railsense.studies.conduct import Options, choose, conduct, facts
 from railsense.studies.page import Page, Plate
 from railsense.studies.protocols import BY_RUN, Design, Scheme
 from railsense.studies.results import Results
@@ -84,7 +84,7 @@ def _plates(results: Results, dataset: Dataset, table: Table, wanted: Input) -> 
         Plate(
             "comparison",
             "Accuracy of each input. Whiskers are one standard deviation over the folds.",
-            partial(charts.comparison, results, panels=BY[0], across=BY[1], chance=chance(table)),
+            partial(charts.comparison, results, panels=BY[0], across=BY[1]),
         ),
         Plate(
             "spectrograms",

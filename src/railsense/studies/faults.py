@@ -8,12 +8,12 @@ from railsense.features.kinds import plan
 from railsense.learning.classifiers import CLASSIFIERS
 from railsense.learning.dataset import Dataset
 from railsense.learning.recipes import FEATURE_SETS, find_recipe
-from railsense.learning.table import Table, tabulate
+from railsense.learning.table import tabulate
 from railsense.model.scorer import side_by_side
 from railsense.recording.options import Names
 from railsense.studies import charts, signals, tables
 from railsense.studies.clips import specimens, tabulate_clips
-from railsense.studies.conduct import Options, chance, choose, conduct, facts
+from railsense.studies.conduct import Options, choose, conduct, facts
 from railsense.studies.page import Page, Plate
 from railsense.studies.protocols import BY_RUN, Design, Scheme
 from railsense.studies.results import Results
@@ -61,13 +61,11 @@ def study_faults(
             tables.accuracies(results, BY, single_split=True),
             *(tables.overall(results, BY, it) for it in splits),
         ],
-        _plates(results, table, specimens(dataset, table, wanted, whole=whole), wanted.rate),
+        _plates(results, specimens(dataset, table, wanted, whole=whole), wanted.rate),
     )
 
 
-def _plates(
-    results: Results, table: Table, clips: Mapping[str, Floats], rate: float
-) -> list[Plate]:
+def _plates(results: Results, clips: Mapping[str, Floats], rate: float) -> list[Plate]:
     split = results.values("split", protocol=BY_RUN)[-1]
     best = {}
     for name in results.values("features"):
@@ -80,7 +78,7 @@ def _plates(
             "comparison",
             "Accuracy, cross-validated but for shuffled labels, which have the 80/20 split. "
             "Whiskers are one standard deviation over the folds.",
-            partial(charts.comparison, results, panels=BY[0], across=BY[1], chance=chance(table)),
+            partial(charts.comparison, results, panels=BY[0], across=BY[1]),
         ),
         Plate("signals", "The first example of each class.", partial(signals.sounds, clips, rate)),
         Plate(

@@ -17,7 +17,7 @@ SCHEMA = {
     **dict.fromkeys([*Setting._fields, "label"], pl.String),
     **dict.fromkeys(["accuracy", *MEASURES], pl.Float64),
     "support": pl.Int64,
-    **dict.fromkeys(["fold_mean", "fold_sd", "ctgan_weight"], pl.Float64),
+    **dict.fromkeys(["chance", "fold_mean", "fold_sd", "ctgan_weight"], pl.Float64),
     "note": pl.String,
 }
 
@@ -27,6 +27,8 @@ class Score:
     """How one setting did, over the test windows of all its folds."""
 
     accuracy: float
+    chance: float
+    """The accuracy of always naming the most common class of the test windows."""
     classes: dict[str, dict[str, float]]
     confusion: list[list[int]]
     fold_mean: float
@@ -49,6 +51,8 @@ class Results:
     scores: dict[Setting, Score]
     notes: dict[Setting, str]
     """Why the other settings have no score."""
+    parted: tuple[str, ...] = ()
+    """Classes whose runs had to be cut into time blocks."""
 
     @classmethod
     def of(cls, outcomes: Iterable[Outcome], classes: Sequence[str]) -> "Results":
@@ -67,12 +71,17 @@ class Results:
 
     @property
     def shortfalls(self) -> list[str]:
-        """Why scores are missing: once for each method, though every fold has its own counts."""
+        """What a reader must know: why scores are missing, once for each method, or flattered."""
         by_method = {
             setting.classifier if setting.augment == NONE else setting.augment: note
             for setting, note in self.notes.items()
         }
-        return [f"Some scores are missing: {note}" for note in dict.fromkeys(by_method.values())]
+        missing = [f"Some scores are missing: {it}" for it in dict.fromkeys(by_method.values())]
+        flattered = (
+            f"Even the by-run scores are flattered for {', '.join(self.parted)}: with one run "
+            "only, or by the manifest's folds, a run lies on both sides, cut into time blocks."
+        )
+        return [*missing, flattered] if self.parted else missing
 
     def values(self, field: str, **where: str) -> list[str]:
         """Return the values that a field of `Setting` takes, in order, among those that match."""
@@ -109,6 +118,7 @@ def _score(folds: Sequence[Outcome], classes: Sequence[str]) -> Score:
     weights = [fold.weight for fold in folds if fold.weight is not None]
     return Score(
         accuracy=pooled["accuracy"],
+        chance=float(np.bincount(truth).max() / len(truth)),
         classes=pooled["classes"],
         confusion=pooled["confusion"],
         fold_mean=float(np.mean(accuracies)),
