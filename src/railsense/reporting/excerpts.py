@@ -124,8 +124,8 @@ class _Painter:
     def _power(self, samples: Floats) -> Floats:
         """Return shape (..., bands, frames). Above the lowest bins, bands widen with frequency."""
         power = spectrogram(samples, self._rate, segment=self._segment, hop=self._hop, taper=1)
-        sums: Floats = np.add.reduceat(power, self._edges[:-1], axis=-2)
-        return sums / np.diff(self._edges)[:, np.newaxis]
+        sums = np.add.reduceat(power, self._edges[:-1], axis=-2)
+        return np.asarray(sums / np.diff(self._edges)[:, np.newaxis])
 
 
 def _decibels(power: Floats) -> Floats:

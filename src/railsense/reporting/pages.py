@@ -34,7 +34,7 @@ def write_page(
     """
     sources = [_static(name) for name in scripts]
     page = _environment().get_template(template)
-    with path.open("w", encoding="utf-8", newline="\n") as file:
+    with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
         file.writelines(
             page.generate(
                 policy=_policy(sources),

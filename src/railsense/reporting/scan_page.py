@@ -16,7 +16,8 @@ from railsense.reporting.review import review_settings, train_command
 from railsense.scanning.results import Finding, Scan
 from railsense.scanning.tables import findings_table
 
-SCRIPTS = ("core", "marks", "manifest", "charts", "strip", "plan", "table", "excerpt", "detail")
+SCRIPTS = "core marks manifest charts band strip plan table excerpt detail start"
+"""In the order in which they run."""
 
 # With the excerpts' own limit, these keep a page under 20 MB. The CSV files hold everything.
 MAX_FINDINGS = 20_000
@@ -45,9 +46,10 @@ def write_scan_page(
         "report.html",
         path,
         styles=["report.css"],
-        scripts=[CHARTS, *(f"report/{name}.js" for name in (*SCRIPTS, "start"))],
+        scripts=[CHARTS, *(f"report/{name}.js" for name in SCRIPTS.split())],
         data={
             "recordings": [{"name": scan.recording, "path": scan.path} for scan in scans],
+            "one_line": _share_chainage(scans),
             "findings": _columns(_findings(shown, scans, windows)),
             "stretches": _columns(_rounded(longest.head(MAX_STRETCHES).drop("seconds"))),
             "trace": _columns(_rounded(_trace(windows))),
@@ -61,12 +63,19 @@ def write_scan_page(
         coverage=Coverage.measure(windows, joined),
         labels=Counter(finding.label for finding in findings if not finding.expected).most_common(),
         finding_count=len(findings),
+        located=not windows["latitude"].is_null().all(),
         shown_count=len(shown),
         unassessed=unassessed.head(MAX_LISTED).sort("recording", "start_s", "rail").to_dicts(),
         unassessed_count=len(unassessed),
         stretches_left_out=max(0, len(joined) - MAX_STRETCHES),
         command=train_command(review["file_name"], card, reading),
     )
+
+
+def _share_chainage(scans: Sequence[Scan]) -> bool:
+    """Whether these are several recordings whose chainage does not just count from their starts."""
+    origins = {(scan.basis, scan.route, scan.start_km) for scan in scans}
+    return len(scans) > 1 and len(origins) == 1 and scans[0].basis in ("route", "column")
 
 
 def _findings(
@@ -82,7 +91,7 @@ def _findings(
         .join(headings, on=keys, how="left", maintain_order="left")
         .with_columns(pl.col("direction").fill_null(pl.col("heading")))
         .with_columns(pl.col("confidence").round(3), rail=rail())
-        .drop("heading")
+        .drop("heading", "direction")
     )
 
 

@@ -4,6 +4,7 @@
 const charts = (() => {
   const MOST_MARKERS = 400;
   const PAPER_WIDTH = 680;
+  const REDRAW_DELAY_MS = 40;
   const style = getComputedStyle(document.body);
   const colour = (name) => style.getPropertyValue(`--${name}`);
   const canHover = matchMedia("(hover: hover)").matches;
@@ -13,6 +14,7 @@ const charts = (() => {
   const plain = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
   const width = (node) => (onPaper ? PAPER_WIDTH : node.clientWidth);
   const axis = (settings) => ({ gridcolor: "#edf0f3", zeroline: false, ticks: "", ...settings });
+  const title = (text) => ({ text, standoff: 4, font: { size: 12 } });
 
   function draw(node, traces, layout) {
     const common = {
@@ -24,7 +26,12 @@ const charts = (() => {
     };
     // On a touch screen, a drag must scroll the page.
     const touch = canHover ? {} : { dragmode: false };
-    const config = { displayModeBar: false, showTips: false, doubleClick: false, typesetMath: false };
+    const config = {
+      displayModeBar: false,
+      showTips: false,
+      doubleClick: false,
+      typesetMath: false,
+    };
     Plotly.react(node, traces, { ...common, ...layout, ...touch }, config);
   }
 
@@ -34,12 +41,20 @@ const charts = (() => {
       `<b>${finding.index + 1}. ${plain(finding.label)}</b>`,
       `${plain(finding.rail)}, ${place}`,
       finding.expected && `expected: ${plain(finding.expected)}`,
-    ].filter(Boolean).join("<br>");
+    ]
+      .filter(Boolean)
+      .join("<br>");
   }
 
   /** Return a marker for each finding, the worst on top, and a ring around the selected one. */
   function markers(some, x, y, axes = {}) {
-    const at = (rows) => ({ x: rows.map(x), y: rows.map(y), mode: "markers", cliponaxis: false, ...axes });
+    const at = (rows) => ({
+      x: rows.map(x),
+      y: rows.map(y),
+      mode: "markers",
+      cliponaxis: false,
+      ...axes,
+    });
     const rows = some.toReversed();
     const marker = {
       size: 10,
@@ -50,7 +65,13 @@ const charts = (() => {
     };
     const ring = { size: 20, symbol: "circle-open", color: colour("ink"), line: { width: 1.5 } };
     return [
-      { ...at(rows), marker, hoverinfo: "text", hovertext: rows.map(describe), customdata: rows.map((it) => it.index) },
+      {
+        ...at(rows),
+        marker,
+        hoverinfo: "text",
+        hovertext: rows.map(describe),
+        customdata: rows.map((it) => it.index),
+      },
       { ...at(rows.filter((it) => it === view.selected)), marker: ring, hoverinfo: "skip" },
     ];
   }
@@ -68,13 +89,35 @@ const charts = (() => {
     node.on("plotly_click", ({ points: [point] }) => {
       if (point.customdata !== undefined) reveal(findings[point.customdata]);
     });
-    node.on("plotly_relayout", () => zoom({ x: [...node.layout.xaxis.range], y: [...node.layout.yaxis.range] }));
+    node.on("plotly_relayout", () =>
+      zoom({ x: [...node.layout.xaxis.range], y: [...node.layout.yaxis.range] }),
+    );
     node.on("plotly_doubleclick", () => zoom(null));
   }
 
+  /** Return a range that is `factor` times narrower, about `focus` if that lies in it. */
+  function magnified([low, high], factor, focus) {
+    const middle = focus !== null && focus >= low && focus <= high ? focus : (low + high) / 2;
+    const half = (high - low) / factor / 2;
+    return [middle - half, middle + half];
+  }
+
   function extent(values) {
-    const known = values.filter((value) => value !== null);
-    return [known.reduce((a, b) => Math.min(a, b), Infinity), known.reduce((a, b) => Math.max(a, b), -Infinity)];
+    const known = values.filter(Number.isFinite);
+    return [
+      known.reduce((a, b) => Math.min(a, b), Infinity),
+      known.reduce((a, b) => Math.max(a, b), -Infinity),
+    ];
+  }
+
+  /** Redraw once after a burst of events, so that keys stay quick; but at once for printing. */
+  function redrawOn(events, redraw) {
+    let waiting;
+    whenever(["layout"], redraw);
+    whenever(events, () => {
+      clearTimeout(waiting);
+      waiting = setTimeout(redraw, REDRAW_DELAY_MS);
+    });
   }
 
   function fitTo(paper) {
@@ -82,5 +125,19 @@ const charts = (() => {
     announce("layout");
   }
 
-  return { axis, colour, draw, extent, fitTo, listen, markers, plain, thin, width, isOnPaper: () => onPaper };
+  return {
+    axis,
+    colour,
+    draw,
+    extent,
+    fitTo,
+    listen,
+    magnified,
+    markers,
+    plain,
+    redrawOn,
+    thin,
+    title,
+    isOnPaper: () => onPaper,
+  };
 })();

@@ -21,6 +21,10 @@ const trace = toRows(report.trace);
 const severalRecordings = report.recordings.length > 1;
 const recordingName = (row) => report.recordings[row.recording].name;
 
+/** Put a point without values between recordings, so that a chart's line breaks there. */
+const broken = (points) =>
+  points.flatMap((it, at) => (at && it.recording !== points[at - 1].recording ? [{}, it] : [it]));
+
 /** The findings that pass the filters, in the table's order, and the one that is open. */
 const view = { listed: findings, selected: findings[0] };
 
@@ -59,13 +63,20 @@ const percent = (share) => `${Math.round(100 * share)}%`;
 function clock(seconds) {
   const tenths = Math.round(seconds * 10);
   const minutes = Math.floor(tenths / 600);
-  const head = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${`${minutes % 60}`.padStart(2, "0")}`;
+  const head =
+    minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${`${minutes % 60}`.padStart(2, "0")}`;
   return `${head}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
 }
 
 // Labels differ in shape as well as colour, for grey print and for colour-blind readers.
 const COLOURS = ["#d55e00", "#0072b2", "#009e73", "#c2579a", "#b8860b", "#3d9fd6", "#7f5539"];
-const SHAPES = [["circle", "●"], ["square", "■"], ["triangle-up", "▲"], ["triangle-down", "▼"], ["star", "★"]];
+const SHAPES = [
+  ["circle", "●"],
+  ["square", "■"],
+  ["triangle-up", "▲"],
+  ["triangle-down", "▼"],
+  ["star", "★"],
+];
 const namedLabels = report.review.classes.filter((label) => label !== report.review.normal);
 
 function styleOf(label) {
@@ -77,5 +88,9 @@ function styleOf(label) {
 
 function symbolOf(label) {
   const { colour, glyph } = styleOf(label);
-  return element("span", { className: "symbol", style: `color:${colour}`, ariaHidden: "true" }, glyph);
+  return element(
+    "span",
+    { className: "symbol", style: `color:${colour}`, ariaHidden: "true" },
+    glyph,
+  );
 }

@@ -8,17 +8,18 @@
 
   function facts(it) {
     const swapped = it.rail !== it.channel;
-    const heading = it.direction < 0 ? "falling" : "rising";
     return Object.entries({
-      "Chainage": it.start_m !== null && `km ${km(it.start_m)} – ${km(it.end_m)}`,
-      "Rail": swapped ? `${it.rail} (${it.channel} channel)` : it.rail,
-      "Position": it.latitude !== null && `${fixed(it.latitude, 5)}, ${fixed(it.longitude, 5)}`,
-      "Severity": it.severity_db !== null && `${fixed(Math.abs(it.severity_db), 1)} dB ${it.severity_db < 0 ? "below" : "above"} normal`,
-      "Confidence": percent(it.confidence),
-      "Wavelength": it.wavelength_mm !== null && `${fixed(it.wavelength_mm, 0)} mm`,
-      "Speed": it.speed_kmh === null ? "unknown" : `${fixed(it.speed_kmh, 0)} km/h${it.start_m === null ? "" : `, km ${heading}`}`,
-      "Time": `${clock(it.start_s)} – ${clock(it.end_s)}`,
-      "Recording": recordingName(it),
+      Chainage: it.start_m !== null && `km ${km(it.start_m)} – ${km(it.end_m)}`,
+      Rail: swapped ? `${it.rail} (${it.channel} channel, run in reverse)` : it.rail,
+      Position: it.latitude !== null && `${fixed(it.latitude, 5)}, ${fixed(it.longitude, 5)}`,
+      Severity:
+        it.severity_db !== null &&
+        `${fixed(Math.abs(it.severity_db), 1)} dB ${it.severity_db < 0 ? "below" : "above"} normal`,
+      Confidence: percent(it.confidence),
+      Wavelength: it.wavelength_mm !== null && `${fixed(it.wavelength_mm, 0)} mm`,
+      Speed: it.speed_kmh === null ? "unknown" : `${fixed(it.speed_kmh, 0)} km/h`,
+      Time: `${clock(it.start_s)} – ${clock(it.end_s)}`,
+      Recording: recordingName(it),
     }).filter(([, value]) => value);
   }
 
@@ -30,23 +31,33 @@
   function showVerdict() {
     const finding = view.selected;
     const status = marks.status(finding);
-    say({
-      unreviewed: finding.label === unknown ? "Unlike anything in training. Name it, or reject it." : "Not reviewed yet.",
-      confirmed: `Confirmed as ${finding.label}.`,
-      relabelled: `Relabelled as ${marks.labelOf(finding)}.`,
-      rejected: `Rejected: it will train as ${normal}.`,
-    }[status]);
+    say(
+      {
+        unreviewed:
+          finding.label === unknown
+            ? "Unlike anything in training. Name it, or reject it."
+            : "Not reviewed yet.",
+        confirmed: `Confirmed as ${finding.label}.`,
+        relabelled: `Relabelled as ${marks.labelOf(finding)}.`,
+        rejected: `Rejected: it will train as ${normal}.`,
+      }[status],
+    );
     byId("undo").disabled = status === "unreviewed";
     byId("known-labels").replaceChildren(...marks.known().map((label) => new Option("", label)));
   }
 
   function show() {
     const finding = view.selected;
-    byId("detail-title").replaceChildren(symbolOf(finding.label), `${finding.index + 1}. ${finding.label}`);
+    byId("detail-title").replaceChildren(
+      symbolOf(finding.label),
+      `${finding.index + 1}. ${finding.label}`,
+    );
     byId("detail-expected").hidden = !finding.expected;
     byId("detail-expected").textContent = `Expected here: ${finding.expected}.`;
     byId("facts").replaceChildren(
-      ...facts(finding).map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value))),
+      ...facts(finding).map(([name, value]) =>
+        element("div", {}, element("dt", {}, name), element("dd", {}, value)),
+      ),
     );
     input.value = "";
     showVerdict();
@@ -54,7 +65,12 @@
 
   function mark(label) {
     if (!label || reserved.includes(label)) {
-      say(label ? `“${label}” is reserved and cannot be trained. Type what it is.` : "Type a label first.", true);
+      say(
+        label
+          ? `“${label}” is reserved and cannot be trained. Type what it is.`
+          : "Type a label first.",
+        true,
+      );
       input.focus();
       return;
     }

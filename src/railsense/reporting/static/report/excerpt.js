@@ -9,33 +9,69 @@
   const shown = () => [pair().finding, pair().normal].filter(Boolean).map((key) => clips[key]);
 
   function heatmap(clip, at) {
-    const levels = Array.from(atob(clip.levels), (steps) => clip.top_db - steps.charCodeAt(0) * step_db);
-    const z = edges_hz.slice(1).map((_, band) => levels.slice(band * times_s.length, (band + 1) * times_s.length));
+    const levels = Array.from(
+      atob(clip.levels),
+      (steps) => clip.top_db - steps.charCodeAt(0) * step_db,
+    );
+    const z = edges_hz
+      .slice(1)
+      .map((_, band) => levels.slice(band * times_s.length, (band + 1) * times_s.length));
     return {
-      type: "heatmap", x: times_s, y: edges_hz, z, xaxis: at ? "x2" : "x", coloraxis: "coloraxis",
+      type: "heatmap",
+      x: times_s,
+      y: edges_hz,
+      z,
+      xaxis: at ? "x2" : "x",
+      coloraxis: "coloraxis",
       hovertemplate: "%{x:.2f} s, %{y:.0f} Hz: %{z:.0f} dB<extra></extra>",
     };
   }
 
   function layout(both) {
     const cmax = Math.max(...both.map((clip) => clip.top_db));
-    const domains = both.length > 1 ? [[0, 0.485], [0.515, 1]] : [[0, 1]];
+    const domains =
+      both.length > 1
+        ? [
+            [0, 0.485],
+            [0.515, 1],
+          ]
+        : [[0, 1]];
     const ticked = { fixedrange: true, showgrid: false, ticks: "outside", ticklen: 3 };
     const [xaxis, xaxis2] = domains.map((domain) =>
-      charts.axis({ domain, nticks: 5, title: { text: "time, s", standoff: 2 }, ...ticked }));
-    const above = { xref: "paper", yref: "paper", y: 1, xanchor: "left", yanchor: "bottom", showarrow: false };
+      charts.axis({ domain, nticks: 6, tickangle: 0, title: charts.title("time, s"), ...ticked }),
+    );
+    const above = {
+      xref: "paper",
+      yref: "paper",
+      y: 1,
+      xanchor: "left",
+      yanchor: "bottom",
+      showarrow: false,
+    };
     const tickvals = [0.1, 1, 10, 100, 1e3, 1e4].flatMap((decade) => [decade, 3 * decade]);
     return {
-      height: 230, margin: { l: 48, r: 50, t: 20, b: 38 }, xaxis, xaxis2,
+      height: 270,
+      margin: { l: 48, r: 50, t: 20, b: 46 },
+      xaxis,
+      xaxis2,
       yaxis: charts.axis({
-        type: "log", title: { text: "frequency, Hz", standoff: 4 }, ...ticked,
-        tickvals, ticktext: tickvals.map((hz) => (hz < 1000 ? `${+hz.toFixed(1)}` : `${hz / 1000}k`)),
+        type: "log",
+        title: charts.title("frequency, Hz"),
+        ...ticked,
+        tickvals,
+        ticktext: tickvals.map((hz) => (hz < 1000 ? `${+hz.toFixed(1)}` : `${hz / 1000}k`)),
       }),
       coloraxis: {
-        colorscale: "Viridis", cmin: cmax - RANGE_DB, cmax,
+        colorscale: "Viridis",
+        cmin: cmax - RANGE_DB,
+        cmax,
         colorbar: { thickness: 10, outlinewidth: 0, xpad: 2, ypad: 0, title: { text: "dB" } },
       },
-      annotations: domains.map(([x], at) => ({ text: at ? "<b>normal track</b>" : "<b>finding</b>", x, ...above })),
+      annotations: domains.map(([x], at) => ({
+        text: at ? "<b>normal track</b>" : "<b>finding</b>",
+        x,
+        ...above,
+      })),
     };
   }
 
@@ -47,10 +83,13 @@
     charts.draw(byId("spectrograms"), shown().map(heatmap), layout(shown()));
     byId("play-normal").disabled = !normal;
     byId("excerpt-note").textContent = sentences(
-      normal ? "Its loudest window, on one scale with normal track." : "Its loudest window. No window of this scan was normal.",
+      normal
+        ? "Its loudest window, on one scale with normal track."
+        : "Its loudest window. No window of this scan was normal.",
       normal && normal.recording !== finding.recording && `That is from ${normal.recording}.`,
       pair().axis && `The channel is ${pair().axis}, which stands out most.`,
-      shift_hz && `To make it audible, ${shift_hz} Hz is added to every frequency; timing is unchanged.`,
+      shift_hz &&
+        `To make it audible, ${shift_hz} Hz is added to every frequency; timing is unchanged.`,
     );
   }
 

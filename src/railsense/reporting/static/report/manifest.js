@@ -11,9 +11,17 @@
   const reviewed = () => findings.filter((finding) => marks.labelOf(finding) !== undefined);
   const railOf = (span) => (review.rails.includes(span.channel) ? span.channel : "");
 
+  /** An empty run is the file, or the run that other DATA puts it in: a name here could split it. */
   function row(span, label, source) {
-    const { path } = recordings[span.recording];
-    return [path, label, path, span.start_s, span.end_s, railOf(span), source];
+    return [
+      recordings[span.recording].path,
+      label,
+      "",
+      span.start_s,
+      span.end_s,
+      railOf(span),
+      source,
+    ];
   }
 
   /** Return the parts of a rejected finding that no other finding claims: only they are normal. */
@@ -34,10 +42,12 @@
   }
 
   function rows() {
-    const marked = reviewed().filter(hasFile).flatMap((finding) => {
-      const spans = isRejected(finding) ? unclaimed(finding) : [finding];
-      return spans.map((span) => row(span, marks.labelOf(finding), marks.status(finding)));
-    });
+    const marked = reviewed()
+      .filter(hasFile)
+      .flatMap((finding) => {
+        const spans = isRejected(finding) ? unclaimed(finding) : [finding];
+        return spans.map((span) => row(span, marks.labelOf(finding), marks.status(finding)));
+      });
     return [...marked, ...samples.map((span) => row(span, review.normal, "model-labelled"))];
   }
 

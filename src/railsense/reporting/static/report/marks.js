@@ -48,9 +48,11 @@ const marks = (() => {
 
   /** Return a typed label in the spelling that it already has, so that one class stays one. */
   function spelling(typed) {
-    const text = typed.trim();
+    const text = typed.normalize().trim().replace(/\s+/g, " ");
     const names = [...reserved, ...known()];
-    return names.includes(text) ? text : (names.find((name) => loosely(name) === loosely(text)) ?? text);
+    return names.includes(text)
+      ? text
+      : (names.find((name) => loosely(name) === loosely(text)) ?? text);
   }
 
   load();

@@ -8,12 +8,13 @@
   if (byId("plan-section").hidden) return;
   let zoomed = null;
 
-  // A point without a position breaks the line, at an outage and between recordings.
-  const gap = { latitude: null, longitude: null };
-  const points = trace.flatMap((it, at) => (at && it.recording !== trace[at - 1].recording ? [gap, it] : [it]));
+  const points = broken(trace);
   const route = {
-    x: points.map((it) => it.longitude), y: points.map((it) => it.latitude),
-    mode: "lines", line: { color: "#9aa7b3", width: 2.5 }, hoverinfo: "skip",
+    x: points.map((it) => it.longitude),
+    y: points.map((it) => it.latitude),
+    mode: "lines",
+    line: { color: "#9aa7b3", width: 2.5 },
+    hoverinfo: "skip",
   };
 
   function padded(values) {
@@ -32,18 +33,33 @@
   function draw() {
     const { x, y } = zoomed ?? whole;
     const located = view.listed.filter((it) => it.latitude !== null);
-    const { drawn, note } = charts.thin(located.filter((it) => between(it.longitude, x) && between(it.latitude, y)));
+    const { drawn, note } = charts.thin(
+      located.filter((it) => between(it.longitude, x) && between(it.latitude, y)),
+    );
     const unlocated = view.listed.length - located.length;
     byId("plan-note").textContent = sentences(
-      "North is up.", unlocated && `No position for ${counted(unlocated, "finding")}.`, note,
+      "North is up.",
+      unlocated && `No position for ${counted(unlocated, "finding")}.`,
+      note,
     );
     const degrees = { ticksuffix: "°", nticks: 4, exponentformat: "none" };
-    charts.draw(node, [route, ...charts.markers(drawn, (it) => it.longitude, (it) => it.latitude)], {
-      height: charts.isOnPaper() ? PAPER_HEIGHT : node.clientHeight,
-      margin: { l: 58, r: 8, t: 4, b: 24 },
-      xaxis: charts.axis({ range: [...x], ...degrees }),
-      yaxis: charts.axis({ range: [...y], scaleanchor: "x", scaleratio, ...degrees }),
-    });
+    charts.draw(
+      node,
+      [
+        route,
+        ...charts.markers(
+          drawn,
+          (it) => it.longitude,
+          (it) => it.latitude,
+        ),
+      ],
+      {
+        height: charts.isOnPaper() ? PAPER_HEIGHT : node.clientHeight,
+        margin: { l: 58, r: 8, t: 4, b: 24 },
+        xaxis: charts.axis({ range: [...x], ...degrees }),
+        yaxis: charts.axis({ range: [...y], scaleanchor: "x", scaleratio, ...degrees }),
+      },
+    );
   }
 
   function zoom(ranges) {
@@ -51,8 +67,16 @@
     draw();
   }
 
+  function magnify(factor) {
+    const { x, y } = zoomed ?? whole;
+    const { longitude, latitude } = view.selected ?? {};
+    zoom({ x: charts.magnified(x, factor, longitude), y: charts.magnified(y, factor, latitude) });
+  }
+
+  byId("plan-in").onclick = () => magnify(3);
+  byId("plan-out").onclick = () => magnify(1 / 3);
   byId("plan-reset").onclick = () => zoom(null);
-  whenever(["select", "filter", "mark", "layout"], draw);
+  charts.redrawOn(["select", "filter", "mark"], draw);
   draw();
   charts.listen(node, zoom);
 })();

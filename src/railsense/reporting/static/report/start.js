@@ -2,16 +2,28 @@
 "use strict";
 
 (() => {
-  const KEYS = { j: "next", k: "previous", c: "confirm", x: "reject", u: "undo", l: "new-label", p: "play-finding", n: "play-normal" };
+  const KEYS = {
+    j: "next",
+    k: "previous",
+    c: "confirm",
+    x: "reject",
+    u: "undo",
+    l: "new-label",
+    p: "play-finding",
+    n: "play-normal",
+  };
   const KEYS_IN_TABLE = { arrowdown: "next", arrowup: "previous" };
 
   addEventListener("keydown", (event) => {
     const key = event.key?.toLowerCase();
     if (key === "escape") event.target.blur();
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select"))
+      return;
     const control = byId(KEYS[key] ?? (event.target.closest("#findings") && KEYS_IN_TABLE[key]));
     if (!control) return;
     event.preventDefault();
+    // Nothing is marked unseen.
+    if (!event.target.closest("#findings")) byId("detail").scrollIntoView({ block: "nearest" });
     if (control.matches("input")) control.focus();
     else control.click();
   });
@@ -25,7 +37,7 @@
 
   let folded = [];
   addEventListener("beforeprint", () => {
-    folded = [...document.querySelectorAll("details:not([open])")];
+    folded = [...document.querySelectorAll("details:not([open], #recordings)")];
     for (const list of folded) list.open = true;
     charts.fitTo(true);
   });

@@ -6,12 +6,14 @@
   const ROWS_ON_PAPER = 500;
   const TONES = { unreviewed: "", confirmed: "good", relabelled: "warn", rejected: "bad" };
   const table = byId("findings");
-  const filters = Object.fromEntries(["text", "label", "rail", "status"].map((it) => [it, byId(`filter-${it}`)]));
+  const filters = Object.fromEntries(
+    ["text", "label", "rail", "status"].map((it) => [it, byId(`filter-${it}`)]),
+  );
   const any = (field) => findings.some((it) => it[field] !== null);
   const tag = (text, tone = "") => element("span", { className: `tag ${tone}` }, text);
 
   function labelCell(finding) {
-    return [symbolOf(finding.label), finding.label, finding.expected && tag("expected")];
+    return [symbolOf(finding.label), finding.label, " ", finding.expected && tag("expected")];
   }
 
   function reviewCell(finding) {
@@ -22,18 +24,44 @@
 
   // A phone leaves out the columns of kind "minor". Those with `falling` sort high to low at first.
   const columns = [
-    { title: "No.", kind: "number", value: (it) => it.index + 1 },
+    { title: "Rank", kind: "number", value: (it) => it.index + 1 },
     severalRecordings && { title: "Recording", kind: "text minor", value: recordingName },
     { title: "Label", kind: "text", value: (it) => it.label, show: labelCell },
     { title: "Rail", value: (it) => it.rail },
-    any("start_m") && { title: "km", kind: "number", value: (it) => it.start_m, show: (it) => km(it.start_m) },
     any("start_m") && {
-      title: "Length, m", kind: "number minor", falling: true, digits: 0,
-      value: (it) => (it.start_m === null ? null : it.end_m - it.start_m),
+      title: "km",
+      kind: "number",
+      value: (it) => it.start_m,
+      show: (it) => km(it.start_m),
     },
-    { title: "Time", kind: any("start_m") ? "number minor" : "number", value: (it) => it.start_s, show: (it) => clock(it.start_s) },
-    any("severity_db") && { title: "Severity, dB", kind: "number", falling: true, digits: 1, value: (it) => it.severity_db },
-    { title: "Confidence", kind: "number minor", falling: true, value: (it) => it.confidence, show: (it) => percent(it.confidence) },
+    any("start_m") &&
+      !severalRecordings && {
+        title: "Length, m",
+        kind: "number minor",
+        falling: true,
+        digits: 0,
+        value: (it) => (it.start_m === null ? null : it.end_m - it.start_m),
+      },
+    {
+      title: "Time",
+      kind: any("start_m") ? "number minor" : "number",
+      value: (it) => it.start_s,
+      show: (it) => clock(it.start_s),
+    },
+    any("severity_db") && {
+      title: "Severity, dB",
+      kind: "number",
+      falling: true,
+      digits: 1,
+      value: (it) => it.severity_db,
+    },
+    {
+      title: "Confidence",
+      kind: "number minor",
+      falling: true,
+      value: (it) => it.confidence,
+      show: (it) => percent(it.confidence),
+    },
     { title: "Review", value: marks.status, show: reviewCell },
   ].filter(Boolean);
 
@@ -50,7 +78,11 @@
   function passes(finding) {
     const { text, label, rail, status } = filters;
     const labels = [finding.label, marks.labelOf(finding)];
-    const words = [recordingName(finding), ...labels, finding.expected && `expected ${finding.expected}`];
+    const words = [
+      recordingName(finding),
+      ...labels,
+      finding.expected && `expected ${finding.expected}`,
+    ];
     return (
       (!label.value || labels.includes(label.value)) &&
       (!rail.value || finding.rail === rail.value) &&
@@ -68,26 +100,36 @@
 
   function row(finding) {
     const cells = columns.map(({ kind = "", value, show, digits }) => {
-      const content = show?.(finding) ?? (digits === undefined ? value(finding) : fixed(value(finding), digits));
+      const content =
+        show?.(finding) ?? (digits === undefined ? value(finding) : fixed(value(finding), digits));
       return element("td", { className: kind }, ...[content].flat());
     });
     const onkeydown = (event) => event.key === "Enter" && reveal(finding);
     const state = { className: marks.status(finding), ariaCurrent: `${finding === view.selected}` };
-    return element("tr", { ...state, tabIndex: 0, onclick: () => reveal(finding), onkeydown }, ...cells);
+    return element(
+      "tr",
+      { ...state, tabIndex: 0, onclick: () => reveal(finding), onkeydown },
+      ...cells,
+    );
   }
 
   function draw() {
-    const [first, size] = charts.isOnPaper() ? [0, ROWS_ON_PAPER] : [page * ROWS_ON_SCREEN, ROWS_ON_SCREEN];
+    const [first, size] = charts.isOnPaper()
+      ? [0, ROWS_ON_PAPER]
+      : [page * ROWS_ON_SCREEN, ROWS_ON_SCREEN];
     const [body] = table.tBodies;
     const [shown, total] = [view.listed.slice(first, first + size), view.listed.length];
     const hadFocus = body.contains(document.activeElement);
     body.replaceChildren(...shown.map(row));
     if (hadFocus) body.rows[shown.indexOf(view.selected)]?.focus({ preventScroll: true });
     for (const column of columns) {
-      column.head.ariaSort = column !== order.column ? null : order.falling ? "descending" : "ascending";
+      column.head.ariaSort =
+        column !== order.column ? null : order.falling ? "descending" : "ascending";
     }
     byId("page-note").textContent = sentences(
-      total ? `${count(first + 1)} to ${count(first + shown.length)} of ${count(total)}` : "No finding matches",
+      total
+        ? `${count(first + 1)} to ${count(first + shown.length)} of ${count(total)}`
+        : "No finding matches",
       total < findings.length && `(filtered from ${count(findings.length)})`,
     );
     byId("page-back").disabled = first === 0;
@@ -125,7 +167,9 @@
   for (const filter of Object.values(filters)) filter.oninput = relist;
   byId("page-back").onclick = () => turnTo(page - 1);
   byId("page-on").onclick = () => turnTo(page + 1);
-  whenever(["select"], () => turnTo(Math.floor(Math.max(0, view.listed.indexOf(view.selected)) / ROWS_ON_SCREEN)));
+  whenever(["select"], () =>
+    turnTo(Math.floor(Math.max(0, view.listed.indexOf(view.selected)) / ROWS_ON_SCREEN)),
+  );
   whenever(["filter", "mark", "layout"], draw);
   whenever(["mark"], offerLabels);
   draw();
