@@ -129,7 +129,7 @@ class _Painter:
 
 
 def _decibels(power: Floats) -> Floats:
-    return 10 * np.log10(power + 1e-30)
+    return np.asarray(10 * np.log10(power + 1e-30))
 
 
 def _shifted(samples: Floats, rate: float, shift_hz: float) -> tuple[Floats, float]:
