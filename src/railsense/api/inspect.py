@@ -1,11 +1,11 @@
 """How files are read, and whether they are usable."""
 
 import warnings
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from railsense.api.arguments import PathLike, Paths, as_paths
 from railsense.errors import RailsenseError, RailsenseWarning, lookup
 from railsense.output import staged_file
 from railsense.progress import steps
@@ -34,9 +34,9 @@ class Inspection:
 
 
 def inspect(
-    files: str | Path | Iterable[str | Path],
+    files: Paths,
     *,
-    plot: str | Path | None = None,
+    plot: PathLike | None = None,
     rate: float | None = None,
     channels: Names = None,
     units: Units = None,
@@ -48,7 +48,7 @@ def inspect(
     numbered in order: `plot-1.png`, `plot-2.png`.
     """
     options = ReadOptions.parse(rate=rate, channels=channels, units=units, columns=columns)
-    given = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
+    given = as_paths(files)
     paths = find_recordings(given)
     if not paths:
         raise RailsenseError(f"no recordings in {', '.join(map(str, given)) or 'an empty list'}.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from railsense.recording.recording import AXES, RAILS
 from railsense.recording.tables import names
-from railsense.recording.text import encoding_of
+from railsense.recording.text import decode, encoding_of
 
 _LITTER = re.compile(r"\..*|~\$.*|__.*__|__MACOSX|thumbs\.db|desktop\.ini|\$RECYCLE\.BIN", re.I)
 _DOCUMENTS = frozenset(
@@ -70,7 +70,7 @@ def first_lines(path: Path) -> list[str]:
     """Return the lines, but for blank ones, in the first few kilobytes of a text file."""
     with path.open("rb") as file:
         head = file.read(4096)
-    text = head.decode(encoding_of(head), "replace").removeprefix("\ufeff")
+    text = decode(head, encoding_of(head))
     return [line for line in text.splitlines() if line.strip()]
 
 
@@ -105,8 +105,15 @@ def is_companion(path: Path) -> bool:
                 return False
             if _is_list(path, {names.key(name) for name in header}, roles):
                 return True
-    has_numbers = any(re.fullmatch(r"[^a-z]*\d[^a-z]*", line.replace("e", "")) for line in lines)
-    return path.suffix.lower() not in (".csv", ".tsv") and not has_numbers
+    is_table = path.suffix.lower() in (".csv", ".tsv") or sum(map(_is_numbers, lines)) > 2
+    return not is_table
+
+
+def _is_numbers(line: str) -> bool:
+    cells = re.split(r"[\s,;|]+", line.strip())
+    return 3 * sum(bool(re.fullmatch(r'"?[-+]?[\d.][-+\d.eE]*"?', cell)) for cell in cells) >= len(
+        cells
+    )
 
 
 def _is_list(path: Path, keys: set[str], roles: set[str]) -> bool:

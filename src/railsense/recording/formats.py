@@ -27,7 +27,9 @@ class Format:
     magic: bytes | None = None
 
 
-TEXT = Format("CSV or other delimited text", "text", (".csv", ".tsv", ".txt", ".dat", ".log"))
+TEXT = Format(
+    "CSV or other delimited text", "text", (".csv", ".tsv", ".txt", ".dat", ".log", ".lvm")
+)
 FORMATS = (
     Format("WAV", "wav", (), WAV_MAGIC),
     Format("FLAC", "sndfile", (".flac",), rb"fLaC"),
@@ -112,7 +114,7 @@ def _reader(path: Path) -> str:
     for form in FORMATS:
         if form.magic and re.match(form.magic, head, re.DOTALL):
             return form.reader
-    is_text = not re.match(rb"\s*[<{\[]|[^\0]*\0\0", head.rstrip(b"\0"))
+    is_text = not re.match(rb"\s*(?:[<{]|\[\s*[\[{])|[^\0]*\0\0", head.rstrip(b"\0"))
     named = _BY_SUFFIX.get(path.suffix.lower())
     if (
         named

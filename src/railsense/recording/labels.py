@@ -10,8 +10,9 @@ from railsense.errors import RailsenseError, warn
 from railsense.recording import companions
 from railsense.recording.audacity import read_label_track
 from railsense.recording.formats import find_recordings, has_recording_suffix
+from railsense.recording.recording import AXES, RAILS
 from railsense.recording.rows import Row, read_rows
-from railsense.recording.tables.names import key
+from railsense.recording.tables.names import key, parse_name
 
 MANIFEST = "manifest.csv"
 TRACK_ENDINGS = (".txt", ".labels.txt", "_labels.txt", "-labels.txt")
@@ -129,15 +130,17 @@ def _stretches(recording: Path, track: Path) -> list[Example]:
 def _is_manifest(path: Path) -> bool:
     if path.name.lower() == MANIFEST:
         return True
-    return (
-        path.suffix.lower() in (".csv", ".tsv", ".txt")
-        and any(
-            key(name) in _COLUMNS["file"]
-            for line in companions.first_lines(path)[:20]
-            for name in companions.header_names(line)
-        )
-        and companions.is_companion(path)
-    )
+    if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        return False
+    for line in companions.first_lines(path)[:20]:
+        names = companions.header_names(line)
+        if any(parse_name(name).role in (*AXES, *RAILS) for name in names):
+            return False
+        if any(key(name) in _COLUMNS["file"] for name in names) and _HEADER & set(
+            map(key, names[1:])
+        ):
+            return True
+    return False
 
 
 def _read_manifest(path: Path) -> list[Example]:
@@ -194,7 +197,7 @@ def _spellings(folder: Path, name: str) -> Iterator[Path]:
 
 
 def _tidy(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", label).split())
+    return " ".join(unicodedata.normalize("NFC", label).replace("\0", "").split())
 
 
 def _warn_of_near_labels(examples: Iterable[Example]) -> None:

@@ -159,7 +159,11 @@ class _Flaws:
         if reason == quality.TOO_SHORT:
             what += f" for a window of {self._windower.length / self._rate:.3g} s"
         if length >= self.end:
-            return f"{what}: the whole recording"
+            return (
+                f"{what}: in every window"
+                if reason == quality.DROPOUT
+                else f"{what}: the whole recording"
+            )
         where = "at" if pieces == 1 else f"in {pieces} places, first at"
         return f"{what}: {length / self._rate:.2f} s {where} {first / self._rate:.2f} s"
 

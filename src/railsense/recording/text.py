@@ -1,5 +1,6 @@
 """Bytes to text, and the spellings of a number."""
 
+import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +13,7 @@ from railsense.recording.limits import MAX_LOADED_BYTES
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = ("\t", ";", ",", "|")
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'\s]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'\s]\d{3})+(,\d*)?"),
@@ -20,16 +21,22 @@ GROUPED = {
 
 
 def encoding_of(data: bytes) -> str:
-    """Name the encoding of a text that starts with `data`."""
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
-    return match.encoding if match else "utf_8"
+    """Name the first of `ENCODINGS` in which `data` is text."""
+    fitting = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
+    return min((match.encoding for match in fitting), key=ENCODINGS.index, default="utf_8")
 
 
 def read_text(path: Path) -> str:
     """Return a small file's text."""
     if path.stat().st_size > MAX_LOADED_BYTES // 8:
         raise RailsenseError(f"{path}: is over the limit of 256 MiB for a list. Split it.")
-    return str(from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0).best() or "")
+    data = path.read_bytes()
+    return decode(data, encoding_of(data))
+
+
+def decode(data: bytes, encoding: str) -> str:
+    """Return text without a byte-order mark."""
+    return data.decode(encoding, "replace").removeprefix("\ufeff")
 
 
 def to_number(cell: str, mark: str) -> float | None:

@@ -81,7 +81,7 @@ class Reading:
         period = clock.rate / estimate_rate(sensor.times) if follows else 1.0
         slack = None if follows else clock.slack
         samples = grid.Grid(tally, jitter=slack is None, period=period, margin=follows * period)
-        counter = timeline.RowCounter(slack, clock.lead) if slack and self.timebase else None
+        counter = timeline.RowCounter(clock) if slack and self.timebase else None
         new_rows = NewRows(period) if sensor.holds else None
         alone = len(sensor.telling) == len(self.signals)
         for chunk in chunks:
@@ -91,7 +91,8 @@ class Reading:
                 rows = rows[new_rows.pick(rows.at, rows.signals[list(sensor.telling)])]
             if rows:
                 values = rows.signals if alone else rows.signals[list(sensor.channels)]
-                yield from samples.push(counter.count(rows.at) if counter else rows.at, values)
+                at = counter.count(rows.at, values) if counter else rows.at
+                yield from samples.push(at, values)
             elif follows and samples.has_lapsed(chunk.at[-1]):  # Keep no other sensor waiting.
                 yield from samples.close()
                 yield Block(int(chunk.at[-1] - period), chunk.signals[:, :0])
@@ -118,6 +119,8 @@ def plan_reading(table: Table, options: ReadOptions) -> tuple[Reading, Recording
         raise table.error("has no rows of numbers. Was the recording stopped at once?")
     layout = plan_layout(table, options)
     signals = select_channels(table, layout.signals, options.channels)
+    if not any(np.isfinite(table.head[column.index]).any() for column in signals):
+        raise table.error(f"column {signals[0].header} holds no numbers. Was the sensor on?")
     stated = table.rate or options.rate
     timebase = find_timebase(table, layout, stated)
     if timebase is None:

@@ -18,6 +18,7 @@ SAME_STAMP = 0.1
 """Rows closer together than this many periods came in one batch."""
 
 _OPENING_STAMPS, _OPENING_ROWS = 64, 256
+_TICKS = np.append(10.0 ** np.arange(-5, 7), 2.0 ** np.arange(-15, 0))
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class _Steps:
             new = np.append(0, new)  # Otherwise the first batch may be partial, and is left out.
         seconds, rows = np.diff(times[new]), np.diff(new)
         period = float(np.median((seconds / rows)[seconds > 0]))
-        regular = (seconds > 0) & (seconds <= period * np.maximum(BRIDGE, 2 * rows))
+        regular = (seconds > -period) & (seconds <= period * np.maximum(BRIDGE, 2 * rows))
         return cls(seconds, rows, period, regular)
 
     @property
@@ -107,7 +108,8 @@ def fit_clock(times: Floats, rate: float) -> Clock:
         slack = math.ceil(2 * spread) + 0.6
         return Clock(rate, times[0], slack, batch, lead if 0 < lead < batch else 0.0)
     # The first stamp of a stream may be cut or stale.
-    stale = len(times) > 8 and not -BRIDGE < (times[1] - times[0]) * rate < 100
+    is_near = [-BRIDGE < step * rate < 100 for step in np.diff(times[:3])]
+    stale = is_near == [False, True]
     origin = times[1] - 1 / rate if stale else times[0]
     but_for_lost_rows = np.ptp(np.cumsum(stray - np.rint(stray)))
     rounding = min(1.0, _resolution(times) * rate)
@@ -140,11 +142,10 @@ def _count_lost_rows(steps: _Steps) -> Floats:
 
 
 def _resolution(times: Floats) -> float:
-    """Return the power of ten to which the stamps were rounded, or 0."""
-    ticks = 10.0 ** np.arange(6, -6, -1)
-    counts = (times[:_OPENING_ROWS] - times[0]) / ticks[:, None]
+    """Return the power of ten or of two to which the stamps were rounded, or 0."""
+    counts = (times[:_OPENING_ROWS] - times[0]) / _TICKS[:, None]
     fits = (np.abs(counts - np.rint(counts)) < 0.05).all(axis=1) & (counts.max(axis=1) > 0.9)
-    return float(ticks[fits][0]) if fits.any() else 0.0
+    return float(_TICKS[fits].max(initial=0))
 
 
 def _roundest(rate: float, tolerance: float) -> float:

@@ -3,6 +3,7 @@
 import codecs
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from railsense.recording.limits import MAX_LINE_BYTES
 from railsense.recording.tables.dialect import SAMPLE_LINES, Dialect, sniff
 from railsense.recording.tables.lines import LineParser, check_line, whole_lines
 from railsense.recording.tables.table import Chunk, Table
-from railsense.recording.text import encoding_of
+from railsense.recording.text import decode, encoding_of
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -57,7 +58,9 @@ def open_table(path: Path, opener: Opener, columns: Sequence[str] | None = None)
         with opener() as file:
             data = _as_bytes(iter(lambda: file.read(CHUNK_BYTES), b""), encoding)
             lines = _skip_lines(whole_lines(data, path), dialect.skip)
-            yield from _parse_all(path, lines, LineParser(path, dialect, _single_byte(encoding)))
+            reader = LineParser(path, dialect, _single_byte(encoding))
+            yield from _one_ahead(map(reader.parse, lines))
+        _report(path, reader)
 
     return _table(path, dialect, columns, head, chunks)
 
@@ -112,7 +115,7 @@ def _single_byte(encoding: str) -> str:
 def _sniff(path: Path, data: bytes, encoding: str, *, live: bool = False) -> Dialect | None:
     end = data.find(b"\n", MAX_LINE_BYTES // 2)
     for size in dict.fromkeys([end + 1 or len(data), len(data)]):
-        text = data[:size].decode(_single_byte(encoding), "replace").removeprefix("\ufeff")
+        text = decode(data[:size], _single_byte(encoding))
         lines = text.split("\n")
         if live:
             lines = [line if len(line) <= MAX_LINE_BYTES else "?" for line in lines]
@@ -135,6 +138,15 @@ def _skip_lines(pieces: Iterable[bytes], count: int) -> Iterator[bytes]:
 def _parse_all(path: Path, pieces: Iterable[bytes], parser: LineParser) -> Iterator[Chunk]:
     yield from map(parser.parse, pieces)
     _report(path, parser)
+
+
+def _one_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Parse the next chunk while the caller works on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = pool.submit(next, chunks, None)
+            yield chunk
 
 
 def _report(path: Path, parser: LineParser) -> None:
@@ -163,6 +175,6 @@ def _table(
             "Name them with --columns, as in --columns time,ax,ay,az."
         )
     note = f"cells are separated by {_DELIMITERS[dialect.delimiter]}"
-    note += ", with decimal commas" if dialect.mark == "," else ""
-    headers = dialect.header or ("",) * count
+    note += ", with decimal commas" if "," in dialect.marks else ""
+    headers = (dialect.header or ("",) * count)[:count]
     return Table(path, headers, dialect.kinds, head, chunks, assumptions=(note,) * (count > 1))

@@ -5,9 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from railsense.errors import RailsenseError
+from railsense.recording.tables.names import OTHER, key, parse_name
 from railsense.recording.tables.stamps import stamp_kind
 from railsense.recording.tables.table import Kind, check_width
 from railsense.recording.text import decimal_mark, to_number
@@ -18,7 +20,9 @@ COMMENT = ("#", "%", "//")
 MISSING = frozenset(["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf"])
 SAMPLE_LINES = 16
 
-_PLAIN = re.compile(r"[-+]?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?")
+_MOST_SETTINGS = 40
+_SOURCE = re.compile(r"(?:sensor|device)(?:type|id|name)?|type|source|axis|channel|node|unit")
+_PLAIN = re.compile(r"[-+]?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -26,12 +30,13 @@ class Dialect:
     """What it takes to read a table's rows."""
 
     delimiter: str
-    mark: str | None
-    """The decimal mark; None where the first rows hold whole numbers only."""
+    marks: tuple[str | None, ...]
+    """Each column's decimal mark; None where the first rows hold whole numbers only."""
     kinds: tuple[Kind, ...]
     width: int
     """Cells in a row, with any empty ones after the last column."""
     header: tuple[str, ...] | None
+    """May name more columns than most rows fill, such as a last one for comments."""
     skip: int
     """Lines before the first row."""
     quoted: bool
@@ -76,23 +81,22 @@ def sniff(path: Path, lines: Sequence[str]) -> Dialect | None:
         if first is None:
             continue
         used = max(at for at, kind in enumerate(kinds) if kind) + 1
-        header = _header(lines[:first], delimiter, used, width)
+        header, skip = _header(lines[:first], delimiter, used, width)
         if header is None and delimiter == "," and width == 2 and _is_one_column(lines, first):
             continue
+        _check_one_source(path, header or (), rows)
         kinds = kinds[: len(header) if header else used]
         numbers = [
-            cell
-            for row in rows
-            for cell, kind in zip(row, kinds, strict=False)
-            if kind is Kind.NUMBER
+            cells if kind is Kind.NUMBER else ()
+            for cells, kind in zip(zip(*rows, strict=True), kinds, strict=False)
         ]
         return Dialect(
             delimiter,
-            _mark(path, numbers, delimiter),
+            _marks(path, numbers, delimiter),
             tuple(kind or Kind.NUMBER for kind in kinds),
             width,
             header,
-            first,
+            skip,
             quoted=any('"' in line for line in sample),
         )
     return None
@@ -129,39 +133,88 @@ def _delimiters(sample: list[str]) -> list[str]:
 
 
 def _usual_kind(cells: Sequence[str]) -> Kind | None:
+    if all(map(_PLAIN.fullmatch, cells)):
+        return Kind.NUMBER
     kinds = [kind for kind in map(cell_kind, reversed(cells)) if kind]
     return max(kinds, key=kinds.count, default=None)
 
 
 def _first_row(lines: Sequence[str], delimiter: str, kinds: Sequence[Kind | None]) -> int | None:
+    """Find the first line that looks like a row, and is not a setting above the header."""
     used = max(at for at, kind in enumerate(kinds) if kind) + 1
+    first, is_under_header = None, False
     for number, line in enumerate(lines):
-        cells = split(line, delimiter)
-        if not used <= len(cells) <= len(kinds) or line.startswith(COMMENT):
-            continue
-        found = [(cell_kind(cell), kind) for cell, kind in zip(cells, kinds, strict=False)]
-        fitting = sum(own is kind is not Kind.TEXT for own, kind in found if own)
-        wrong = sum(own is Kind.TEXT and kind is not Kind.TEXT for own, kind in found)
-        if fitting >= min(2, kinds.count(Kind.NUMBER)) and not wrong:
-            return number
-    return None
+        if first is not None and (is_under_header or number > first + _MOST_SETTINGS):
+            break
+        if _is_row(line, delimiter, kinds, used):
+            first = number if first is None else first
+        elif _are_names(names := _names(line, delimiter), used) and _known(names):
+            first, is_under_header = None, True
+    return first
 
 
-def _header(above: Sequence[str], delimiter: str, used: int, width: int) -> tuple[str, ...] | None:
-    """Return the nearest line of names above the rows, with any line of units joined to it."""
-    units = None
-    for line in reversed(above):
-        names = _names(line, delimiter)
-        if len(names) == used - 1 > 1 and not units and all(names) and delimiter != SPACES:
-            names = (
-                ["", *names] if "." not in line and _all_text(names) else names
-            )  # R's row names.
-        if units is None and any(names) and all(map(_is_unit, names)):
-            units = [name.strip("()[]") for name in names] + [""] * width
-        elif len(names) >= used and _all_text(names) and (any(names[1:]) or used == 1):
-            pairs = zip(names[:width], units or [""] * width, strict=False)
-            return tuple(f"{name} ({unit})" if unit else name for name, unit in pairs)
-    return None
+def _is_row(line: str, delimiter: str, kinds: Sequence[Kind | None], used: int) -> bool:
+    cells = split(line, delimiter)
+    if not used <= len(cells) <= len(kinds) or line.startswith(COMMENT):
+        return False
+    found = [(cell_kind(cell), kind) for cell, kind in zip(cells, kinds, strict=False)]
+    fitting = sum(own is kind is not Kind.TEXT for own, kind in found if own)
+    wrong = any(own is Kind.TEXT and kind is not Kind.TEXT for own, kind in found)
+    return fitting >= min(2, kinds.count(Kind.NUMBER)) and not wrong
+
+
+def _check_one_source(path: Path, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Rows of several sensors in turn would read as one signal at a multiple of the rate."""
+    for name, cells in zip(header, zip(*rows, strict=True), strict=False):
+        turns = sum(one != other for one, other in pairwise(cells))
+        if _SOURCE.fullmatch(key(name)) and turns >= 2 * len(set(cells)):
+            raise RailsenseError(
+                f"{path}: column {name} shows that its rows come from several sensors in turn. "
+                "Save a file per sensor, or a column per channel."
+            )
+
+
+def _header(
+    above: Sequence[str], delimiter: str, used: int, width: int
+) -> tuple[tuple[str, ...] | None, int]:
+    """Return the names above the rows, with any line of units, and the lines to skip."""
+    lines = [_names(line, delimiter) for line in above]
+    candidates = [
+        at
+        for at, names in enumerate(lines)
+        if _are_names(names, used) and not (at and all(map(_is_unit, names)))
+    ]
+    if not candidates:
+        return None, len(above)
+    at = max(reversed(candidates), key=lambda at: (len(lines[at]) >= used, _known(lines[at])))
+    names = [""] * (used - len(lines[at])) + lines[at]  # R leaves its row numbers bare.
+    below = lines[at + 1 :]
+    units = next((line for line in below if any(line) and all(map(_is_unit, line))), [])
+    units = [unit.strip("()[]-") for unit in units] + [""] * len(names)
+    header = tuple(
+        f"{name} ({unit})" if unit and not parse_name(name).unit else name
+        for name, unit in zip(names, units, strict=False)
+    )
+    flawed_rows = (
+        number
+        for number in range(at + 1, len(above))
+        if len(split(above[number], delimiter)) == width
+        and Kind.NUMBER in map(cell_kind, lines[number])
+    )
+    return header, next(flawed_rows, len(above))
+
+
+def _are_names(names: Sequence[str], used: int) -> bool:
+    kinds = {cell_kind(name) for name in names if not (name.isdigit() and len(name) < 3)}
+    if kinds - {None} != {Kind.TEXT}:
+        return False
+    if len(names) < used:
+        return len(names) == used - 1 == _known(names) > 1
+    return used == 1 or any(names[1:])
+
+
+def _known(names: Sequence[str]) -> int:
+    return sum(parse_name(name).role != OTHER for name in names if name)
 
 
 def _names(line: str, delimiter: str) -> list[str]:
@@ -172,11 +225,6 @@ def _names(line: str, delimiter: str) -> list[str]:
     while names and not names[-1]:
         names.pop()
     return names
-
-
-def _all_text(names: Sequence[str]) -> bool:
-    kinds = [cell_kind(name) for name in names]
-    return Kind.TEXT in kinds and 2 * kinds.count(Kind.NUMBER) < len(kinds)
 
 
 def _is_unit(cell: str) -> bool:
@@ -190,14 +238,18 @@ def _is_one_column(lines: Sequence[str], first: int) -> bool:
     return named and all(_PLAIN.fullmatch(line.strip()) for line in lines[first : first + 8])
 
 
-def _mark(path: Path, numbers: Sequence[str], delimiter: str) -> str | None:
-    commas = [cell for cell in numbers if "," in cell]
-    if not commas:
-        return "." if any("." in cell for cell in numbers) else None
-    mark = decimal_mark(numbers)
-    if mark is None and delimiter != ";" and len(commas) < len(numbers) / 2:
-        raise RailsenseError(
-            f"{path}: {commas[0]!r} may hold a decimal comma or a thousands separator. "
-            "Save the table without thousands separators, and with decimal points."
-        )
-    return mark or ","
+def _marks(path: Path, columns: Sequence[Sequence[str]], delimiter: str) -> tuple[str | None, ...]:
+    """Return each column's decimal mark. One that does not show its own has the others'."""
+    if delimiter == "," and not any("," in cell for cells in columns for cell in cells):
+        return (".",) * len(columns)
+    own = list(map(decimal_mark, columns))
+    usual = "," if "," in own else "." if "." in own else None
+    for cells in () if usual else columns:  # Every number is whole, or looks like 1,234 or 1.234.
+        marked = [cell for cell in cells if "," in cell or "." in cell]
+        if marked and any(len(cell.lstrip("-")) == 3 for cell in cells):
+            raise RailsenseError(
+                f"{path}: the mark in {marked[0]!r} may be a decimal mark or a thousands "
+                "separator. Save the table without thousands separators."
+            )
+        usual = usual or next(("," if "," in cell else "." for cell in marked), None)
+    return tuple(mark or usual for mark in own)

@@ -14,8 +14,10 @@ def shows_gravity(values: Floats, *, stated: bool) -> bool | None:
     """
     if values.shape[1] < 8 or not values.any():
         return None
-    steady = float(np.linalg.norm(values.mean(axis=1)))
-    noise = float(np.linalg.norm(values.std(axis=1)))
+    trim = values.shape[1] // 50 + 1
+    usual = np.sort(values, axis=1)[:, trim:-trim]
+    steady = float(np.linalg.norm(usual.mean(axis=1)))
+    noise = float(np.linalg.norm(usual.std(axis=1)))
     sizes = [units.GRAVITY] if stated else [1.0, units.GRAVITY, 1000.0, *2.0 ** np.arange(8, 15)]
     sure = steady > 3 * noise / np.sqrt(values.shape[1])
     if sure and any(0.7 < steady / size < 1.3 for size in sizes):

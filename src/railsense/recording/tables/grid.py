@@ -30,7 +30,7 @@ class Grid:
         self._next = 0
         self._at: Floats = np.empty(0)
         self._values: Floats = np.empty((0, 0), np.float32)
-        self._extremes: tuple[Floats | float, Floats | float] = (np.inf, -np.inf)
+        self._limits: tuple[Floats | float, Floats | float] = (np.nan, np.nan)
 
     def push(self, at: Floats, values: Floats) -> list[Block]:
         """Take rows: places of shape (rows,), values of shape (channels, rows)."""
@@ -86,22 +86,34 @@ class Grid:
         return [Block(first, samples)] if last >= first else []
 
     def _cubic(self, grid: Ints) -> Floats:
-        """Never beyond the extremes so far, so that a clipped signal keeps its flat limit."""
         at, values = self._at, self._values
-        lows = np.fmin(np.fmin.accumulate(values, axis=1), self._extremes[0])
-        highs = np.fmax(np.fmax.accumulate(values, axis=1), self._extremes[1])
-        if len(at) > 1:
-            self._extremes = lows[:, -2:-1].copy(), highs[:, -2:-1].copy()
         left, right, part = _neighbours(at, grid)
         outer_left, outer_right = np.maximum(left - 1, 0), np.minimum(right + 1, len(at) - 1)
         bend = (at[right] - at[left]) * part * (1 - part)
         leaving = bend * (1 - part) / np.maximum(at[right] - at[outer_left], _ON_GRID)
         arriving = bend * part / np.maximum(at[outer_right] - at[left], _ON_GRID)
         y0, y1, y2, y3 = (values.take(row, 1) for row in (outer_left, left, right, outer_right))
-        curve = y1 + (y2 - y1) * (part * part * (3 - 2 * part)).astype(np.float32)
-        curve += (y2 - y0) * leaving.astype(np.float32) - (y3 - y1) * arriving.astype(np.float32)
-        curve = np.clip(curve, lows.take(right, 1), highs.take(right, 1))
+        with np.errstate(invalid="ignore", over="ignore"):
+            curve = y1 + (y2 - y1) * (part * part * (3 - 2 * part)).astype(np.float32)
+            curve += (y2 - y0) * leaving.astype(np.float32)
+            curve -= (y3 - y1) * arriving.astype(np.float32)
+        low, high = (limit.take(outer_right, 1) for limit in self._flat_limits())
+        np.maximum(curve, low, out=curve, where=np.minimum(y1, y2) >= low)
+        np.minimum(curve, high, out=curve, where=np.maximum(y1, y2) <= high)
         return np.where((part == 0) | (y1 == y2), y1, curve)
+
+    def _flat_limits(self) -> tuple[Floats, Floats]:
+        """Return, for each row, the lowest and the highest level at which the signal has rested.
+
+        The cubic must not swing past these, or a clipped signal would no longer look clipped.
+        """
+        values = self._values
+        flat = np.full_like(values, np.nan)
+        np.copyto(flat[:, 1:], values[:, 1:], where=values[:, 1:] == values[:, :-1])
+        low = np.fmin(np.fmin.accumulate(flat, axis=1), self._limits[0])
+        high = np.fmax(np.fmax.accumulate(flat, axis=1), self._limits[1])
+        self._limits = low[:, -1:].copy(), high[:, -1:].copy()
+        return low, high
 
 
 def _neighbours(at: Floats, grid: Ints) -> tuple[Ints, Ints, Floats]:
@@ -115,7 +127,8 @@ def _neighbours(at: Floats, grid: Ints) -> tuple[Ints, Ints, Floats]:
 def _linear(at: Floats, values: Floats, grid: Ints) -> Floats:
     left, right, part = _neighbours(at, grid)
     y1, y2 = values.take(left, 1), values.take(right, 1)
-    return np.where(part == 0, y1, y1 + (y2 - y1) * part.astype(np.float32))
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.where(part == 0, y1, y1 + (y2 - y1) * part.astype(np.float32))
 
 
 def join_sensors(main: Iterable[Block], other: Iterator[Block], width: int) -> Iterator[Block]:

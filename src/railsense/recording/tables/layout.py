@@ -226,7 +226,7 @@ def _mark_gravity(columns: list[Column], head: Chunk) -> list[Column]:
         return columns
     values = np.array([head[axis.index][:2048] * axis.factor for axis in axes])
     stated = all(axis.channel.unit == units.ACCELERATION for axis in axes)
-    gravity = shows_gravity(values[:, np.isfinite(values).all(axis=0)], stated=stated)
+    gravity = shows_gravity(values[:, (np.abs(values) < 1e12).all(axis=0)], stated=stated)
     if gravity is None and axes[0].name.linear:
         gravity = False
     return [replace(column, gravity=gravity) if column in axes else column for column in columns]

@@ -14,8 +14,10 @@ from railsense.recording.tables.clock import BRIDGE
 from railsense.recording.tables.dialect import COMMENT, MISSING, SPACES, Dialect, split
 from railsense.recording.tables.stamps import to_seconds
 from railsense.recording.tables.table import Chunk, Kind
-from railsense.recording.text import GROUPED
+from railsense.recording.text import GROUPED, decode
 
+_INNER = "\x1f"
+"""Stands in for the separator within a quoted cell."""
 _DIGIT = re.compile(rb"\d")
 _COMMENT = tuple(mark.encode() for mark in COMMENT)
 
@@ -53,7 +55,7 @@ class LineParser:
         self._empty = (self._separator * (dialect.width - 1)).encode() + b"\n"
         kinds = dialect.kinds + (Kind.TEXT,) * (dialect.width - len(dialect.kinds))
         self._kinds = {f"c{at}": kind for at, kind in enumerate(kinds)}
-        self._wanted = [name for name, kind in self._kinds.items() if kind is not Kind.TEXT]
+        self._commas = "," in dialect.marks
         self._recent = b""
         self._garbled = self._unreadable = self._headers = 0
         self._example = ""
@@ -67,9 +69,8 @@ class LineParser:
         self._recent = (self._recent + data[-2048:])[-2048:]
         if self._dialect.delimiter == SPACES:
             data = _spaces_to_tabs(data)
-        plain = data.translate(None, b'"') if self._dialect.quoted else data
-        frame = self._read(plain, typed=True) if data else None
-        if frame is None or not self._is_clean(frame, plain):
+        frame = self._read_clean(data)
+        if frame is None:
             frame = self._read_carefully(self._mend(data))
         nothing = np.broadcast_to(np.nan, frame.height)
         return [
@@ -94,11 +95,8 @@ class LineParser:
         return cells if kind is Kind.NUMBER else to_seconds(cells, kind)
 
     def _read(self, data: bytes, *, typed: bool) -> pl.DataFrame:
-        """Polars takes the width from the first line, so an empty row of full width leads."""
-        first = data[: data.find(b"\n")].count(self._separator.encode()) + 1
-        lead = first != self._dialect.width or not data[:2].strip()
         return pl.read_csv(
-            self._empty + data if lead else data,
+            data,
             has_header=False,
             separator=self._separator,
             quote_char=None,
@@ -106,17 +104,24 @@ class LineParser:
                 name: pl.Float64 if typed and kind is Kind.NUMBER else pl.String
                 for name, kind in self._kinds.items()
             },
-            decimal_comma=self._dialect.mark == "," != self._separator,
-            ignore_errors=True,
-            truncate_ragged_lines=True,
+            decimal_comma=self._commas and self._separator != ",",
+            truncate_ragged_lines=not typed,
             encoding="utf8-lossy",
-        ).slice(lead)
+        )
 
-    def _is_clean(self, frame: pl.DataFrame, data: bytes) -> bool:
-        separators = np.count_nonzero(np.frombuffer(data, np.uint8) == ord(self._separator))
-        if separators != frame.height * (self._dialect.width - 1):
-            return False
-        return frame.height > 0 and not any(frame[name].has_nulls() for name in self._wanted)
+    def _read_clean(self, data: bytes) -> pl.DataFrame | None:
+        """Return None unless every line is a full row of numbers."""
+        if self._commas and (b"." in data or self._separator == ","):
+            return None
+        try:
+            frame = self._read(
+                data.replace(b'"', b"") if self._dialect.quoted else data, typed=True
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        empty, named = frame.null_count().row(0), len(self._dialect.kinds)
+        is_full = not any(empty[:named]) and all(count == len(frame) for count in empty[named:])
+        return frame if is_full and len(frame) else None
 
     def _mend(self, data: bytes) -> bytes:
         separator, count = self._separator.encode(), self._dialect.width - 1
@@ -130,18 +135,22 @@ class LineParser:
 
     def _mend_line(self, line: bytes) -> bytes:
         """Return the line as a row; nothing for a blank; an empty row for each that was lost."""
-        dialect, text = self._dialect, line[:MAX_LINE_BYTES].decode(self._encoding, "replace")
-        cells = split(text.lstrip("\ufeff"), self._separator)
+        dialect, text = self._dialect, decode(line[:MAX_LINE_BYTES], self._encoding)
+        cells = split(text, self._separator)
         if self._is_header(cells):
             self._headers += 1
             return self._empty * round(BRIDGE + 1)
-        if not any(cells) or line.startswith(_COMMENT):
+        ends_a_note = text.count('"') == 1 and text.rstrip().endswith('"') and len(cells) == 1
+        if not any(cells) or line.startswith(_COMMENT) or ends_a_note:
             return b""
         columns = len(dialect.kinds)
         is_row = _DIGIT.search(line) or all(cell.lower() in MISSING for cell in cells)
-        if is_row and len(cells) >= columns and not any(cells[columns:]):
-            inside = "." if dialect.mark == "," else ""
-            cells = [cell.replace(self._separator, inside) for cell in cells[:columns]]
+        if (
+            is_row
+            and len(cells) >= columns
+            and not any(cells[len(dialect.header or dialect.kinds) :])
+        ):
+            cells = [cell.replace(self._separator, _INNER) for cell in cells[:columns]]
             row = self._separator.join(cells + [""] * (dialect.width - columns))
             return row.encode() + b"\n"
         self._garbled += 1
@@ -158,26 +167,36 @@ class LineParser:
         return bool(header) and names == header
 
     def _read_carefully(self, data: bytes) -> pl.DataFrame:
-        """Read again as text those columns in which Polars found cells that are not numbers."""
-        frame = self._read(data, typed=True)
-        numbers = [name for name in self._wanted if self._kinds[name] is Kind.NUMBER]
-        doubtful = [name for name in numbers if frame[name].has_nulls()]
-        texts = self._read(data, typed=False) if doubtful else frame
-        for name in doubtful:
-            if texts[name].null_count() == frame[name].null_count():
-                continue
-            cells = texts[name].str.strip_chars()
-            values = frame[name].fill_null(_to_numbers(cells, self._dialect.mark))
-            failed = cells.filter(values.is_null() & ~cells.str.to_lowercase().is_in(MISSING))
-            self._unreadable += len(failed)
-            self._example = self._example or "".join(failed[:1])
-            frame = frame.with_columns(values)
+        """Read all cells as text, then make numbers of those that can be."""
+        # Polars takes the width from the first line.
+        frame = self._read(b"0" + self._empty + data, typed=False)[1:]
+        for cells, kind, mark in zip(frame, self._dialect.kinds, self._dialect.marks, strict=False):
+            if kind is Kind.NUMBER:
+                frame = frame.with_columns(self._numbers(cells, mark))
+            elif kind is not Kind.TEXT:
+                frame = frame.with_columns(cells.str.replace_all(_INNER, ",", literal=True))
         return frame
+
+    def _numbers(self, cells: pl.Series, mark: str | None) -> pl.Series:
+        if mark != ",":
+            values = cells.cast(pl.Float64, strict=False)
+            if values.null_count() == cells.null_count():
+                return values
+        cells = cells.str.strip_chars().str.replace_many([_INNER, "−"], [",", "-"])
+        plain = cells
+        if mark:
+            grouped = cells.str.contains(f"^(?:{GROUPED[mark].pattern})$").fill_null(False)
+            plain = cells.str.replace_all(rf"[^-\d{mark}]", "").zip_with(grouped, cells)
+        values = plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        failed = cells.filter(values.is_null() & ~cells.str.to_lowercase().is_in(MISSING))
+        self._unreadable += len(failed)
+        self._example = self._example or "".join(failed[:1])
+        return values
 
     def _is_cut_short(self, line: bytes) -> bool:
         """A last line without an end is whole if its last cell is as long as others' are."""
         *rows, last = (
-            split(each.decode(self._encoding, "replace"), self._dialect.delimiter)
+            split(decode(each, self._encoding), self._dialect.delimiter)
             for each in [*self._recent.split(b"\n")[1:-1], line]
         )
         at = len(self._dialect.kinds) - 1
@@ -189,12 +208,3 @@ class LineParser:
 
 def _spaces_to_tabs(data: bytes) -> bytes:
     return b"".join(b"\t".join(line.split()) + b"\n" for line in io.BytesIO(data))
-
-
-def _to_numbers(cells: pl.Series, mark: str | None) -> pl.Series:
-    """Read numbers that are padded, grouped by thousands or written with another mark."""
-    cells = cells.str.replace("−", "-", literal=True)
-    if mark:
-        grouped = cells.str.contains(f"^(?:{GROUPED[mark].pattern})$").fill_null(False)
-        cells = cells.str.replace_all(rf"[^-\d{mark}]", "").zip_with(grouped, cells)
-    return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)

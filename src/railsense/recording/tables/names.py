@@ -23,7 +23,7 @@ _FILLER = (
 )
 _ROLES = {
     TIME: r".*time(?:stamp|fine|utc)?|time(?:stamp|since|elapsed|of).*|t|ts|stamp|date|epoch|unix"
-    r"|utc|(?:seconds)?elapsed|ticks?|clock|zeit|temps|tiempo|tijd"
+    r"|xvalue|utc|(?:seconds)?elapsed|ticks?|clock|zeit|temps|tiempo|tijd"
     r"|s|secs?|seconds|ms|us|ns|(?:milli|micro|nano)(?:s|seconds)",
     SPEED: r".*speed.*|(?:gps|gnss|vehicle|train)?(?:velocity|vel)|v|sog|kmh|kph|mph"
     r"|geschwindigkeit|vitesse",
@@ -131,7 +131,7 @@ def _settle_axis(name: Name, plain: str) -> Name:
 
 def _split_unit(header: str) -> tuple[str, str]:
     """Split `ax (g)`, `ax[g]`, `ax_g`, `ax / g`, `ax in g` or `timeMs`."""
-    bracketed = re.fullmatch(r"(.+?)\s*[(\[{]\s*(.*?)\s*[)\]}]", header)
+    bracketed = re.fullmatch(r"(.+?)\s*[(\[{\uff08]\s*(.*?)\s*[)\]}\uff09]", header)
     if bracketed and key(bracketed[2]) not in ("x", "y", "z", *RAILS):
         return bracketed[1], bracketed[2]
     for joint in re.finditer(r"\s+in\s+|[\s_/,.-]+|(?<=[a-z])(?=[A-Z])", header):

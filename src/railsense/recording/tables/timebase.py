@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.recording.tables.clock import estimate_rate
+from railsense.recording.tables.clock import estimate_rate, opening
 from railsense.recording.tables.layout import Column, Layout, rises
 from railsense.recording.tables.names import OTHER
 from railsense.recording.tables.table import Kind, Table
@@ -78,7 +78,7 @@ def _factors(table: Table, column: Column, rate: float | None) -> list[float]:
     if column.unit:
         return [column.factor]
     stamps = _stamps(table, column)
-    per_unit = estimate_rate(stamps)
+    per_unit = estimate_rate(stamps[: opening(stamps)])
     sizes = list(_UNITS.values())
     agreeing = [size for size in sizes if rate and abs(per_unit / size / rate - 1) < RATE_AGREEMENT]
     likely = [size for size in sizes if _LIKELY_HZ[0] < per_unit / size < _LIKELY_HZ[1]]

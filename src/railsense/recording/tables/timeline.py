@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from railsense.arrays import Bools, Floats
+from railsense.arrays import Bools, Floats, Ints
 from railsense.recording.limits import MAX_GAP_S
 from railsense.recording.tables.clock import SAME_STAMP, Clock
 
@@ -94,25 +94,39 @@ class RowCounter:
     or a gap keeps its length, and an error in the rate never adds up.
     """
 
-    def __init__(self, slack: float, lead: float) -> None:
-        self._slack, self._lead = slack, lead
+    def __init__(self, clock: Clock) -> None:
+        self._slack, self._lead, self._batch = clock.slack or 0.0, clock.lead, clock.batch
         self._next = 0.0
-        self._before = -math.inf
-        self._was_batched = False
+        self._before: float | None = None
+        self._values: Floats | float = np.nan
+        self._repeats = 0
 
-    def count(self, at: Floats) -> Floats:
-        """Return whole-numbered places for the next rows."""
+    def count(self, at: Floats, values: Floats) -> Floats:
+        """Return whole-numbered places for the next rows. A row written twice has one place."""
         counted = np.arange(self._next, self._next + len(at), dtype=float)
-        stray = at - counted - self._lead
+        if self._before is None:  # The first stamp of a partial batch says nothing either.
+            self._before = at[0] - (not self._lead)
         batched = np.abs(np.diff(at, prepend=self._before)) < SAME_STAMP
-        if self._before == -math.inf and self._lead:
-            batched[0] = True
+        if self._batch == 1 and batched.any():
+            counted -= np.cumsum(batched & ~np.diff(values, prepend=self._values).any(axis=0))
+        stray = at - counted - self._lead
+        sharing = self._sharing(batched)
         if np.abs(stray).max() > self._slack:
-            # A shared stamp says nothing, and the next may be a whole period late.
-            slack = self._slack + np.append(self._was_batched, batched[:-1]) * (self._slack > 1)
-            counted += _jumps(stray, np.where(batched, np.inf, slack))
-        self._next, self._before, self._was_batched = counted[-1] + 1, at[-1], batched[-1]
+            # A shared stamp says nothing, and the next may be a period late. Stamps that come to
+            # be shared only as they grow have lost digits, and may be off by half a step.
+            more = np.minimum(sharing, 1) + (sharing / 2 if self._batch == 1 else 0)
+            counted += _jumps(stray, np.where(batched, np.inf, self._slack + more))
+        self._next, self._before, self._values = counted[-1] + 1, at[-1], values[:, -1:]
         return counted
+
+    def _sharing(self, batched: Bools) -> Ints | int:
+        """Count, for each row, the rows just before it that repeated a stamp."""
+        if not self._repeats and not batched.any():
+            return 0
+        rows = np.arange(len(batched))
+        repeats = rows - np.maximum.accumulate(np.where(batched, -1 - self._repeats, rows))
+        before, self._repeats = np.append(self._repeats, repeats[:-1]), int(repeats[-1])
+        return before
 
 
 def _jumps(stray: Floats, slack: Floats) -> Floats:
