@@ -233,3 +233,15 @@ def test_a_run_that_was_not_heard_is_not_called_clear(page, show):
     expect(page.locator("#download")).to_be_disabled()
     page.keyboard.type("jcxpl")
     expect(page.locator("#strip .hm")).to_have_count(2)
+
+
+def test_a_model_without_a_normal_class_and_a_finding_without_an_excerpt(page, show):
+    found = [("mono", "burn", 0, 30), ("mono", "oil", 30, 60)]
+    scan = make_scan(found=found, channels=("mono",), heading=None)
+    first, second = (replace(finding, severity_db=None) for finding in scan.findings)
+    scan = replace(scan, findings=(first, replace(second, excerpt=None)), normal_excerpts={})
+    show([scan], make_card(channels=[("mono", "FS")], classes=["burn", "oil"], normal=None))
+    expect(page.locator("#spectrograms .hm")).to_have_count(1)
+    expect(page.locator("#play-normal")).to_be_disabled()
+    page.keyboard.press("j")
+    expect(page.locator("#no-excerpt")).to_be_visible()

@@ -53,7 +53,7 @@
       height: 270,
       margin: { l: 48, r: 50, t: 20, b: 46 },
       xaxis,
-      xaxis2,
+      ...(xaxis2 && { xaxis2 }),
       yaxis: charts.axis({
         type: "log",
         title: charts.title("frequency, Hz"),
