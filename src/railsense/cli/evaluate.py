@@ -62,7 +62,8 @@ def print_scores(scores: Mapping[str, Any]) -> None:
     print(
         f"Accuracy: {scores['accuracy']:.1%} of windows{interval}, "
         f"{scores['recording_accuracy']:.1%} of recordings\n"
-        f"Macro F1: {scores['macro_f1']:.3f}   Calibration error: {scores['calibration_error']:.3f}\n"
+        f"Macro F1: {scores['macro_f1']:.3f}   "
+        f"Calibration error: {scores['calibration_error']:.3f}\n"
         f"Unknown: {scores['unknown_rate']:.1%}   Not assessed: {scores['not_assessed_rate']:.1%}"
     )
     if events := scores["events"]:

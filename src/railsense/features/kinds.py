@@ -14,9 +14,10 @@ import numpy as np
 from railsense.arrays import Floats
 from railsense.errors import lookup
 from railsense.features.constant_q import cqt, cqt_frequencies
+from railsense.features.filters import filter_energies
 from railsense.features.frames import spans
 from railsense.features.mel import mfcc
-from railsense.features.spectrum import coherency, log_spectrum
+from railsense.features.spectrum import band_covariance, log_spectrum
 from railsense.features.stft import spectrogram
 from railsense.features.texture import band_texture, impulsiveness
 
@@ -47,6 +48,8 @@ class Kind:
     """Whether each window loses its offset first."""
     per_channel: bool = True
     """Whether the result's second axis is the channel."""
+    broadband: bool = False
+    """Whether it sums over all frequencies, so that the loss of the highest hardly matters."""
 
 
 def _power_of_two(size: float) -> int:
@@ -69,7 +72,14 @@ def _spectrum_settings(rate: float, length: int, channels: int) -> Settings:
 
 
 def _covariance_settings(rate: float, length: int, channels: int) -> Settings:
-    return _band_settings(rate, _welch_segment(rate, length), 6)
+    """Up to 12 bands, each with at least a bin for every channel."""
+    top = min(TOP, TOP_HZ / rate)
+    return {"bands": max(1, min(12, int(top * length / channels))), "top": top}
+
+
+def _filter_settings(rate: float, length: int, channels: int) -> Settings:
+    """The longest filter spans about a fifth of the window."""
+    return {"filters": 128, "stride": max(1, int(math.sqrt(length / 40)))}
 
 
 def _texture_settings(rate: float, length: int, channels: int) -> Settings:
@@ -115,8 +125,11 @@ KINDS = {
     "stft": Kind(_log_spectrogram, _stft_settings, centred=False),
     "spectrum": Kind(_without_rate(log_spectrum), _spectrum_settings),
     "texture": Kind(_without_rate(band_texture), _texture_settings),
-    "impulses": Kind(_without_rate(impulsiveness), lambda *_: {}),
-    "covariance": Kind(_without_rate(coherency), _covariance_settings, per_channel=False),
+    "impulses": Kind(_without_rate(impulsiveness), lambda *_: {}, broadband=True),
+    "covariance": Kind(_without_rate(band_covariance), _covariance_settings, per_channel=False),
+    "filters": Kind(
+        _without_rate(filter_energies), _filter_settings, per_channel=False, broadband=True
+    ),
 }
 
 
@@ -125,9 +138,10 @@ def plan(kind: str, rate: float, length: int, channels: int = 1) -> FeatureSpec:
     return FeatureSpec(kind, lookup(KINDS, kind, "feature").choose(rate, length, channels))
 
 
-def highest_hz(spec: FeatureSpec, rate: float) -> float:
-    """Return the highest frequency that a feature depends on."""
-    return rate * spec.settings.get("top", 0.5)
+def highest_hz(specs: Sequence[FeatureSpec], rate: float) -> float:
+    """Return the highest frequency that any of some features depends on."""
+    banded = [spec for spec in specs if not KINDS[spec.kind].broadband]
+    return rate * max((spec.settings.get("top", 0.5) for spec in banded), default=0.5)
 
 
 def extract(specs: Sequence[FeatureSpec], windows: Floats, rate: float) -> dict[str, Floats]:

@@ -12,8 +12,6 @@ from railsense.features.bands import (
     decibels,
     frame_power,
     in_bands,
-    segments,
-    taper,
 )
 
 NEIGHBOURS = 5
@@ -27,19 +25,28 @@ def log_spectrum(windows: Floats, *, segment: int, bands: int, top: float) -> Fl
     return levels.reshape(*windows.shape[:2], bands)
 
 
-def coherency(windows: Floats, *, segment: int, bands: int, top: float) -> Floats:
-    """Return the cross-channel covariance in each band, scaled to be free of units and gain.
+def band_covariance(windows: Floats, *, bands: int, top: float) -> Floats:
+    """Return how channels vary together in bands of equal width: (n, bands, channels + pairs).
 
-    The shape is (n, bands, 2 * pairs): the parts in phase, then those in quadrature.
+    First come the channels' log powers, then the matrix logarithm of their correlations, which
+    does not depend on units or gain. The logarithm makes distances between such matrices Euclidean.
     """
-    count, channels, _ = windows.shape
-    matrix = band_matrix(segment, bands, top)
-    spectra = np.fft.rfft(segments(windows, segment) * taper(segment), norm="forward")
-    by_bin = spectra[..., : len(matrix)].reshape(count, channels, -1, len(matrix))
-    by_bin = by_bin.transpose(0, 3, 1, 2)
-    cross = (by_bin @ by_bin.conj().swapaxes(-1, -2)).reshape(count, len(matrix), -1)
-    covariance = (matrix.T @ cross).reshape(count, bands, channels, channels)
-    scale = np.sqrt(covariance.real.diagonal(axis1=-2, axis2=-1)) + 1e-18
+    count, channels, length = windows.shape
+    width = max(1, int(top * length) // bands)
+    spectra = np.fft.rfft(windows * _soft_edges(length), norm="forward")[..., 1 : 1 + bands * width]
+    # Seen as real numbers, a spectrum's product with another is the real part of their cross power.
+    parts = np.ascontiguousarray(spectra).view(np.float32).reshape(count, channels, bands, -1)
+    covariance = parts.swapaxes(1, 2) @ parts.transpose(0, 2, 3, 1)
+    power = covariance.diagonal(axis1=-2, axis2=-1) + 1e-30
+    scale = np.sqrt(power)
+    values, vectors = np.linalg.eigh(covariance / scale[..., None] / scale[..., None, :])
+    logarithm = (vectors * np.log(values + 1e-3)[..., None, :]) @ vectors.swapaxes(-1, -2)
     first, second = np.nonzero(np.triu(np.tri(channels, k=NEIGHBOURS), 1))
-    pairs = covariance[..., first, second] / (scale[..., first] * scale[..., second])
-    return np.concatenate([pairs.real, pairs.imag], axis=-1)
+    own = np.log(power) + logarithm.diagonal(axis1=-2, axis2=-1)
+    return np.concatenate([own, logarithm[..., first, second]], axis=-1)
+
+
+def _soft_edges(length: int) -> Floats:
+    """Return a Tukey window that slopes over an eighth at each end."""
+    phase = (np.arange(length, dtype=np.float32) + 0.5) / length
+    return np.sin(np.pi / 2 * np.minimum(8 * np.minimum(phase, 1 - phase), 1)) ** 2

@@ -2,35 +2,35 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.preprocessing import StandardScaler
 
 from railsense.arrays import Floats, Ints
-from railsense.learning import discriminant
-from railsense.learning.calibration import fit_weights
+from railsense.learning.calibration import fit_sharpness
+from railsense.learning.discriminant import LANDMARKS, fit_discriminant
 from railsense.learning.export import append
 from railsense.learning.graph import FEATURES, Graph
 from railsense.learning.splits import NEVER_HELD_OUT, deal_runs
 
-INNER_FOLDS = 5
-RIDGE = 0.005
-"""Spreads the weight over candidates that held-out runs cannot tell apart."""
-LEAST_SHARE = 0.03
+INNER_FOLDS = 4
+LEAST_SHARE = 0.05
 """A candidate with less of the blend is not worth its time in a scan."""
+
+
+class Candidate(NamedTuple):
+    columns: Ints
+    kernel: bool
+    """Whether it is ridge regression on an RBF kernel, rather than a linear discriminant."""
 
 
 @dataclass
 class Blend:
-    """For each named set of columns in `views`, a linear and a kernel discriminant.
+    """A weighted sum of the candidates' scores, calibrated on held-out runs."""
 
-    Their scores are summed with the weights that give held-out runs the least cross-entropy.
-    That picks the candidates and calibrates the confidence in one step.
-    """
-
-    views: Mapping[str, Ints]
+    candidates: Mapping[str, Candidate]
     seed: int = 0
 
     def fit(self, X: Floats, y: Ints, groups: Ints, replays: Floats) -> Self:
@@ -42,17 +42,26 @@ class Blend:
         self.scaler_.transform(rows, copy=False)
         folds = deal_runs(y, groups, INNER_FOLDS, self.seed)
         landmarks = rows[self._pick_landmarks(y.repeat(versions.shape[1]))]
-        candidates = {
-            f"{name} {form}": discriminant.fit_discriminant(versions, y, folds, columns, marks)
-            for name, columns in self.views.items()
-            for form, marks in [("linear", None), ("kernel", landmarks)]
-        }
+        fits = [
+            fit_discriminant(versions, y, folds, columns, landmarks if kernel else None)
+            for columns, kernel in self.candidates.values()
+        ]
         tested = folds != NEVER_HELD_OUT
-        scores = np.stack([held[tested] for _, held in candidates.values()], axis=-1)
-        weights, shares = _weigh(scores, y[tested])
-        kept = [(name, at) for at, name in enumerate(candidates) if weights[at]]
-        self.members_ = [(candidates[name][0], float(weights[at])) for name, at in kept]
-        self.shares_ = {name: round(float(shares[at]), 3) for name, at in kept}
+        # Where nothing can be held out, the fit itself gives each candidate's scale.
+        scores = np.stack(
+            [held[tested] if tested.any() else fit.scores(versions[:, 0]) for fit, held in fits], -1
+        )
+        spreads = np.sqrt(scores.var(axis=1).mean(axis=0)) + 1e-9
+        shares, sharpness = np.full(len(fits), 1 / len(fits)), 1.0
+        if tested.any():
+            shares = _shares(scores, y[tested], groups[tested])
+            sharpness = fit_sharpness(scores @ (shares / spreads), y[tested])
+        weights = (sharpness * shares / spreads).tolist()
+        self.members_ = [
+            (fit, weight) for (fit, _), weight in zip(fits, weights, strict=True) if weight
+        ]
+        named = zip(self.candidates, shares.round(3).tolist(), strict=True)
+        self.shares_ = {name: share for name, share in named if share}
         return self
 
     def predict_proba(self, X: Floats) -> Floats:
@@ -69,19 +78,19 @@ class Blend:
     def _pick_landmarks(self, y: Ints) -> Ints:
         """Draw rows so that a rare class gets more than its share."""
         chance = np.bincount(y)[y] ** -0.5
-        count = min(discriminant.LANDMARKS, len(y))
         rng = np.random.default_rng(self.seed)
-        return rng.choice(len(y), count, replace=False, p=chance / chance.sum())
+        return rng.choice(len(y), min(LANDMARKS, len(y)), replace=False, p=chance / chance.sum())
 
 
-def _weigh(scores: Floats, y: Ints) -> tuple[Floats, Floats]:
-    """Return each candidate's weight and its share, from scores (rows, classes, candidates)."""
-    even = np.full(scores.shape[-1], 1 / scores.shape[-1])
-    if not len(y):
-        return 0.1 * even, even
-    spread = np.sqrt(scores.var(axis=1).mean(axis=0)) + 1e-9
-    weights = fit_weights(scores / spread, y, least=1e-4, ridge=RIDGE)
-    kept = weights >= LEAST_SHARE * weights.sum()
-    weights[~kept] = 0
-    weights[kept] = fit_weights((scores / spread)[..., kept], y, least=1e-4, ridge=RIDGE)
-    return weights / spread, weights / weights.sum()
+def _shares(scores: Floats, y: Ints, runs: Ints) -> Floats:
+    """Return each candidate's share, from held-out scores of shape (rows, classes, candidates).
+
+    A share falls with the evidence, counted over runs, that the candidate is worse than the best.
+    With few runs that leaves the shares nearly even, where fitted weights would chase noise.
+    """
+    right = np.stack([np.bincount(runs, hits) for hits in (y == scores.argmax(axis=1).T)])
+    deficits = right[right.sum(axis=1).argmax()] - right
+    evidence = deficits.sum(axis=1) / (np.linalg.norm(deficits, axis=1) + 1)
+    shares = softmax(-(evidence**2) / 2)
+    shares[shares < LEAST_SHARE] = 0
+    return np.asarray(shares / shares.sum())

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator
 
@@ -18,26 +18,22 @@ from railsense.learning.splits import deal_runs, held_out
 INNER_FOLDS = 3
 FLOOR = np.float32(1e-4)
 """Added to a probability before its logarithm, since trees and votes give exact zeros."""
-LEAST_SHARPNESS = 0.02
+SHARPNESS = (0.02, 20.0)
 
 
-def fit_weights(scores: Floats, y: Ints, *, least: float = 0.0, ridge: float = 0.0) -> Floats:
-    """Return the weights for which softmax(`scores` @ weights) has the least cross-entropy.
+def fit_sharpness(scores: Floats, y: Ints) -> float:
+    """Return the factor for which softmax(factor * `scores`) has the least cross-entropy.
 
-    `scores` has shape (rows, classes, candidates), and comes from held-out runs. Targets are
-    softened by one row's worth, so that a few perfect answers do not buy certainty.
+    `scores` has shape (rows, classes), and comes from held-out runs. Targets are softened by one
+    row's worth, so that a few perfect answers do not buy certainty.
     """
-    rows, classes, candidates = scores.shape
+    rows, classes = scores.shape
     targets = (rows * np.eye(classes)[y] + 1) / (rows + classes)
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        logs = log_softmax(scores @ weights, axis=1)
-        slope = np.tensordot(np.exp(logs) - targets, scores, 2) / rows
-        value = -(targets * logs).sum() / rows
-        return value + ridge * weights @ weights, slope + 2 * ridge * weights
+    def loss(factor: float) -> float:
+        return float(-(targets * log_softmax(factor * scores, axis=1)).sum())
 
-    start, bounds = np.full(candidates, 1 / candidates), [(least, None)] * candidates
-    return np.asarray(minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B").x)
+    return float(minimize_scalar(loss, bounds=SHARPNESS).x)
 
 
 @dataclass
@@ -62,12 +58,11 @@ class Calibrated:
         scores, truths = [], []
         for test in islice(feasible, self.trials):
             trial = self.train(X[~test], y[~test], groups[~test])
-            scores.append(np.log(trial.predict_proba(X[test]) + FLOOR)[..., None])
+            scores.append(np.log(trial.predict_proba(X[test]) + FLOOR))
             truths.append(y[test])
         self.sharpness_ = 1.0
         if scores:
-            held = np.concatenate(scores), np.concatenate(truths)
-            self.sharpness_ = float(fit_weights(*held, least=LEAST_SHARPNESS)[0])
+            self.sharpness_ = fit_sharpness(np.concatenate(scores), np.concatenate(truths))
         return self
 
     def predict_proba(self, X: Floats) -> Floats:

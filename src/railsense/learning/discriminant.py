@@ -16,9 +16,9 @@ from railsense.learning.splits import held_out
 
 SHRINKAGE = 0.2
 """Of the linear discriminant's covariance, towards its diagonal."""
-LANDMARKS = 1200
-KERNEL_WIDTH = 0.6
-KERNEL_RIDGE = 0.3
+LANDMARKS = 2000
+KERNEL_WIDTH = 0.5
+KERNEL_RIDGE = 0.05
 ROUNDING = 1e-4
 """The share of its diagonal that a kernel's scatter gains, to outweigh rounding in float32."""
 BALANCE = 0.5

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator
 from railsense import __version__
 from railsense.arrays import Floats, Ints
 from railsense.errors import RailsenseError
-from railsense.learning.blend import Blend
+from railsense.learning.blend import Blend, Candidate
 from railsense.learning.calibration import INNER_FOLDS, Calibrated
 from railsense.learning.novelty import Novelty
-from railsense.learning.recipes import AUTO, AUTO_VIEWS, NOVELTY_KINDS, Recipe
+from railsense.learning.recipes import AUTO, AUTO_CANDIDATES, NOVELTY_KINDS, Recipe
 from railsense.learning.replay import SPEED_FACTOR
 from railsense.learning.splits import split_units
 from railsense.learning.table import Table
@@ -67,8 +67,12 @@ def _fit_classifier(plan: Plan, table: Table, runs: Ints) -> Blend | Calibrated:
     rows = side_by_side(table.features, kinds)
     if recipe.name == AUTO:
         kind_of = np.repeat(kinds, [table.features[kind].shape[1] for kind in kinds])
-        views = {name: np.flatnonzero(np.isin(kind_of, it)) for name, it in AUTO_VIEWS.items()}
-        return Blend(views, plan.seed).fit(rows, table.y, runs, side_by_side(table.replays, kinds))
+        candidates = {
+            name: Candidate(np.flatnonzero(np.isin(kind_of, taken)), kernel)
+            for name, (taken, kernel) in AUTO_CANDIDATES.items()
+        }
+        replays = side_by_side(table.replays, kinds)
+        return Blend(candidates, plan.seed).fit(rows, table.y, runs, replays)
 
     def train(X: Floats, y: Ints, groups: Ints) -> BaseEstimator:
         estimator = recipe.build(plan.input, plan.seed)

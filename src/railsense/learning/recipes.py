@@ -13,11 +13,16 @@ AUTO = "auto"
 STFT_CNN = "stft-cnn"
 NOVELTY_KINDS = ("spectrum", "impulses")
 """Every model measures novelty on these, whatever its classifier takes."""
-AUTO_VIEWS = {
-    "spectrum": ("spectrum", "impulses", "covariance"),
-    "texture": ("texture", "impulses"),
-    "all": ("spectrum", "impulses", "covariance", "texture"),
+_SPECTRAL = ("spectrum", "impulses", "covariance", "filters")
+_TEXTURAL = ("texture", "impulses")
+AUTO_CANDIDATES = {
+    "spectrum linear": (_SPECTRAL, False),
+    "spectrum kernel": (_SPECTRAL, True),
+    "texture linear": (_TEXTURAL, False),
+    "texture kernel": (_TEXTURAL, True),
+    "all linear": (_SPECTRAL + _TEXTURAL, False),
 }
+"""By name, the kinds of feature that a candidate takes, and whether it uses a kernel."""
 FEATURE_SETS = {
     "mfcc": ("mfcc",),
     "cqt": ("cqt",),
@@ -75,7 +80,7 @@ class Recipe:
 
 
 RECIPES = {
-    AUTO: Recipe(AUTO, AUTO_VIEWS["all"], replays=3),
+    AUTO: Recipe(AUTO, (*_SPECTRAL, "texture"), replays=3),
     STFT_CNN: Recipe(STFT_CNN, ("stft",), window_s=0.5),
     **{
         (name := f"{features}-{classifier}"): Recipe(name, kinds, classifier, features == "hybrid")

@@ -125,7 +125,7 @@ class _Reader:
         """Yield the rows of some examples of one recording."""
         examples = [self.dataset.examples[index] for index in indexes]
         recording = self.dataset.recordings[examples[0].path]
-        band_hz = max(highest_hz(spec, self.wanted.rate) for spec in self.specs)
+        band_hz = highest_hz(self.specs, self.wanted.rate)
         adapter = Adapter(self.wanted, recording, band_hz=band_hz, chosen=self.dataset.chosen)
         journey = plan_journey(recording, Placement())
         rng = np.random.default_rng([self.seed, indexes[0]])

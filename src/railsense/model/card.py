@@ -80,4 +80,4 @@ class Card(_Part):
     @property
     def band_hz(self) -> float:
         """The highest frequency that the model listens to."""
-        return max(highest_hz(spec, self.rate_hz) for spec in self.features)
+        return highest_hz(self.features, self.rate_hz)
