@@ -4,6 +4,7 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
+from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -113,8 +114,10 @@ def test_validation_rows_give_curves_and_change_nothing():
     assert set(alone.history_) == {"loss", "accuracy"}
     assert {len(curve) for curve in watched.history_.values()} == {6}
     assert watched.history_["loss"][-1] < watched.history_["loss"][0]
-    score = watched.score(other, names[other_y])
-    assert watched.history_["val_accuracy"][-1] == pytest.approx(score)
+    once = watched.set_params(epochs=1).fit(X, y, (other, other_y))
+    assert once.history_["val_loss"] == pytest.approx(
+        [log_loss(other_y, once.predict_proba(other))]
+    )
 
 
 @pytest.mark.parametrize("network", [SpectrogramCNN(epochs=2), VectorNetwork("gru", epochs=2)])

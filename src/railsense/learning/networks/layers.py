@@ -56,12 +56,16 @@ class MaskedConvolution(nn.Module):
         super().__init__()
         self.norm = nn.BatchNorm2d(convolution.in_channels, eps=1e-3)
         self.convolution, self.masks = convolution, masks
+        self.batches = 0
 
     def forward(self, x: Tensor) -> Tensor:
         norm, convolution = self.norm, self.convolution
         if not self.training:
             return convolution.forward(norm(x))
-        x = batch_norm(x, norm.running_mean, norm.running_var, training=True, eps=norm.eps)
+        # Level tells classes apart, so scoring uses the mean of all batches, not of the last few.
+        self.batches += 1
+        statistics = norm.running_mean, norm.running_var
+        x = batch_norm(x, *statistics, training=True, momentum=1 / self.batches, eps=norm.eps)
         x = pad(x, (0, 0, 0, 0, 0, 1), value=1) * self.masks.draw(len(x), *x.shape[2:]).to(x)
         x = x.contiguous(memory_format=torch.channels_last)  # pooling is much faster so
         gains = convolution.weight * norm.weight[:, None, None]

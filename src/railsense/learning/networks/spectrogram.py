@@ -19,7 +19,7 @@ class SpectrogramCNN(Network):
 
     Each row is a spectrogram flattened from `shape`: (channels, frequencies, frames). Without a
     shape, a row is one spectrum. `bin_hz` and `frame_s` are the size of a cell; they turn the
-    masks' `mask_hz` and `mask_s` into whole cells. The defaults are the paper's.
+    masks' `mask_hz` and `mask_s` into whole cells, at most 1 in 14. The defaults are the paper's.
     """
 
     def __init__(
@@ -79,8 +79,8 @@ class SpectrogramCNN(Network):
 
 
 def _mask_cells(cells: float, size: int) -> int:
-    """Round up to whole cells, but hide no more than an eighth of an axis.
+    """Round up to whole cells, but hide no more of an axis than the paper does: 1 cell in 14.
 
     At a low sample rate, 10 Hz would otherwise be much of the spectrum.
     """
-    return min(math.ceil(cells), size // 8)
+    return min(math.ceil(cells), size // 14)

@@ -1,5 +1,6 @@
 """The training loop that all the networks share."""
 
+import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -15,6 +16,7 @@ from railsense.learning.networks.runtime import training_device
 Rows: TypeAlias = tuple[Floats, Ints]
 History: TypeAlias = dict[str, list[float]]
 
+AVERAGED_SHARE = 0.25
 _SCORING_BATCH = 256
 
 
@@ -37,6 +39,9 @@ def train(
 ) -> History:
     """Minimise cross-entropy, and leave `network` on the CPU, ready to score.
 
+    The weights kept are the mean over the last quarter of the epochs: at a constant learning
+    rate, those of any one epoch are a matter of luck.
+
     Returns `loss` and `accuracy` for each epoch, with `val_loss` and `val_accuracy` where there
     are `validation` rows. Those are only watched: they never change the result.
     """
@@ -45,7 +50,9 @@ def train(
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         optimiser = Adam(network, schedule.learning_rate)
         X, y = (torch.tensor(array, device=device) for array in rows)
-        for _ in range(schedule.epochs):
+        means = [torch.zeros_like(weights) for weights in network.parameters()]
+        averaged = math.ceil(AVERAGED_SHARE * schedule.epochs)
+        for epoch in range(schedule.epochs):
             order = torch.from_numpy(rng.permutation(len(y))).to(device)
             network.train()
             seen = [
@@ -56,6 +63,11 @@ def train(
             if validation is not None:
                 scores = logits(network, validation[0])
                 _record(history, "val_", scores, torch.tensor(validation[1], device=device))
+            if epoch >= schedule.epochs - averaged:
+                for mean, weights in zip(means, network.parameters(), strict=True):
+                    mean += weights.detach() / averaged
+        for mean, weights in zip(means, network.parameters(), strict=True):
+            weights.detach().copy_(mean)
     network.cpu().eval()
     return history
 
