@@ -108,6 +108,11 @@ def test_gravity_is_told_from_the_data(tmp_path, pattern, values, gravity):
     assert read(tmp_path, columns, channels="ax").channels[0].gravity is gravity
 
 
+def test_one_axis_tells_only_if_it_is_the_upright_one(tmp_path):
+    alone = [{"az": Z}, {"az": Z - G}, {"ax": X}]
+    assert [read(tmp_path, each).channels[0].gravity for each in alone] == [True, False, None]
+
+
 def test_context_is_never_a_channel(tmp_path):
     metres, ones = np.arange(400) / 10, np.ones(400)
     columns = {"Meter": metres, "Speed": 36 * ones, "lat": 47 * ones, "lon": 8 * ones, "Vib": X}

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from railsense.arrays import Floats
 from railsense.errors import RailsenseError
 from railsense.recording.options import ReadOptions
 from railsense.recording.recording import AXES, Block, Recording
@@ -19,8 +17,9 @@ from railsense.recording.tables.clock import estimate_rate
 from railsense.recording.tables.delimited import NoTable, open_file
 from railsense.recording.tables.grid import join_sensors
 from railsense.recording.tables.layout import plan_layout, select_channels
+from railsense.recording.tables.pauses import Pauses
 from railsense.recording.tables.places import to_fixes
-from railsense.recording.tables.table import Chunk, Table
+from railsense.recording.tables.table import Table
 from railsense.track.fixes import Fixes
 
 Members = Mapping[str, Callable[[], Table]]
@@ -60,7 +59,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
 def read_one_table(table: Table, options: ReadOptions) -> Recording:
     """Read a table by itself, but with the units and pauses of an export that it is part of."""
     in_export = (table.path.parent / "meta" / "time.csv").is_file()
-    pauses = _Pauses.of(_folder_members(table.path.parent) if in_export else {})
+    pauses = Pauses.of(_first(_folder_members(table.path.parent), PAUSES) if in_export else None)
     table = pauses.apply(table)
     is_gravity = names.key(table.path.stem) in GRAVITY
     return to_recording(table if is_gravity else _with_known_units(table), options)
@@ -68,7 +67,7 @@ def read_one_table(table: Table, options: ReadOptions) -> Recording:
 
 def read_export(path: Path, members: Members, options: ReadOptions) -> Recording:
     """Put the gyroscope and the GPS on the clock of the acceleration."""
-    pauses = _Pauses.of(members)
+    pauses = Pauses.of(_first(members, PAUSES))
 
     def find(choices: tuple[str, ...]) -> Table | None:
         table = _first(members, choices)
@@ -80,31 +79,23 @@ def read_export(path: Path, members: Members, options: ReadOptions) -> Recording
             f"{path}: holds no table of acceleration or rotation, such as Accelerometer.csv. "
             "Export it as CSV with those sensors on, or pass a single recording."
         )
-    main, recording = plan_reading(
-        tables[0], ReadOptions(rate=options.rate, units=_own(tables[0], options))
-    )
-    signals = list(main.signals)
-    recording = replace(
-        recording, assumptions=(f"from {tables[0].path.name}", *recording.assumptions)
-    )
+    main, recording = plan_reading(tables[0], _own(tables[0], options))
     if main.signals[0].gravity is False and (gravity := find(GRAVITY)):
         recording = _add_gravity(recording, _follow(gravity, main, ReadOptions()))
+    signals = main.signals
     for table in tables[1:]:
-        other = _follow(table, main, ReadOptions(units=_own(table, options)))
+        other = _follow(table, main, _own(table, options))
         if not {column.role for column in other.signals} & {column.role for column in signals}:
-            recording = _add_channels(recording, other)
-            signals += other.signals
-    signals = [replace(column, index=at) for at, column in enumerate(signals)]
-    whole = replace(main.table, path=path)
-    rows = [column.index for column in select_channels(whole, signals, options.channels)]
-    location, blocks = find(LOCATION), recording.blocks
+            recording, signals = _add_channels(recording, other), signals + other.signals
+    numbered = [replace(column, index=at) for at, column in enumerate(signals)]
+    chosen = select_channels(replace(main.table, path=path), numbered, options.channels)
+    location = find(LOCATION)
     return replace(
-        recording,
+        _keep(recording, [column.index for column in chosen]),
         name=path.resolve().name,
         path=path,
-        channels=tuple(recording.channels[row] for row in rows),
-        blocks=lambda: (replace(block, samples=block.samples[rows]) for block in blocks()),
         fixes=_fixes(location, main) if location else None,
+        assumptions=(f"from {main.table.path.name}", *recording.assumptions),
     )
 
 
@@ -141,12 +132,21 @@ def _with_known_units(table: Table) -> Table:
     return replace(table, headers=headers)
 
 
-def _own(table: Table, options: ReadOptions) -> tuple[tuple[str, str], ...]:
-    """Keep those of `--units` that name a column of this table."""
+def _own(table: Table, options: ReadOptions) -> ReadOptions:
+    """Keep the options that bear on one table of several."""
     layout = plan_layout(table, ReadOptions())
     columns = (*layout.signals, *layout.times)
-    return tuple(
-        pair for pair in options.units if any(each.answers_to(pair[0]) for each in columns)
+    units = (pair for pair in options.units if any(each.answers_to(pair[0]) for each in columns))
+    return ReadOptions(rate=options.rate, units=tuple(units))
+
+
+def _keep(recording: Recording, rows: list[int]) -> Recording:
+    return replace(
+        recording,
+        channels=tuple(recording.channels[row] for row in rows),
+        blocks=lambda: (
+            replace(block, samples=block.samples[rows]) for block in recording.blocks()
+        ),
     )
 
 
@@ -195,7 +195,7 @@ def _fixes(table: Table, main: Reading) -> Fixes | None:
         return None
     speed = (("speed", "m/s"),) if "speed" in table.headers else ()
     places = plan_layout(table, ReadOptions(units=speed)).places
-    rows = _whole(table)
+    rows = table.whole()
     time_s = rows[table.headers.index(clock)] * main.timebase.factor - main.clock.origin
     good = np.isfinite(time_s)
     for header, values in zip(table.headers, rows, strict=True):
@@ -205,50 +205,3 @@ def _fixes(table: Table, main: Reading) -> Fixes | None:
     if not places or not len(order):
         return None
     return to_fixes(time_s[order], [each.role for each in places], in_si(rows, places)[:, order])
-
-
-def _whole(table: Table) -> Chunk:
-    return [np.concatenate(parts) for parts in zip(*table.chunks(), strict=True)]
-
-
-@dataclass(frozen=True)
-class _Pauses:
-    """phyphox's time stands still in a pause; a table of its starts has the true time of each."""
-
-    experiment_s: Floats
-    unix_s: Floats
-
-    @classmethod
-    def of(cls, members: Members) -> "_Pauses":
-        table = _first(members, PAUSES)
-        columns = (
-            dict(zip(map(names.key, table.headers), _whole(table), strict=True)) if table else {}
-        )
-        nothing = np.empty(0)
-        # Starts and pauses alternate.
-        return cls(
-            columns.get("experimenttime", nothing)[::2], columns.get("systemtime", nothing)[::2]
-        )
-
-    def apply(self, table: Table) -> Table:
-        """Put the pauses back into a table's time, which becomes Unix time."""
-        clocks = [at for at, name in enumerate(table.headers) if names.key(name) in ("times", "ts")]
-        if not clocks or not len(self.unix_s) == len(self.experiment_s) > 0:
-            return table
-        offsets = np.maximum.accumulate(self.unix_s - self.experiment_s)
-
-        def shift(chunk: Chunk) -> Chunk:
-            time = chunk[clocks[0]]
-            started = np.searchsorted(self.experiment_s, time, side="right") - 1
-            time = time + (offsets - offsets[0])[np.maximum(started, 0)]
-            return [time if at == clocks[0] else column for at, column in enumerate(chunk)]
-
-        note = f"{len(offsets) - 1} pause(s) that the time column leaves out are put back as gaps"
-        head = shift(table.head)
-        return replace(
-            table,
-            head=head,
-            chunks=lambda: map(shift, table.chunks()),
-            start=datetime.fromtimestamp(offsets[0] + np.nanmin(head[clocks[0]]), UTC),
-            assumptions=table.assumptions + (note,) * (len(offsets) > 1),
-        )

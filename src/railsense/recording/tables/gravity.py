@@ -22,8 +22,6 @@ def shows_gravity(values: Floats, *, stated: bool) -> bool | None:
     sure = steady > 3 * noise / np.sqrt(values.shape[1])
     if sure and any(0.7 < steady / size < 1.3 for size in sizes):
         return True
-    if len(values) < 3:
-        return None
     if stated and 0.8 < np.percentile(np.linalg.norm(values, axis=0), 25) / units.GRAVITY < 1.1:
         return True if steady > 0.3 * units.GRAVITY else None  # The sensor was being turned.
     return False if steady < 0.3 * sizes[0] else None

@@ -227,6 +227,8 @@ def _mark_gravity(columns: list[Column], head: Chunk) -> list[Column]:
     values = np.array([head[axis.index][:2048] * axis.factor for axis in axes])
     stated = all(axis.channel.unit == units.ACCELERATION for axis in axes)
     gravity = shows_gravity(values[:, (np.abs(values) < 1e12).all(axis=0)], stated=stated)
+    if not gravity and all(axis.role != "az" for axis in axes):
+        gravity = None  # Level axes show none either way.
     if gravity is None and axes[0].name.linear:
         gravity = False
     return [replace(column, gravity=gravity) if column in axes else column for column in columns]

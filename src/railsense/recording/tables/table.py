@@ -6,6 +6,8 @@ from datetime import datetime
 from enum import Enum, auto
 from pathlib import Path
 
+import numpy as np
+
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
 from railsense.recording.limits import MAX_COLUMNS
@@ -42,6 +44,10 @@ class Table:
     """A rate that the file states outside its rows."""
     start: datetime | None = None
     assumptions: tuple[str, ...] = ()
+
+    def whole(self) -> Chunk:
+        """Read all rows of a small table."""
+        return [np.concatenate(parts) for parts in zip(*self.chunks(), strict=True)]
 
     def error(self, message: str) -> RailsenseError:
         """Return an error that names this table's file."""
