@@ -26,8 +26,8 @@ CHEAP_HZ = 1000
 MIDNIGHT = datetime(2026, 3, 1, tzinfo=UTC)
 
 
-def start_watch(model, rate, *options, stdout=subprocess.PIPE):
-    raw = ["--pcm", "s16le", "--rate", rate, "--channels", "left,right"]
+def start_watch(model, rate, *options, channels="left,right", stdout=subprocess.PIPE):
+    raw = ["--pcm", "s16le", "--rate", rate, "--channels", channels]
     command = [*RAILSENSE, "watch", model, *raw, "--stall", 600, "--heartbeat", 600, *options]
     return subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=stdout)
 
@@ -43,7 +43,7 @@ def megabytes(watch, field="VmRSS"):
 
 
 def hops(frames, card):
-    """Cut frames (samples, channels) so that each piece ends a window, as (most, the last 10 ms)."""
+    """Cut frames (samples, channels) where windows end, and cut off each piece's last 10 ms."""
     hop, last = round(card.rate_hz * card.window_s / 2), round(card.rate_hz / 100)
     for end in range(hop, len(frames) + 1, hop):
         yield frames[end - hop : end - last], frames[end - last : end]
@@ -109,13 +109,13 @@ def day_of_memory(folder, frames):
         samples, rate = soundfile.read(clip)
         (target := folder / "cheap" / clip.parent.name).mkdir(parents=True, exist_ok=True)
         soundfile.write(target / clip.name, samples[:: rate // CHEAP_HZ], CHEAP_HZ)
-    railsense.train(folder / "cheap", folder / "cheap.model")
-    minutes = frames[:: rate // CHEAP_HZ][: 120 * CHEAP_HZ]
+    railsense.train(folder / "cheap", model := folder / "cheap.model")
+    minutes = frames[:: rate // CHEAP_HZ][: 120 * CHEAP_HZ, 0]
     os.mkfifo(folder / "gps")
     options, by_hour = ["--gps", folder / "gps", "--start", MIDNIGHT.isoformat()], {}
     with (
         open(folder / "gps", "r+b", 0) as gps,
-        start_watch(folder / "cheap.model", CHEAP_HZ, *options, stdout=subprocess.DEVNULL) as watch,
+        start_watch(model, CHEAP_HZ, *options, channels="mono", stdout=subprocess.DEVNULL) as watch,
     ):
         for second in range(0, 86_400, 120):
             gps.write(nmea(second, 120))
@@ -127,24 +127,27 @@ def day_of_memory(folder, frames):
 def report_watch(folder, frames, imu):
     path = folder / "cart.model"
     model, replay = railsense.load(path), np.tile(frames, (PASSES, 1))
-    piped, peak = pipe_latencies(path, replay)
+    # Only an event shows from outside that a window was scored; shuffled seconds give many.
+    rate = round(model.card.rate_hz)
+    seconds = replay[: len(replay) // rate * rate].reshape(-1, rate, 2)
+    piped, peak = pipe_latencies(path, np.random.default_rng(0).permutation(seconds).reshape(-1, 2))
     heading("From a window's last sample to its score", "path", "windows", "median", "99%")
-    for name, seconds in {
+    for name, taken in {
         "`push`, stereo at 22,050 Hz": push_latencies(model, replay),
         "`push`, six IMU axes at 1 kHz": push_latencies(
             railsense.load(folder / "rig.model"), np.resize(imu, (10**6, imu.shape[1]))
         ),
         "`watch`, stereo at 22,050 Hz, pipe to pipe": piped,
     }.items():
-        row(name, len(seconds), *map(duration, np.percentile(seconds, [50, 99])))
+        row(name, len(taken), *map(duration, np.percentile(taken, [50, 99])))
 
-    ready = statistics.median(seconds_to_ready(path, model.card.rate_hz) for _ in range(5))
+    ready = statistics.median(seconds_to_ready(path, rate) for _ in range(5))
     heading("Start and memory of `watch`", "measure", "value")
     row("start to first heartbeat", duration(ready))
     row("peak memory, stereo at 22,050 Hz", f"{peak:.0f} MB")
     by_hour = day_of_memory(folder, frames)
     for hour in 1, 6, 12, 24:
-        row(f"memory after {hour} h of stereo at 1 kHz, with GPS", f"{by_hour[hour]:.1f} MB")
+        row(f"memory after {hour} h of one channel at 1 kHz, with GPS", f"{by_hour[hour]:.1f} MB")
 
 
 def report_scan(folder, frames, rate):

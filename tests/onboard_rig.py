@@ -1,6 +1,8 @@
 """A tiny model that hears a hum in noise, and ways to run `watch` against it."""
 
 import json
+import multiprocessing
+import os
 import queue
 import socket
 import subprocess
@@ -56,6 +58,13 @@ def hum_model():
 def model_file(folder):
     hum_model().save(folder / "hum.model")
     return folder / "hum.model"
+
+
+class Deadly(type(Path())):
+    """A path that ends the worker process which opens it, as a crashing decoder would."""
+
+    def is_dir(self):
+        return os._exit(1) if multiprocessing.parent_process() else False
 
 
 def of_kind(events, kind):

@@ -2,15 +2,17 @@ import os
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
-from onboard_rig import hum_model, model_file, sound, write_wav
+from onboard_rig import Deadly, hum_model, model_file, sound, write_wav
 
 import railsense
 from railsense import RailsenseError, RailsenseWarning
-from railsense.scanning.batch import gather, worker
+from railsense.scanning.batch import gather, local, worker
+from railsense.scanning.options import ScanOptions
 
 
 @pytest.fixture
@@ -58,6 +60,20 @@ def test_output_is_the_same_on_any_number_of_cores_and_when_resumed(runs, tmp_pa
     assert (one.resumed, again.resumed) == (0, 4)
     assert again.scans == one.scans
     assert files(tmp_path / "one") == fresh == files(tmp_path / "many")
+
+
+def test_processes_give_the_same_output_and_outlast_a_crash(runs, tmp_path, monkeypatch):
+    railsense.scan(hum_model(), runs, tmp_path / "threads", jobs=2, speed=30)
+    monkeypatch.setattr(local, "WORTH_PROCESSES", 0)
+    railsense.scan(hum_model(), runs, tmp_path / "processes", jobs=2, speed=30)
+    assert files(tmp_path / "processes") == files(tmp_path / "threads")
+
+    jobs = [worker.Job(path.name, path, path) for path in sorted(runs.iterdir())]
+    jobs[1] = worker.Job("1.wav", Path("1.wav"), Deadly(jobs[1].path))
+    how = {"scorer": hum_model().scorer, "options": ScanOptions(), "cores": 2}
+    outcomes = {job.name: outcome for job, outcome in local.run_locally(jobs, **how)}
+    assert outcomes.pop("1.wav").startswith("1.wav: the process that scanned it died")
+    assert [len(it.scan.findings) for it in outcomes.values()] == [1, 1, 1]
 
 
 def test_names_are_the_shortest_that_differ(tmp_path):
@@ -189,6 +205,8 @@ def test_a_script_needs_no_main_guard_and_no_training_library(runs, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import sys, railsense\n"
+        "from railsense.scanning.batch import local\n"
+        "local.WORTH_PROCESSES = 0\n"
         "print(len(railsense.scan('hum.model', 'runs', 'out', jobs=2).scans))\n"
         "print({'sklearn', 'torch', 'distributed'} & set(sys.modules))\n"
     )

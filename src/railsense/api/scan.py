@@ -19,8 +19,8 @@ from railsense.reporting.coverage import all_windows
 from railsense.reporting.scan_folder import LABELS, write_reports
 from railsense.scanning.batch.cache import FOLDER, Cache
 from railsense.scanning.batch.gather import Runner, gather
+from railsense.scanning.batch.local import run_locally
 from railsense.scanning.batch.names import name_jobs
-from railsense.scanning.batch.threads import run_on_threads
 from railsense.scanning.batch.tracks import Tracks
 from railsense.scanning.blas import one_blas_thread
 from railsense.scanning.folder import write_scans
@@ -110,9 +110,9 @@ def _find(paths: list[Path]) -> list[Path]:
 
 
 def _runner(scorer: Scorer, options: ScanOptions, jobs: int | None, address: str | None) -> Runner:
-    threads = cores(jobs)
+    allowed = cores(jobs)
     if address is None:
-        return partial(run_on_threads, scorer=scorer, options=options, threads=threads)
+        return partial(run_locally, scorer=scorer, options=options, cores=allowed)
     if not address.strip():
         raise RailsenseError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
     require("distributed", extra="fleet", purpose="--scheduler")

@@ -1,7 +1,9 @@
 """Run a batch on a Dask cluster whose workers see the recordings under the same paths."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -24,7 +26,7 @@ def run_on_cluster(
     jobs: Sequence[Job], *, scorer: Scorer, options: ScanOptions, address: str, most: int | None
 ) -> Outcomes:
     """Yield each job as it finishes, with at most `most` submitted at a time."""
-    with _connect(address) as client:
+    with _without_tracebacks(), _connect(address) as client:
         try:
             yield from _run(client, jobs, (scorer, options, railsense.__version__), most)
         except RailsenseError:
@@ -35,6 +37,17 @@ def run_on_cluster(
                 f"runs, with railsense {railsense.__version__} on the scheduler and every worker. "
                 "Then repeat the command: what was finished is kept."
             ) from error
+
+
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """Dask logs pages about a lost scheduler, which one message of ours tells."""
+    logger = logging.getLogger("distributed.client")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
 
 
 def _connect(address: str) -> Any:
@@ -70,10 +83,7 @@ def _outcome(future: Any, job: Job) -> Outcome:
     try:
         outcome: Outcome = future.result()
     except KilledWorker:
-        return (
-            f"{job.given}: every worker that took it died, perhaps for want of memory. "
-            "Scan it without --scheduler to see why."
-        )
+        return job.fatality()
     return outcome
 
 

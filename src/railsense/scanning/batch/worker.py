@@ -1,4 +1,4 @@
-"""Scan one recording of a batch, on a thread here or on a worker of a cluster."""
+"""Scan one recording of a batch, on this machine or on a worker of a cluster."""
 
 import threading
 import warnings
@@ -44,6 +44,13 @@ class Job:
             )
         named = self.name in cause or str(self.given) in cause
         return cause if named else f"{self.given}: {cause}"
+
+    def fatality(self) -> str:
+        """Return the message for a recording that ends whichever process scans it."""
+        return (
+            f"{self.given}: the process that scanned it died, perhaps for want of memory. "
+            "Check it with `railsense inspect`."
+        )
 
 
 @dataclass(frozen=True)
