@@ -14,10 +14,10 @@ import numpy as np
 from railsense.arrays import Floats
 from railsense.errors import lookup
 from railsense.features.constant_q import cqt, cqt_frequencies
-from railsense.features.filters import filter_energies
+from railsense.features.covariance import band_covariance, lag_covariance
 from railsense.features.frames import spans
 from railsense.features.mel import mfcc
-from railsense.features.spectrum import band_covariance, log_spectrum
+from railsense.features.spectrum import log_spectrum
 from railsense.features.stft import spectrogram
 from railsense.features.texture import band_texture, impulsiveness
 
@@ -77,9 +77,9 @@ def _covariance_settings(rate: float, length: int, channels: int) -> Settings:
     return {"bands": max(1, min(12, int(top * length / channels))), "top": top}
 
 
-def _filter_settings(rate: float, length: int, channels: int) -> Settings:
-    """The longest filter spans about a fifth of the window."""
-    return {"filters": 128, "stride": max(1, int(math.sqrt(length / 40)))}
+def _lag_settings(rate: float, length: int, channels: int) -> Settings:
+    """Up to 8 lags, with at least two samples for each lagged channel."""
+    return {"lags": max(2, min(8, 48 // channels, length // (2 * channels)))}
 
 
 def _texture_settings(rate: float, length: int, channels: int) -> Settings:
@@ -127,9 +127,7 @@ KINDS = {
     "texture": Kind(_without_rate(band_texture), _texture_settings),
     "impulses": Kind(_without_rate(impulsiveness), lambda *_: {}, broadband=True),
     "covariance": Kind(_without_rate(band_covariance), _covariance_settings, per_channel=False),
-    "filters": Kind(
-        _without_rate(filter_energies), _filter_settings, per_channel=False, broadband=True
-    ),
+    "lags": Kind(_without_rate(lag_covariance), _lag_settings, per_channel=False, broadband=True),
 }
 
 

@@ -1,6 +1,6 @@
 """The classifier of recipe `auto`: cheap candidates, blended by how they do on held-out runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -54,7 +54,9 @@ class Blend:
         spreads = np.sqrt(scores.var(axis=1).mean(axis=0)) + 1e-9
         shares, sharpness = np.full(len(fits), 1 / len(fits)), 1.0
         if tested.any():
-            shares = _shares(scores, y[tested], groups[tested])
+            shares = _shares(
+                scores, y[tested], groups[tested], [len(fit.weights) for fit, _ in fits]
+            )
             sharpness = fit_sharpness(scores @ (shares / spreads), y[tested])
         weights = (sharpness * shares / spreads).tolist()
         self.members_ = [
@@ -82,15 +84,16 @@ class Blend:
         return rng.choice(len(y), min(LANDMARKS, len(y)), replace=False, p=chance / chance.sum())
 
 
-def _shares(scores: Floats, y: Ints, runs: Ints) -> Floats:
+def _shares(scores: Floats, y: Ints, runs: Ints, sizes: Sequence[int]) -> Floats:
     """Return each candidate's share, from held-out scores of shape (rows, classes, candidates).
 
     A share falls with the evidence, counted over runs, that the candidate is worse than the best.
-    With few runs that leaves the shares nearly even, where fitted weights would chase noise.
+    With few runs that leaves the shares nearly even, where fitted weights would chase noise. A
+    candidate with more weights (`sizes`) than there are windows starts with a handicap.
     """
     right = np.stack([np.bincount(runs, hits) for hits in (y == scores.argmax(axis=1).T)])
     deficits = right[right.sum(axis=1).argmax()] - right
     evidence = deficits.sum(axis=1) / (np.linalg.norm(deficits, axis=1) + 1)
-    shares = softmax(-(evidence**2) / 2)
+    shares = softmax(-(evidence**2) / 2 - np.log1p(np.square(sizes) / len(y) ** 2))
     shares[shares < LEAST_SHARE] = 0
     return np.asarray(shares / shares.sum())

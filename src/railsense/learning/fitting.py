@@ -70,6 +70,7 @@ def _fit_classifier(plan: Plan, table: Table, runs: Ints) -> Blend | Calibrated:
         candidates = {
             name: Candidate(np.flatnonzero(np.isin(kind_of, taken)), kernel)
             for name, (taken, kernel) in AUTO_CANDIDATES.items()
+            if set(taken) & set(kinds)
         }
         replays = side_by_side(table.replays, kinds)
         return Blend(candidates, plan.seed).fit(rows, table.y, runs, replays)

@@ -9,13 +9,17 @@ from railsense.arrays import Bools, Floats, Ints
 from railsense.learning.graph import FEATURES, Graph
 from railsense.learning.splits import FOLDS, deal_runs, held_out
 
-KEPT = 0.8
-"""The share of each class that defines it. Faults or an odd run among the rest change nothing."""
-SHRINKAGE = 0.15
+CORE = 0.6
+"""The share of each class that first defines it, so that faults or an odd run cannot."""
+READMITTED = 1.8
+"""Then the rest joins, as far as it lies within this multiple of the median distance."""
+FLOOR_MARGIN = 3.0
+"""A band this many dB quieter than training ever was is empty; how much emptier means nothing."""
+SHRINKAGE = 0.1
 LEAST_SCALE = 0.05
-SPREADS = 3.0
-"""The limit lies this many spreads above the median log distance of held-out runs."""
-LEAST_SPREAD = 0.08
+SPREADS = 2.5
+LEAST_LIMIT = 1.5
+"""As a multiple of the median distance of held-out runs."""
 UNTESTED_LIMIT = 3.0
 
 
@@ -23,13 +27,15 @@ UNTESTED_LIMIT = 3.0
 class _Metric:
     """Mahalanobis distance, per column, to the nearest class mean."""
 
+    floor: Floats
     origin: Floats
     whitening: Floats
     means: Floats
 
     @classmethod
-    def of(cls, versions: Floats, y: Ints) -> "_Metric":
+    def of(cls, versions: Floats, y: Ints, floor: Floats) -> "_Metric":
         """Fit to rows (n, versions, columns)."""
+        versions = np.maximum(versions, floor)
         labels, y = np.unique(y, return_inverse=True)
         means = np.stack([versions[y == label].mean(axis=(0, 1)) for label in range(len(labels))])
         residuals = (versions - means[y, None]).reshape(-1, versions.shape[-1])
@@ -37,10 +43,10 @@ class _Metric:
         scale = np.diag(covariance.diagonal() + LEAST_SCALE**2)
         root = np.linalg.cholesky(len(scale) * ((1 - SHRINKAGE) * covariance + SHRINKAGE * scale))
         origin, whitening = means.mean(axis=0), np.linalg.inv(root).T.astype(np.float32)
-        return cls(origin, whitening, (means - origin) @ whitening)
+        return cls(floor, origin, whitening, (means - origin) @ whitening)
 
     def distances(self, rows: Floats) -> Floats:
-        white = (rows - self.origin) @ self.whitening
+        white = (np.maximum(rows, self.floor) - self.origin) @ self.whitening
         return np.min([np.linalg.norm(white - mean, axis=1) for mean in self.means], axis=0)
 
 
@@ -54,11 +60,11 @@ class Novelty:
         """Fit to rows `X` and their `replays`, (rows, replays, columns). `groups` are the runs."""
         versions = np.concatenate([X[:, None], replays], axis=1)
         held = [
-            _fit_core(versions[~test], y[~test]).distances(X[test])
+            _fit_robustly(versions[~test], y[~test]).distances(X[test])
             for test in held_out(deal_runs(y, groups, FOLDS, self.seed))
         ]
         self.limit_ = _limit(np.concatenate(held)) if held else UNTESTED_LIMIT
-        self.metric_ = _fit_core(versions, y)
+        self.metric_ = _fit_robustly(versions, y)
         return self
 
     def score_samples(self, X: Floats) -> Floats:
@@ -66,7 +72,8 @@ class Novelty:
 
     def to_onnx(self, width: int) -> bytes:
         graph, metric = Graph(width), self.metric_
-        white = graph.add("MatMul", graph.add("Sub", FEATURES, metric.origin), metric.whitening)
+        rows = graph.add("Max", FEATURES, metric.floor)
+        white = graph.add("MatMul", graph.add("Sub", rows, metric.origin), metric.whitening)
         offsets = graph.add("Sub", graph.add("Unsqueeze", white, [1]), metric.means)
         nearest = graph.add(
             "ReduceMin", graph.add("ReduceL2", offsets, axes=[2], keepdims=0), axes=[1]
@@ -74,8 +81,13 @@ class Novelty:
         return graph.finish(graph.add("Div", nearest, np.float32(self.limit_)), 1)
 
 
-def _fit_core(versions: Floats, y: Ints) -> _Metric:
-    return _Metric.of(versions[core := _core(versions[:, 0], y)], y[core])
+def _fit_robustly(versions: Floats, y: Ints) -> _Metric:
+    rows = versions[:, 0]
+    floor = (np.percentile(rows, 2, axis=0) - FLOOR_MARGIN).astype(np.float32)
+    kept = _core(rows, y)
+    distances = _Metric.of(versions[kept], y[kept], floor).distances(rows)
+    kept |= distances < READMITTED * np.median(distances)
+    return _Metric.of(versions[kept], y[kept], floor)
 
 
 def _core(rows: Floats, y: Ints) -> Bools:
@@ -84,11 +96,15 @@ def _core(rows: Floats, y: Ints) -> Bools:
     for label in np.unique(y):
         offsets = np.abs(rows[y == label] - np.median(rows[y == label], axis=0))
         distance = np.linalg.norm(offsets / (np.median(offsets, axis=0) + LEAST_SCALE), axis=1)
-        core[y == label] = distance <= np.quantile(distance, KEPT, method="higher")
+        core[y == label] = distance <= np.quantile(distance, CORE, method="higher")
     return core
 
 
 def _limit(distances: Floats) -> float:
-    """The spread is read below the median, where faults and odd runs do not reach."""
-    low, median = np.percentile(np.log(distances + 1e-3), [16, 50])
-    return float(np.exp(median + SPREADS * max(median - low, LEAST_SPREAD)))
+    """Return the distance that held-out windows seldom exceed.
+
+    Faults and odd runs can raise the 98th percentile at will, so the limit is also held to a few
+    spreads above the median, with the spread read below the median, where they do not reach.
+    """
+    low, median, high = np.percentile(distances + 1e-3, [16, 50, 98])
+    return float(max(LEAST_LIMIT * median, min(high, median * (median / low) ** SPREADS)))

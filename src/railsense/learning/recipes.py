@@ -13,14 +13,17 @@ AUTO = "auto"
 STFT_CNN = "stft-cnn"
 NOVELTY_KINDS = ("spectrum", "impulses")
 """Every model measures novelty on these, whatever its classifier takes."""
-_SPECTRAL = ("spectrum", "impulses", "covariance", "filters")
+_SPECTRAL = ("spectrum", "impulses", "covariance")
 _TEXTURAL = ("texture", "impulses")
+_EVERY = (*_SPECTRAL, "lags", "texture")
 AUTO_CANDIDATES = {
     "spectrum linear": (_SPECTRAL, False),
     "spectrum kernel": (_SPECTRAL, True),
+    "lags linear": (("lags",), False),
+    "lags kernel": (("lags",), True),
     "texture linear": (_TEXTURAL, False),
     "texture kernel": (_TEXTURAL, True),
-    "all linear": (_SPECTRAL + _TEXTURAL, False),
+    "all linear": (_EVERY, False),
 }
 """By name, the kinds of feature that a candidate takes, and whether it uses a kernel."""
 FEATURE_SETS = {
@@ -80,7 +83,7 @@ class Recipe:
 
 
 RECIPES = {
-    AUTO: Recipe(AUTO, (*_SPECTRAL, "texture"), replays=3),
+    AUTO: Recipe(AUTO, _EVERY, replays=3),
     STFT_CNN: Recipe(STFT_CNN, ("stft",), window_s=0.5),
     **{
         (name := f"{features}-{classifier}"): Recipe(name, kinds, classifier, features == "hybrid")

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.features.filters import fixed_noise
 from railsense.features.kinds import extract
 from railsense.model.card import Card, Probe
 from railsense.model.scorer import Scorer
@@ -40,7 +39,9 @@ def _numbers(probe: Probe) -> Floats:
 
 def _signal_features(card: Card) -> dict[str, list[float]]:
     wanted = card.input
-    window = fixed_noise(1, wanted.stacked, wanted.length) * np.linspace(0.2, 1, wanted.length)
+    # NumPy promises that a bit generator's raw stream never changes; its distributions may.
+    bits = np.random.PCG64(0).random_raw((1, wanted.stacked, wanted.length))
+    window = (bits / 2.0**64 - 0.5) * np.linspace(0.2, 1, wanted.length)
     return {
         kind: values[0, :: -(-values.shape[1] // SAMPLED_FEATURES)].tolist()
         for kind, values in extract(card.features, window, card.rate_hz).items()
