@@ -13,6 +13,8 @@ from railsense.scanning.results import Finding, Scan, worst_first
 
 EXCERPTS = 100
 """How many findings of a whole batch keep their samples."""
+TOLD = 20
+"""How many failures are listed when every recording fails, most likely for one cause."""
 
 Outcomes = Generator[tuple[Job, Outcome], None, None]
 Runner = Callable[[Sequence[Job]], Outcomes]
@@ -44,7 +46,8 @@ def gather(jobs: Sequence[Job], cache: Cache, run: Runner) -> Gathered:
     done = [shelf.scanned[job.name] for job in jobs if job.name not in failures]
     messages = tuple(failures[job.name] for job in jobs if job.name in failures)
     if not done:
-        raise RailsenseError("\n".join(messages))
+        rest = [f"and {len(messages) - TOLD} more."] if len(messages) > TOLD else []
+        raise RailsenseError("\n".join([*messages[:TOLD], *rest]))
     for message in dict.fromkeys(message for scanned in done for message in scanned.warnings):
         warn(message)
     return Gathered(tuple(scanned.scan for scanned in done), messages, len(resumed))

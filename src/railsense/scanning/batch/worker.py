@@ -31,9 +31,12 @@ class Job:
     path: Path
     """Absolute, since a cluster's workers run in other folders."""
 
+    def as_given(self, message: str) -> str:
+        return message.replace(str(self.path), str(self.given))
+
     def failure(self, error: BaseException) -> str:
         """Return a message that names this recording, whatever went wrong."""
-        cause = str(error).replace(str(self.path), str(self.given))
+        cause = self.as_given(str(error))
         if isinstance(error, OSError) and error.strerror:
             return f"{self.given}: cannot be read: {error.strerror}. Check the file."
         if not isinstance(error, RailsenseError):
@@ -80,7 +83,7 @@ def scan_job(
     except (Exception, PanicException) as error:
         return job.failure(error)
     with_excerpt = (at for at, finding in enumerate(scan.findings) if finding.excerpt is not None)
-    once = tuple(dict.fromkeys(messages))
+    once = tuple(dict.fromkeys(map(job.as_given, messages)))
     return Scanned(scan, once, tuple(with_excerpt), bool(scan.normal_excerpts))
 
 
