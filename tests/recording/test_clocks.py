@@ -174,6 +174,11 @@ def test_an_ambiguous_time_unit_asks(tmp_path):
     assert read_text(tmp_path, text, rate=400).samples.shape == (3, COUNT)
 
 
+def test_a_time_column_of_other_text_is_named(tmp_path):
+    with pytest.raises(railsense.RailsenseError, match="column time holds neither"):
+        read_text(tmp_path, imu_text([f"{row} ms" for row in INDEX], VALUES, "time"))
+
+
 def test_rows_in_the_wrong_order_are_refused(tmp_path):
     with pytest.raises(railsense.RailsenseError, match="not in the order"):
         read_text(tmp_path, imu_text(INDEX[::-1] / 100, VALUES), rate=100)

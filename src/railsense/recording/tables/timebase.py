@@ -9,7 +9,7 @@ import numpy as np
 from railsense.arrays import Floats
 from railsense.recording.tables.clock import estimate_rate, opening
 from railsense.recording.tables.layout import Column, Layout, rises
-from railsense.recording.tables.names import OTHER
+from railsense.recording.tables.names import OTHER, TIME, parse_name
 from railsense.recording.tables.table import Kind, Table
 
 RATE_AGREEMENT = 0.05
@@ -117,6 +117,12 @@ def _check_untimed(table: Table, layout: Layout, rate: float | None) -> None:
         raise table.error(
             f"the time column {layout.times[0].header} does not advance. State --rate HZ."
         )
+    for header, kind in zip(table.headers, table.kinds, strict=True):
+        if kind is Kind.TEXT and parse_name(header).role == TIME:
+            raise table.error(
+                f"column {header} holds neither plain numbers nor times such as "
+                "2026-01-31T10:00:00.250. Save it as either, or state --rate HZ."
+            )
     hints = [
         f" If column {column.header} is a clock, state its unit: --units {column.header}=ms."
         for column in layout.signals
