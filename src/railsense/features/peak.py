@@ -9,13 +9,14 @@ PROMINENCE = 4.0
 """A clear peak has this many times the power of the octave on either side of it."""
 
 
-def peak_frequency(window: Floats, rate: float, *, low_hz: float, high_hz: float) -> float:
+def peak_frequency(window: Floats, rate: float, low_hz: float, high_hz: float) -> float:
     """Return the strongest frequency in a range, or NaN unless it is a clear peak.
 
-    `window` is one channel's samples.
+    `window` is one channel's samples. The spectrum is the median over time, so that the ringing
+    after an impact is no peak.
     """
-    segment = 2 ** int(np.log2(len(window) / 2))
-    power = frame_power((window - window.mean())[None, None], segment)[0].mean(axis=0)
+    segment = 2 ** int(np.log2(len(window) / 3))
+    power = np.median(frame_power((window - window.mean())[None, None], segment)[0], axis=0)
     first = max(3, int(low_hz / rate * segment))
     last = min(len(power) - 3, int(np.ceil(high_hz / rate * segment)))
     if first > last:

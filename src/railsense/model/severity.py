@@ -17,12 +17,11 @@ def normal_levels(levels: Floats) -> NormalLevels:
     return NormalLevels(median=median.tolist(), spread=((high - low) / 1.35 + 1).tolist())
 
 
-def severity_db(levels: Floats, normal: NormalLevels) -> float:
-    """Return the mean excess in dB of the bands that depart most from normal track.
+def severity_db(excess: Floats, normal: NormalLevels) -> float:
+    """Return the mean of `excess`, in dB over normal track, in the bands that depart most.
 
     It is negative where no band is clearly louder and some are clearly quieter, as under oil.
     """
-    excess = levels - normal.median
     departure = excess / normal.spread
     if departure.max() < CLEARLY < -departure.min() or departure.max() < 0:
         departure = -departure

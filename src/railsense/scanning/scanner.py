@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-
-import numpy as np
+from typing import NamedTuple
 
 from railsense.arrays import Floats
 from railsense.model.labels import NOT_ASSESSED
@@ -14,6 +13,7 @@ from railsense.recording.recording import Block, Recording
 from railsense.recording.windows import Hole, Windower, Windows
 from railsense.scanning import verdicts
 from railsense.scanning.results import Event, WindowScore
+from railsense.scanning.stretch import Heard
 from railsense.scanning.tracker import Tracker
 from railsense.track.journey import STANDSTILL, Journey
 
@@ -24,6 +24,14 @@ class Step:
 
     windows: list[WindowScore] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
+
+
+class _Scored(NamedTuple):
+    top: int
+    probability: float
+    novelty: float
+    levels: Floats
+    samples: Floats
 
 
 class Scanner:
@@ -48,9 +56,12 @@ class Scanner:
         self._adapter = Adapter(card.input, recording, band_hz=card.band_hz, chosen=chosen)
         self._windower = Windower(recording.rate, card.window_s)
         self._trackers = {view: Tracker(recording.name, card) for view in self._adapter.views}
-        self._least_novelty = dict.fromkeys(self._adapter.views, math.inf)
-        self.normal_excerpts: dict[str, Floats] = {}
+
+    @property
+    def normal_excerpts(self) -> dict[str, Floats]:
         """By channel, the most ordinary window so far."""
+        excerpts = ((view, tracker.normal_excerpt) for view, tracker in self._trackers.items())
+        return {view: excerpt for view, excerpt in excerpts if excerpt is not None}
 
     def push(self, block: Block) -> Step:
         """Take the next block. Its samples must not change afterwards."""
@@ -62,7 +73,7 @@ class Scanner:
         """Score what remains and close every finding. Pushing later starts a new piece."""
         step = self._take(self._windower.close())
         for tracker in self._trackers.values():
-            step.events += tracker.advance(math.inf)
+            step.events += tracker.skip()
         return step
 
     def _take(self, pieces: Iterable[Windows | Hole]) -> Step:
@@ -78,7 +89,7 @@ class Scanner:
         start_s, end_s = round(hole.start / self._rate, 6), round(hole.end / self._rate, 6)
         for view, tracker in self._trackers.items():
             step.windows.append(WindowScore(view, start_s, end_s, NOT_ASSESSED, reason=hole.reason))
-            step.events += tracker.advance(math.inf)
+            step.events += tracker.skip()
 
     def _take_windows(self, windows: Windows, step: Step) -> None:
         starts = (windows.starts / self._rate).round(6)
@@ -88,51 +99,34 @@ class Scanner:
         scored = iter(self._score(prepared.samples))
         columns = starts, ends, speeds, prepared.reasons, prepared.usable
         for start_s, end_s, speed, reasons, usable in zip(
-            *map(np.ndarray.tolist, columns), strict=True
+            *(column.tolist() for column in columns), strict=True
         ):
             kmh = None if math.isnan(speed) else round(speed * verdicts.KMH, 2)
             for view, reason, heard in zip(self._trackers, reasons, usable, strict=True):
-                row = WindowScore(view, start_s, end_s, NOT_ASSESSED, None, None, reason, kmh)
                 scores = next(scored) if heard else None
+                row = WindowScore(view, start_s, end_s, NOT_ASSESSED, None, None, reason, kmh)
                 if speed < STANDSTILL:
-                    self._pass(row._replace(reason=verdicts.STANDSTILL), step)
-                elif scores is None:
-                    self._pass(row, step)
+                    row = row._replace(reason=verdicts.STANDSTILL)
+                elif scores is not None:
+                    row = self._judge(row, scores)
+                step.windows.append(row)
+                if scores is None or row.label == NOT_ASSESSED:
+                    step.events += self._trackers[view].skip(start_s)
                 else:
-                    self._judge(row, *scores, step)
+                    step.events += self._trackers[view].take(
+                        Heard(row, scores.levels, scores.samples)
+                    )
 
-    def _score(self, samples: Floats) -> Iterable[tuple[int, float, float, Floats, Floats]]:
-        """Return each window's top class, its probability, novelty, band levels and samples."""
+    def _score(self, samples: Floats) -> Iterable[_Scored]:
         if not len(samples):
             return []
         scores = self._scorer.score(samples)
         top, probability = scores.probabilities.argmax(axis=1), scores.probabilities.max(axis=1)
         numbers = top.tolist(), probability.tolist(), scores.novelty.tolist()
-        return zip(*numbers, scores.levels, samples, strict=True)
+        return map(_Scored, *numbers, scores.levels, samples)
 
-    def _judge(
-        self,
-        row: WindowScore,
-        top: int,
-        probability: float,
-        novelty: float,
-        levels: Floats,
-        samples: Floats,
-        step: Step,
-    ) -> None:
+    def _judge(self, row: WindowScore, scored: _Scored) -> WindowScore:
         doubt = row.reason or verdicts.doubt_about_speed(self._card, row.speed_kmh)
-        verdict = verdicts.judge(self._card, top, probability, novelty * self._sensitivity, doubt)
-        label, confidence, reason = verdict
-        row = WindowScore(*row[:3], label, confidence, round(novelty, 4), reason, row.speed_kmh)
-        if label not in (NOT_ASSESSED, self._card.normal):
-            step.windows.append(row)
-            step.events += self._trackers[row.channel].flag(row, levels, samples)
-            return
-        self._pass(row, step)
-        if label == self._card.normal and novelty < self._least_novelty[row.channel]:
-            self._least_novelty[row.channel] = novelty
-            self.normal_excerpts[row.channel] = samples.copy()
-
-    def _pass(self, row: WindowScore, step: Step) -> None:
-        step.windows.append(row)
-        step.events += self._trackers[row.channel].advance(row.start_s)
+        strangeness = scored.novelty * self._sensitivity
+        verdict = verdicts.judge(self._card, scored.top, scored.probability, strangeness, doubt)
+        return row._replace(novelty=round(scored.novelty, 4), **verdict._asdict())

@@ -1,96 +1,94 @@
 """Join one channel's flagged windows into findings, looking one window ahead."""
 
-import statistics
-from collections import deque
+import math
 
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.features.peak import peak_frequency
 from railsense.model.card import Card
-from railsense.model.severity import severity_db
-from railsense.scanning.results import Event, Finding, WindowScore
-from railsense.scanning.verdicts import KMH
+from railsense.model.labels import UNKNOWN
+from railsense.scanning.results import Event, WindowScore
+from railsense.scanning.stretch import Heard, Stretch
 
-WAVELENGTHS_M = (0.02, 1.0)
-"""Where a peak is sought: corrugation, from short pitch to long wave."""
-RECENT_WINDOWS = 256
-"""A wavelength is the median over this many windows at most, which keeps memory flat."""
-
-
-class _Stretch:
-    """A finding that is still growing."""
-
-    def __init__(self, recording: str, card: Card, first: WindowScore) -> None:
-        self._recording, self._card, self._first = recording, card, first
-        self.end_s = first.end_s
-        self._count = self._timed = 0
-        self._confidence = self._speed_sum = 0.0
-        self._power: Floats = np.zeros(1)
-        self._loudest: tuple[float, Floats | None] = (-np.inf, None)
-        self._wavelengths: deque[float] = deque(maxlen=RECENT_WINDOWS)
-
-    def add(self, window: WindowScore, levels: Floats, samples: Floats) -> None:
-        self.end_s = window.end_s
-        self._count += 1
-        self._confidence = max(self._confidence, window.confidence or 0)
-        self._power = self._power + 10 ** (levels.astype(np.float64) / 10)
-        if (level := float(levels.mean())) > self._loudest[0]:
-            self._loudest = level, samples.copy()
-        if window.speed_kmh:
-            self._timed += 1
-            self._speed_sum += window.speed_kmh
-            self._wavelengths.append(self._wavelength_mm(samples, levels, window.speed_kmh / KMH))
-
-    def finding(self) -> Finding:
-        normal = self._card.normal_levels
-        levels = 10 * np.log10(self._power / self._count)
-        clear = [wavelength for wavelength in self._wavelengths if np.isfinite(wavelength)]
-        mostly_clear = 2 * len(clear) > len(self._wavelengths)
-        return Finding(
-            self._recording,
-            self._first.channel,
-            self._first.label,
-            self._first.start_s,
-            self.end_s,
-            self._confidence,
-            severity_db=round(severity_db(levels, normal), 2) if normal else None,
-            speed_kmh=round(self._speed_sum / self._timed, 2) if self._timed else None,
-            wavelength_mm=round(statistics.median(clear), 1) if mostly_clear else None,
-            excerpt=self._loudest[1],
-        )
-
-    def _wavelength_mm(self, samples: Floats, levels: Floats, speed: float) -> float:
-        """Return the wavelength of the clear peak in the channel that stands out most, or NaN."""
-        normal = self._card.normal_levels
-        excess = levels - normal.median if normal else levels
-        channel = excess.reshape(len(samples), -1).max(axis=1).argmax()
-        shortest, longest = WAVELENGTHS_M
-        hertz = peak_frequency(
-            samples[channel], self._card.rate_hz, low_hz=speed / longest, high_hz=speed / shortest
-        )
-        return 1000 * speed / hertz
+CONFIDENT = 0.8
+NORMAL_MEMORY = 20
+"""Severity is measured against about this many of the latest normal windows."""
 
 
 class Tracker:
-    """Windows of one label that overlap or touch are one finding. No flagged window is dropped."""
+    """Windows of one label that overlap or touch are one finding. No flagged window is dropped.
+
+    A window at a fault's edge holds only part of it, and often gets another label with little
+    confidence. So a doubtful window next to a confident one of a known fault joins its finding.
+    """
 
     def __init__(self, recording: str, card: Card) -> None:
         self._recording, self._card = recording, card
         self._slack_s = card.window_s / 8  # covers the rounding of times to samples
-        self._open: dict[str, _Stretch] = {}
+        self._open: dict[str, Stretch] = {}
+        self._previous: WindowScore | None = None
+        self._waiting: Heard | None = None
+        self._reference = np.array(card.normal_levels.median) if card.normal_levels else None
+        self._normal_windows, self._least_novelty = 0, math.inf
+        self.normal_excerpt: Floats | None = None
+        """The most ordinary window so far."""
 
-    def flag(self, window: WindowScore, levels: Floats, samples: Floats) -> list[Event]:
-        """Take a window that belongs in a finding."""
-        stretch = self._open.get(window.label)
-        if stretch is not None:
-            stretch.add(window, levels, samples)
-            return self.advance(window.start_s)
-        stretch = self._open[window.label] = _Stretch(self._recording, self._card, window)
-        stretch.add(window, levels, samples)
-        return [*self.advance(window.start_s), Event("open", stretch.finding())]
+    def take(self, window: Heard) -> list[Event]:
+        """Take the next window that was judged: normal, a known fault or unknown."""
+        score = window.score
+        if score.label == self._card.normal:
+            events = self.skip(score.start_s)
+            self._learn_normal(window)
+            return events
+        previous, self._previous = self._previous, score
+        if self._waiting is not None and _anchors(score):
+            waiting, self._waiting = self._waiting, None
+            return self._add(score.label, waiting, window)
+        events = self._settle()
+        if _confident(score) or not self._card.classifier_input:
+            return events + self._add(score.label, window)
+        if previous is not None and _anchors(previous):
+            return events + self._add(previous.label, window)
+        self._waiting = window
+        return events
 
-    def advance(self, start_s: float) -> list[Event]:
+    def skip(self, start_s: float = math.inf) -> list[Event]:
+        """Pass over a window that is in no finding; by default, over all that could follow."""
+        self._previous = None
+        return self._settle() + self._close_before(start_s)
+
+    def _settle(self) -> list[Event]:
+        """Let the doubtful window that waited for a confident neighbour keep its own label."""
+        window, self._waiting = self._waiting, None
+        return [] if window is None else self._add(window.score.label, window)
+
+    def _add(self, label: str, *windows: Heard) -> list[Event]:
+        opens = label not in self._open
+        if opens:
+            self._open[label] = Stretch(self._recording, self._card, label, self._reference)
+        for window in windows:
+            self._open[label].add(window)
+        opened = [Event("open", self._open[label].finding())] if opens else []
+        return self._close_before(windows[-1].score.start_s) + opened
+
+    def _close_before(self, start_s: float) -> list[Event]:
         """Close the findings that no window starting after `start_s` can touch."""
         ended = [name for name, held in self._open.items() if held.end_s < start_s + self._slack_s]
         return [Event("close", self._open.pop(name).finding()) for name in ended]
+
+    def _learn_normal(self, window: Heard) -> None:
+        """Follow this run's own normal track, so that severity does not move with gain or speed."""
+        self._normal_windows += 1
+        if self._reference is not None:
+            weight = 1 / min(self._normal_windows, NORMAL_MEMORY)
+            self._reference = self._reference + weight * (window.levels - self._reference)
+        if (novelty := window.score.novelty or 0) < self._least_novelty:
+            self._least_novelty, self.normal_excerpt = novelty, window.samples.copy()
+
+
+def _confident(score: WindowScore) -> bool:
+    return (score.confidence or 0) >= CONFIDENT
+
+
+def _anchors(score: WindowScore) -> bool:
+    return _confident(score) and score.label != UNKNOWN
