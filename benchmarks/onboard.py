@@ -152,7 +152,9 @@ def report_watch(folder, frames, imu):
 
 def report_scan(folder, frames, rate):
     """Links stand for many recordings; each is read and scored by itself."""
-    heading("`scan`", "recordings", "jobs", "time", "hours of signal per core-hour", "memory")
+    heading(
+        "`scan`", "recordings", "jobs", "time", "hours of signal per core-hour", "largest process"
+    )
     for name, count, samples in (
         ("long", 8, np.tile(frames, (PASSES // 2, 1))),
         ("short", 1000, frames[20 * rate : 23 * rate]),
