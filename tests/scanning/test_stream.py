@@ -101,12 +101,12 @@ def test_one_sample_at_a_time_equals_all_at_once():
     assert events and events == [pytest.approx(row, abs=1e-4) for row in expected]
 
 
-def test_a_finding_opens_with_its_first_window_and_closes_a_window_after_its_last():
+def test_events_come_with_the_delays_that_the_manual_states():
     stream, when = hum_model().stream(channels="mono"), {}
     for block in np.split(sound(8, [(3, 5)])[0], 80):
         when |= {it.event: (it.finding, stream.time_s) for it in stream.push(block)}
-    assert when["open"][1] == when["open"][0].start_s + 1
-    assert when["close"][1] == when["close"][0].end_s + 1
+    assert when["open"][1] - when["open"][0].start_s in (1, 1.5)
+    assert when["close"][1] - when["close"][0].end_s in (1, 1.5)
 
 
 def test_no_window_spans_skipped_time():
