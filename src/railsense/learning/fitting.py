@@ -11,9 +11,9 @@ from railsense.arrays import Floats, Ints
 from railsense.errors import RailsenseError
 from railsense.learning.blend import Blend, Candidate
 from railsense.learning.calibration import INNER_FOLDS, Calibrated
-from railsense.learning.novelty import Novelty
+from railsense.learning.novelty import Novelty, steady_columns
 from railsense.learning.recipes import AUTO, AUTO_CANDIDATES, NOVELTY_KINDS, Recipe
-from railsense.learning.replay import SPEED_FACTOR
+from railsense.learning.replay import TOLERATED_SPEED
 from railsense.learning.splits import split_units
 from railsense.learning.table import Table
 from railsense.model.card import LEVELS, Card
@@ -47,7 +47,9 @@ def fit_model(plan: Plan, table: Table, scores: dict[str, Any] | None = None) ->
     """Fit everything to a table's rows. `scores` is the evaluation to record in the card."""
     runs = split_units(table.y, table.runs, moments=table.moments)
     rows, replays = (side_by_side(it, NOVELTY_KINDS) for it in (table.features, table.replays))
-    novelty = Novelty(plan.seed).fit(rows, table.y, runs, replays)
+    spectrum = next(spec for spec in plan.recipe.specs(plan.input) if spec.kind == LEVELS)
+    columns = steady_columns(spectrum, plan.input.stacked, rows.shape[1])
+    novelty = Novelty(columns, plan.seed).fit(rows, table.y, runs, replays)
     graphs = {NOVELTY: novelty.to_onnx(rows.shape[1])}
     classifier = _fit_classifier(plan, table, runs) if plan.classifier_input else None
     if classifier is not None:
@@ -123,7 +125,7 @@ def _covered_speeds(speed_kmh: Floats, recipe: Recipe) -> tuple[float, float] | 
     known = speed_kmh[np.isfinite(speed_kmh)]
     if not len(known):
         return None
-    margin = SPEED_FACTOR if recipe.replays else SPEED_MARGIN
+    margin = TOLERATED_SPEED if recipe.replays else SPEED_MARGIN
     slow, fast = np.percentile(known, [2, 98]).tolist()
     return round(slow / margin, 1), round(fast * margin, 1)
 

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
+from railsense.features.bands import band_corners
+from railsense.features.kinds import FeatureSpec
 from railsense.learning.graph import FEATURES, Graph
 from railsense.learning.splits import FOLDS, deal_runs, held_out
 
@@ -15,6 +17,8 @@ READMITTED = 1.8
 """Then the rest joins, as far as it lies within this multiple of the median distance."""
 FLOOR_MARGIN = 3.0
 """A band this many dB quieter than training ever was is empty; how much emptier means nothing."""
+STEADY_TOP = 0.37
+"""As a share of the rate."""
 SHRINKAGE = 0.1
 LEAST_SCALE = 0.05
 SPREADS = 2.5
@@ -25,7 +29,7 @@ UNTESTED_LIMIT = 3.0
 
 @dataclass(frozen=True)
 class _Metric:
-    """Mahalanobis distance, per column, to the nearest class mean."""
+    """Mahalanobis distance, per column, to the nearest class at the nearest range of speed."""
 
     floor: Floats
     origin: Floats
@@ -34,14 +38,15 @@ class _Metric:
 
     @classmethod
     def of(cls, versions: Floats, y: Ints, floor: Floats) -> "_Metric":
-        """Fit to rows (n, versions, columns)."""
+        """Fit to rows (n, versions, columns); each version is one range of replayed speed."""
         versions = np.maximum(versions, floor)
         labels, y = np.unique(y, return_inverse=True)
-        means = np.stack([versions[y == label].mean(axis=(0, 1)) for label in range(len(labels))])
-        residuals = (versions - means[y, None]).reshape(-1, versions.shape[-1])
+        means = np.stack([versions[y == label].mean(axis=0) for label in range(len(labels))])
+        residuals = (versions - means[y]).reshape(-1, versions.shape[-1])
         covariance = (residuals.T @ residuals / len(residuals)).astype(np.float64)
         scale = np.diag(covariance.diagonal() + LEAST_SCALE**2)
         root = np.linalg.cholesky(len(scale) * ((1 - SHRINKAGE) * covariance + SHRINKAGE * scale))
+        means = means.reshape(-1, len(scale))
         origin, whitening = means.mean(axis=0), np.linalg.inv(root).T.astype(np.float32)
         return cls(floor, origin, whitening, (means - origin) @ whitening)
 
@@ -50,17 +55,29 @@ class _Metric:
         return np.min([np.linalg.norm(white - mean, axis=1) for mean in self.means], axis=0)
 
 
+def steady_columns(spectrum: FeatureSpec, channels: int, width: int) -> Ints:
+    """Return the columns, of rows that start with `spectrum`, less its bands near half the rate.
+
+    What those hold depends on the recorder's anti-alias filter more than on the track.
+    """
+    segment, bands = int(spectrum.settings["segment"]), int(spectrum.settings["bands"])
+    peaks = band_corners(segment, bands, spectrum.settings["top"])[1:-1] / segment
+    return np.delete(np.arange(width), np.flatnonzero(np.tile(peaks > STEADY_TOP, channels)))
+
+
 @dataclass
 class Novelty:
     """Distance to the nearest class, as a multiple of a limit that held-out runs set."""
 
+    columns: Ints
+    """Those that count."""
     seed: int = 0
 
     def fit(self, X: Floats, y: Ints, groups: Ints, replays: Floats) -> Self:
         """Fit to rows `X` and their `replays`, (rows, replays, columns). `groups` are the runs."""
-        versions = np.concatenate([X[:, None], replays], axis=1)
+        versions = np.concatenate([X[:, None], replays], axis=1)[..., self.columns]
         held = [
-            _fit_robustly(versions[~test], y[~test]).distances(X[test])
+            _fit_robustly(versions[~test], y[~test]).distances(versions[test, 0])
             for test in held_out(deal_runs(y, groups, FOLDS, self.seed))
         ]
         self.limit_ = _limit(np.concatenate(held)) if held else UNTESTED_LIMIT
@@ -68,11 +85,11 @@ class Novelty:
         return self
 
     def score_samples(self, X: Floats) -> Floats:
-        return self.metric_.distances(X) / self.limit_
+        return self.metric_.distances(X[:, self.columns]) / self.limit_
 
     def to_onnx(self, width: int) -> bytes:
         graph, metric = Graph(width), self.metric_
-        rows = graph.add("Max", FEATURES, metric.floor)
+        rows = graph.add("Max", graph.add("Gather", FEATURES, self.columns, axis=1), metric.floor)
         white = graph.add("MatMul", graph.add("Sub", rows, metric.origin), metric.whitening)
         offsets = graph.add("Sub", graph.add("Unsqueeze", white, [1]), metric.means)
         nearest = graph.add(

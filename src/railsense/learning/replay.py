@@ -6,29 +6,34 @@ from scipy.fft import next_fast_len
 from railsense.arrays import Floats
 from railsense.features.resample import resample
 
-SPEED_FACTOR = 1.25
+SPEED_FACTOR = 4 / 3
 GAIN_FACTOR = 2.0
 """Replays are up to these factors slower or faster, and quieter or louder."""
-
-
-def replay(window: Floats, speed: float, gain: float, position: float = 0.5) -> Floats:
-    """Return a window (channels, samples) of the same length, played at another speed and gain.
-
-    A slower one is cropped, a faster one is filled up with its mirror image; `position`, from 0
-    to 1, says how the difference is shared between its two ends.
-    """
-    length = window.shape[-1]
-    stretched = resample(window, next_fast_len(round(length / speed))) * np.float32(gain)
-    spare = stretched.shape[-1] - length
-    before = round(abs(spare) * position)
-    if spare >= 0:
-        return stretched[:, before : before + length]
-    return np.pad(stretched, [(0, 0), (before, -spare - before)], mode="reflect")
+TOLERATED_SPEED = 1.25
+"""The factor on which a model can be relied: a little less, since few replays reach the edge."""
+MOST_FADE = 0.4
 
 
 def random_replays(window: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Return (count, channels, samples), with speeds and gains spread over their whole ranges."""
+    """Return (count, channels, samples) from the slowest range of speed to the fastest.
+
+    The gains, too, are spread over their whole range.
+    """
     strata = np.stack([np.arange(count), rng.permutation(count)])
     speeds, gains = 2 * (strata + rng.random(strata.shape)) / count - 1
-    settings = zip(SPEED_FACTOR**speeds, GAIN_FACTOR**gains, rng.random(count), strict=True)
-    return np.stack([replay(window, *setting) for setting in settings])
+    replays = np.stack([_at_speed(window, speed, rng) for speed in SPEED_FACTOR**speeds])
+    return np.asarray(replays * (GAIN_FACTOR**gains).astype(np.float32)[:, None, None])
+
+
+def _at_speed(window: Floats, speed: float, rng: np.random.Generator) -> Floats:
+    """Crop a slower replay to the window's length, or fill a faster one with its mirror image."""
+    length = window.shape[-1]
+    spare = next_fast_len(round(length / speed)) - length
+    before = rng.integers(abs(spare) + 1)
+    if spare < 0:
+        faster = resample(window, length + spare)
+        return np.pad(faster, [(0, 0), (before, -spare - before)], mode="reflect")
+    # Slowing down empties the top of the band. A sharp edge there would tell a model the speed,
+    # which no real run does, so the edge fades by a random amount.
+    slower = resample(window, length + spare, fade=rng.uniform(0, MOST_FADE))
+    return slower[:, before : before + length]
