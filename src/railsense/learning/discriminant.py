@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
+from scipy.special import logsumexp
 
 from railsense.arrays import Floats, Ints
 from railsense.features.frames import spans
@@ -55,16 +56,22 @@ class Discriminant:
     kernel: Kernel | None
     weights: Floats
     bias: Floats
+    modes: int
+    """Columns of `weights` for each class. A class scores the soft maximum of its modes."""
 
     def scores(self, rows: Floats) -> Floats:
         """Return (rows, classes)."""
-        return _mapped(rows.take(self.columns, axis=1), self.kernel) @ self.weights + self.bias
+        by_mode = _mapped(rows.take(self.columns, axis=1), self.kernel) @ self.weights + self.bias
+        return np.asarray(logsumexp(by_mode.reshape(len(rows), -1, self.modes), axis=2))
 
     def append_to(self, graph: Graph, rows: str, factor: float) -> str:
         """Add `factor` times the scores to a graph."""
         picked = graph.add("Gather", rows, self.columns.astype(np.int64), axis=1)
         mapped = self.kernel.append_to(graph, picked) if self.kernel else picked
-        return graph.add("Gemm", mapped, self.weights, self.bias, alpha=factor, beta=factor)
+        flat = graph.add("Gemm", mapped, self.weights, self.bias)
+        by_mode = graph.add("Reshape", flat, [0, -1, self.modes])
+        scores = graph.add("ReduceLogSumExp", by_mode, axes=[2], keepdims=0)
+        return graph.add("Mul", scores, np.float32(factor))
 
 
 def fit_discriminant(
@@ -73,24 +80,26 @@ def fit_discriminant(
     """Return the discriminant of all rows, and each row's scores from the one that never saw it.
 
     `versions` has shape (rows, 1 + replays, all columns), with the real row first. `landmarks`,
-    with all columns too, make it a kernel discriminant.
+    with all columns too, make it a kernel discriminant. A linear one gives each class a mean for
+    each version, since no one plane parts the classes at all speeds.
     """
     kernel = None if landmarks is None else Kernel(landmarks[:, columns])
     among = kernel(kernel.landmarks) if kernel else None
     # Sums about a point near the mean lose fewer digits in float32.
     origin = np.zeros(len(columns), np.float32) if among is None else among.mean(axis=0)
-    sizes = np.bincount(y)
+    sizes, modes = np.bincount(y), 1 if kernel else versions.shape[1]
+    mode_of = y[:, None] * modes + np.arange(versions.shape[1]) % modes
     emphasis = ((sizes.mean() / sizes) ** (BALANCE / 2)).astype(np.float32)
 
     def sums(rows: Ints) -> Floats:
         """Return the weighted products of the rows' mapped columns and class indicators."""
-        total = np.zeros((len(origin) + len(sizes),) * 2)
+        total = np.zeros((len(origin) + len(sizes) * modes,) * 2)
         for span in spans(len(rows), versions.shape[1] * len(origin), VALUES_AT_A_TIME):
             picked = versions[rows[span]].reshape(-1, versions.shape[2]).take(columns, axis=1)
-            labels = y[rows[span]].repeat(versions.shape[1])
-            members = np.eye(len(sizes), dtype=np.float32)[labels]
+            labels = mode_of[rows[span]].ravel()
+            members = np.eye(len(sizes) * modes, dtype=np.float32)[labels]
             joined = np.hstack([_mapped(picked, kernel) - origin, members])
-            joined *= emphasis[labels, None]
+            joined *= emphasis[labels // modes, None]
             total += joined.T @ joined
         return total
 
@@ -101,7 +110,9 @@ def fit_discriminant(
             _fisher(*moments, counts) if among is None else _ridge(*moments, counts, among)
         )
         bias = bias - origin @ weights
-        return Discriminant(columns, kernel, weights.astype(np.float32), bias.astype(np.float32))
+        return Discriminant(
+            columns, kernel, weights.astype(np.float32), bias.astype(np.float32), modes
+        )
 
     by_fold = {fold: sums(np.flatnonzero(folds == fold)) for fold in np.unique(folds)}
     everything = np.asarray(sum(by_fold.values()))

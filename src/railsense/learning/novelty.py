@@ -21,7 +21,7 @@ STEADY_TOP = 0.37
 """As a share of the rate."""
 SHRINKAGE = 0.1
 LEAST_SCALE = 0.05
-SPREADS = 2.5
+SPREADS = 2.0
 LEAST_LIMIT = 1.5
 """As a multiple of the median distance of held-out runs."""
 UNTESTED_LIMIT = 3.0
