@@ -1,7 +1,8 @@
 """Training speed against Keras and the `ctgan` package, and what generated rows are worth.
 
 Parts: `cnn` needs Keras on TensorFlow, `ctgan` needs that package, and `rows` needs neither.
-Every contender has one thread.
+Every contender has one thread, unless the environment sets TF_NUM_INTRAOP_THREADS and the like;
+our networks take one in any case.
 """
 
 import argparse
@@ -11,7 +12,7 @@ import warnings
 
 from benchmarks.harness import ONE_THREAD, heading, race, row, speed_heading, speed_row
 
-os.environ.update(ONE_THREAD)  # read when the libraries below are imported
+os.environ.update(ONE_THREAD | dict(os.environ))  # read when the libraries below are imported
 
 import numpy as np
 import soundfile
