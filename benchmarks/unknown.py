@@ -11,10 +11,9 @@ import railsense
 from benchmarks.harness import DATA, heading, row
 from benchmarks.real import OPTIONS, manifest, odd_fold, rows
 from railsense.learning.dataset import Dataset
-from railsense.learning.fitting import fit_model
+from railsense.learning.fitting import Plan, fit_model
 from railsense.learning.recipes import find_recipe
 from railsense.learning.table import tabulate
-from railsense.learning.training import make_plan
 from railsense.recording.options import ReadOptions
 
 RATE = 2000
@@ -89,8 +88,8 @@ def classes_left_out(name):
     """Train on folds 1, 3 and 5 less one class. Known classes are tested on folds 2 and 4."""
     heading(f"Windows of {name} that come out unknown", "class left out", "of it", "of the others")
     dataset = Dataset.read([DATA / name], ReadOptions())
-    window_s = OPTIONS[name].get("window")
-    plan = make_plan(find_recipe(None), dataset, window_s=window_s, sensitivity=None, seed=0)
+    wanted = dataset.input(OPTIONS[name].get("window"))
+    plan = Plan(find_recipe(None), wanted, dataset.classes, dataset.normal)
     specs = plan.recipe.specs(plan.input)
     table = tabulate(dataset, plan.input, specs, replays=plan.recipe.replays, jobs=2)
     training = np.array([odd_fold(it) for it in rows(name)])[table.examples]

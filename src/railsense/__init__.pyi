@@ -1,6 +1,7 @@
 from . import estimators as estimators
 from . import features as features
 from .api.compare import compare as compare
+from .api.demo import demo as demo
 from .api.features import feature_table as feature_table
 from .api.inspect import inspect as inspect
 from .api.model import Model as Model

@@ -31,3 +31,8 @@ def staged_file(path: Path) -> Iterator[Path]:
         raise RailsenseError(f"{path}: is a folder, but a file name is needed.")
     with staged_folder(path.parent) as stage:
         yield stage / path.name
+
+
+def as_text(name: str | Path) -> str:
+    """Return a file name that can be written out, with bytes that are no text as escapes."""
+    return os.fsencode(name).decode(errors="backslashreplace")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from railsense.api.simulate import is_simulated
 from railsense.errors import warn
 from railsense.output import staged_folder
 from railsense.reporting.compare_page import write_compare_page
@@ -17,14 +18,11 @@ SITES, PAGE = "sites.csv", "sites.html"
 def compare(
     scans: str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Scan],
     output: str | os.PathLike[str] | None = None,
-    *,
-    simulated: bool = False,
 ) -> Comparison:
     """Join the findings of repeat passes into sites, and say how each site changes.
 
     `scans` are folders that `scan` wrote, or results of `Model.scan`; each recording is one pass.
-    If `output` is given, that folder gets `sites.csv` and `sites.html`, which says so if the
-    data is `simulated`.
+    If `output` is given, that folder gets `sites.csv` and `sites.html`.
     """
     sources = [scans] if isinstance(scans, str | os.PathLike) else scans
     comparison = compare_scans(it if isinstance(it, Scan) else Path(it) for it in sources)
@@ -33,5 +31,7 @@ def compare(
     if output is not None:
         with staged_folder(Path(output)) as stage:
             write_csv(comparison.table(), stage / SITES)
+            paths = [it.path for it in comparison.passes if it.path]
+            simulated = bool(paths) and is_simulated(Path(paths[0]))
             write_compare_page(comparison, stage / PAGE, simulated=simulated)
     return comparison

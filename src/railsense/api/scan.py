@@ -10,6 +10,7 @@ import polars as pl
 
 from railsense.api.arguments import PathLike, Paths, Scanning, as_paths, scan_options
 from railsense.api.model import Model, as_model
+from railsense.api.simulate import is_simulated
 from railsense.cores import cores
 from railsense.errors import RailsenseError, require
 from railsense.model.scorer import Scorer
@@ -67,14 +68,13 @@ def scan(
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
-    simulated: bool = False,
     **options: Unpack[Scanning],
 ) -> Batch:
     """Scan files and folders, and write the results into the folder `output`.
 
     Recordings that an earlier call with the same model, options and `output` has scanned are not
     scanned again. One that cannot be scanned is listed in `failures`; if none can be, this raises.
-    `scheduler` is the address of a Dask cluster. `simulated` makes the report say that the data is.
+    `scheduler` is the address of a Dask cluster.
     """
     checked, scorer, folder = scan_options(**options), as_model(model).scorer, Path(output)
     run = _runner(scorer, checked, jobs, scheduler)
@@ -83,6 +83,11 @@ def scan(
     # Read now, so that a fault in one of these is told once and not for every recording.
     _ = checked.placement.log, checked.placement.line, checked.placement.known_assets
     work = name_jobs(_find(as_paths(recordings)))
+    if len(work) > 1 and checked.placement.states_a_time:
+        raise RailsenseError(
+            f"--start gives one time, but there are {len(work)} recordings. Scan them one at a "
+            "time; or, if they have clocks of their own, give only the zone, as in --start +01:00."
+        )
     cache = Cache(folder, work, scorer, checked)
     batch = Batch(*gather(work, cache, run))
     tracks = Tracks(folder / LABELS, folder / FOLDER / "tracks")
@@ -93,7 +98,7 @@ def scan(
             scorer.card,
             stage,
             failures=batch.failures,
-            simulated=simulated,
+            simulated=is_simulated(work[0].path),
             reading=checked.reading,
         )
         tracks.spare_edited(stage / LABELS)

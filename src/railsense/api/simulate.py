@@ -15,7 +15,11 @@ WRITTEN = (
     "passes",
     "runs",
     "segments",
+    "model.railsense",
+    "scan",
+    "sites",
 )
+"""What `simulate` writes, and `demo` after it."""
 NOTICE = "SIMULATED.txt"
 """Says what the folder holds, and that simulating into it again overwrites nothing real."""
 
@@ -56,6 +60,11 @@ def simulate(
         encoding="utf-8",
     )
     return folder
+
+
+def is_simulated(recording: Path) -> bool:
+    """Return whether a file lies in a folder that `simulate` wrote."""
+    return any((folder / NOTICE).is_file() for folder in recording.resolve().parents)
 
 
 def _refuse_other_data(folder: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import polars as pl
 
 from railsense.api.arguments import PathLike, Paths, Reading, as_paths
-from railsense.api.simulate import NOTICE
+from railsense.api.simulate import is_simulated
 from railsense.cores import cores
 from railsense.errors import RailsenseError, lookup, warn
 from railsense.learning.dataset import Dataset
@@ -69,7 +69,7 @@ def study(
     dataset.require_two_classes("a study")
     options = Options(folder / STORE, window, classifiers, paper, seed, cores(jobs))
     page = (study_faults if kind == "faults" else study_contaminants)(dataset, options, **extra)
-    simulated = any((it / NOTICE).is_file() for it in dataset.examples[0].path.resolve().parents)
+    simulated = is_simulated(dataset.examples[0].path)
     with staged_folder(folder) as stage:
         write_study(page, stage, data_name=", ".join(map(str, sources)), simulated=simulated)
     results = page.results

@@ -34,10 +34,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _name in COMMANDS:
-    try:
-        _command = importlib.import_module(f"railsense.cli.{_name}").command
-    except ModuleNotFoundError:
-        continue
+    _command = importlib.import_module(f"railsense.cli.{_name}").command
     if isinstance(_command, typer.Typer):
         app.add_typer(_command, name=_name)
     else:

@@ -24,6 +24,9 @@ Recipe = Annotated[
     Option(metavar="NAME", help="auto, stft-cnn, or FEATURES-CLASSIFIER. [default: auto]"),
 ]
 Augment = Annotated[str | None, Option(metavar="ctgan", help="Add generated training rows.")]
+Steady = Annotated[
+    bool, Option("--steady", help="Take only two windows at top speed from each run.")
+]
 Normal = Annotated[str | None, Option(metavar="LABEL", help="The class that is ordinary track.")]
 Sensitivity = Annotated[
     float | None,

@@ -27,9 +27,7 @@ def command(
     ] = None,
     ctgan: Annotated[bool, Option(help="Faults: try generated rows too.")] = True,
     paper: Annotated[bool, Option(help="Run the paper's own protocol too.")] = True,
-    steady: Annotated[
-        bool, Option("--steady", help="Contaminants: cut two windows at top speed from each run.")
-    ] = False,
+    steady: options.Steady = False,
     epochs: Annotated[
         int | None, Option(metavar="N", min=1, help="Contaminants: the CNN's epochs. [default: 50]")
     ] = None,

@@ -15,8 +15,8 @@ DEPTH = 1e-8
 
 def band_corners(segment: int, count: int, top: float, knee: float = KNEE_BINS) -> Floats:
     """Return, in bins, where `count` bands start, peak and end. `top` is a share of the rate."""
-    ends = np.log1p(np.array([0.5, top * segment]) / knee)
-    return np.asarray(knee * np.expm1(np.linspace(*ends, count + 2)))
+    first, last = np.log1p(np.array([0.5, top * segment]) / knee)
+    return np.asarray(knee * np.expm1(np.linspace(first, last, count + 2)))
 
 
 @lru_cache(maxsize=64)

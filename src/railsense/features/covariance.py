@@ -54,4 +54,4 @@ def _log_covariance(series: Floats, least: float) -> Floats:
 def _soft_edges(length: int) -> Floats:
     """Return a Tukey window that slopes over an eighth at each end."""
     phase = (np.arange(length, dtype=np.float32) + 0.5) / length
-    return np.sin(np.pi / 2 * np.minimum(8 * np.minimum(phase, 1 - phase), 1)) ** 2
+    return np.asarray(np.sin(np.pi / 2 * np.minimum(8 * np.minimum(phase, 1 - phase), 1)) ** 2)

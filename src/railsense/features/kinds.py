@@ -108,7 +108,7 @@ def _cqt_settings(rate: float, length: int, channels: int) -> Settings:
 
 
 def _log_spectrogram(windows: Floats, rate: float, **settings: Any) -> Floats:
-    return np.log(spectrogram(windows, rate, **settings) + np.float32(1e-20))
+    return np.asarray(np.log(spectrogram(windows, rate, **settings) + np.float32(1e-20)))
 
 
 def _mean_over_time(transform: Callable[..., Floats]) -> Callable[..., Floats]:

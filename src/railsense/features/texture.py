@@ -55,7 +55,7 @@ def _modulation(swings: Floats) -> Floats:
     frames = swings.shape[-1]
     matrix = band_matrix(frames, max(1, min(MODULATION_BANDS, frames // 4)), 0.5, knee=1)
     depth = np.abs(np.fft.rfft(swings * taper(frames), norm="ortho"))
-    return np.log(in_bands(depth * depth, matrix) + 0.02)
+    return np.asarray(np.log(in_bands(depth * depth, matrix) + 0.02))
 
 
 def _tonality(power: Floats, levels: Floats, matrix: Floats) -> Floats:
@@ -63,7 +63,8 @@ def _tonality(power: Floats, levels: Floats, matrix: Floats) -> Floats:
     loudest = np.argsort(levels.mean(axis=-1), kind="stable")[:, -TONALITY_FRAMES:]
     chosen = np.arange(len(power))[:, None], loudest
     peakiness = (levels[chosen] - decibels(power[chosen]) @ matrix).clip(0)
-    return np.log(np.stack([peakiness.mean(axis=1), peakiness.std(axis=1)], axis=1) + 0.3)
+    summary = np.stack([peakiness.mean(axis=1), peakiness.std(axis=1)], axis=1)
+    return np.asarray(np.log(summary + 0.3))
 
 
 def impulsiveness(windows: Floats) -> Floats:

@@ -133,7 +133,7 @@ def _fisher(products: Floats, class_sums: Floats, counts: Floats) -> tuple[Float
     scatter[np.diag_indices_from(scatter)] = scatter.diagonal() / (1 - SHRINKAGE) + 1
     centre = means.mean(axis=1, keepdims=True)
     weights = _solve(scatter, counts.sum() * (means - centre))
-    return weights, -np.vecdot((means + centre) / 2, weights, axis=0)
+    return weights, -((means + centre) / 2 * weights).sum(axis=0)
 
 
 def _ridge(

@@ -13,6 +13,7 @@ from railsense.learning.table import Table
 
 def choose_folds(dataset: Dataset, table: Table, seed: int) -> tuple[Ints, str]:
     """Return each row's fold, and the split in words."""
+    folds: Ints
     stated = [example.fold for example in dataset.examples]
     if None not in stated and len(set(stated)) > 1:
         folds = np.unique(list(map(str, stated)), return_inverse=True)[1][table.examples]

@@ -42,11 +42,11 @@ class Graph:
         self._graph.initializer.extend(part.initializer)
         return str(part.output[-1].name)
 
-    def finish(self, probabilities: str, classes: int) -> bytes:
-        """Return the model whose output, `PROBABILITIES`, is that value as float32."""
-        cast = helper.make_node("Cast", [probabilities], [PROBABILITIES], to=TensorProto.FLOAT)
+    def finish(self, value: str, columns: int, name: str = PROBABILITIES) -> bytes:
+        """Return the model whose output, of that `name`, is that value as float32."""
+        cast = helper.make_node("Cast", [value], [name], to=TensorProto.FLOAT)
         self._graph.node.append(cast)
-        output = helper.make_tensor_value_info(PROBABILITIES, TensorProto.FLOAT, ["n", classes])
+        output = helper.make_tensor_value_info(name, TensorProto.FLOAT, ["n", columns])
         self._graph.output.append(output)
         opsets = [helper.make_opsetid(*opset) for opset in OPSETS.items()]
         model = helper.make_model(self._graph, opset_imports=opsets, ir_version=IR_VERSION)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from railsense.arrays import Bools, Floats, Ints
 from railsense.features.bands import band_corners
@@ -52,7 +53,7 @@ class _Metric:
 
     def distances(self, rows: Floats) -> Floats:
         white = (np.maximum(rows, self.floor) - self.origin) @ self.whitening
-        return np.min([np.linalg.norm(white - mean, axis=1) for mean in self.means], axis=0)
+        return np.asarray(cdist(white, self.means).min(axis=1))
 
 
 def steady_columns(spectrum: FeatureSpec, channels: int, width: int) -> Ints:
@@ -95,7 +96,7 @@ class Novelty:
         nearest = graph.add(
             "ReduceMin", graph.add("ReduceL2", offsets, axes=[2], keepdims=0), axes=[1]
         )
-        return graph.finish(graph.add("Div", nearest, np.float32(self.limit_)), 1)
+        return graph.finish(graph.add("Div", nearest, np.float32(self.limit_)), 1, "novelty")
 
 
 def _fit_robustly(versions: Floats, y: Ints) -> _Metric:

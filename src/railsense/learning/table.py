@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -48,7 +49,9 @@ class Table:
 
     def take(self, rows: Bools | Ints) -> "Table":
         """Return some of the rows."""
-        columns = {name: it[rows] for name, it in vars(self).items() if isinstance(it, np.ndarray)}
+        columns: dict[str, Any] = {
+            name: it[rows] for name, it in vars(self).items() if isinstance(it, np.ndarray)
+        }
         features = {kind: values[rows] for kind, values in self.features.items()}
         replays = {kind: values[rows] for kind, values in self.replays.items()}
         return replace(self, features=features, replays=replays, **columns)
@@ -133,6 +136,8 @@ class _Reader:
         for position, windows in labelled_windows(recording, examples, window_s, journey):
             prepared, start_s = adapter.prepare(windows), windows.starts / recording.rate
             speeds = journey.speeds(start_s, start_s + window_s)
+            if (stated_kmh := examples[position].speed_kmh) is not None:
+                speeds = np.nan_to_num(speeds, nan=stated_kmh / verdicts.KMH)
             standing = (speeds < STANDSTILL)[:, None]
             labelled = _labelled_views(adapter.views, examples[position].channel, recording)
             kept = prepared.usable & labelled & ~standing

@@ -9,27 +9,11 @@ from railsense.errors import RailsenseError, warn
 from railsense.learning.dataset import Dataset
 from railsense.learning.evaluation import Evaluation, cross_validate, evaluate_model
 from railsense.learning.fitting import Plan, fit_model
-from railsense.learning.recipes import AUTO, NOVELTY_KINDS, Recipe
+from railsense.learning.recipes import AUTO, NOVELTY_KINDS
 from railsense.learning.table import Table, explain_unusable, tabulate
 from railsense.model.scorer import Scorer
-from railsense.scanning.verdicts import check_sensitivity
 
 MIN_ORDINARY_WINDOWS = 10
-
-
-def make_plan(
-    recipe: Recipe,
-    dataset: Dataset,
-    *,
-    window_s: float | None,
-    sensitivity: float | None,
-    seed: int,
-) -> Plan:
-    """Settle the input that suits a data set and a recipe."""
-    wanted = dataset.input(window_s, recipe.window_s)
-    return Plan(
-        recipe, wanted, dataset.classes, dataset.normal, check_sensitivity(sensitivity), seed
-    )
 
 
 def train_model(plan: Plan, dataset: Dataset, jobs: int) -> Scorer:

@@ -26,6 +26,7 @@ _COLUMNS = {
     "start_s": ("starts", "start"),
     "end_s": ("ends", "end"),
     "channel": ("channel", "rail"),
+    "speed_kmh": ("speedkmh",),
 }
 _HEADER = {*_COLUMNS, "filename", "file name", "path", "class"}
 
@@ -43,6 +44,8 @@ class Example:
     end_s: float | None = None
     channel: str | None = None
     """The one rail that the label holds for; None for all."""
+    speed_kmh: float | None = None
+    """For a recording that states no speed of its own."""
 
 
 def read_examples(sources: Iterable[Path]) -> list[Example]:
@@ -176,7 +179,10 @@ def _example(row: Row) -> Example:
     fold = row["fold"].removesuffix(".0").removesuffix(",0") or None
     channel = row["channel"].lower()
     rail = None if channel in ("", "both", "all") else channel
-    return Example(_file(row), _tidy(row["label"]), row["run"], fold, start, end, rail)
+    speed = row.number("speed_kmh")
+    if (speed or 0) < 0:
+        raise row.error("speed_kmh must be 0 or more.")
+    return Example(_file(row), _tidy(row["label"]), row["run"], fold, start, end, rail, speed)
 
 
 def _file(row: Row) -> Path:

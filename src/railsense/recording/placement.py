@@ -59,9 +59,18 @@ class Placement:
         """Ask it `.at(start_m, end_m, latitude, longitude)` for the asset at a finding."""
         return read_assets(self.assets) if self.assets else Assets()
 
+    @property
+    def states_a_time(self) -> bool:
+        """Whether `start` is a moment, which can be true of one recording only."""
+        return isinstance(self._start, datetime)
+
+    @property
+    def _start(self) -> datetime | tzinfo | None:
+        return parse_start(self.start) if isinstance(self.start, str) else self.start
+
     def clock(self, recording: Recording) -> datetime | None:
         """Return when a recording began, by `start` or by its own clock."""
-        start = parse_start(self.start) if isinstance(self.start, str) else self.start
+        start = self._start
         if not isinstance(start, tzinfo):
             return start or recording.start
         if recording.start is None or recording.start.tzinfo is not None:

@@ -23,6 +23,7 @@ HEAVY_CLIPPING = 0.05
 
 _PARTS = 10
 _MIN_PART = 16
+_MIN_CLIPPED = 10
 _GLANCE = 499
 
 
@@ -74,4 +75,4 @@ def _clipped(samples: Floats, *, audio: bool) -> bool:
             held += int(count)
     if audio:  # A lossy codec smears the flat tops of clipped sound around full scale.
         held = max(held, int(np.count_nonzero(np.abs(np.abs(samples) - 1.01) < 0.03)))
-    return held >= HEAVY_CLIPPING * len(samples)
+    return held >= max(HEAVY_CLIPPING * len(samples), _MIN_CLIPPED)

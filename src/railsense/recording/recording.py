@@ -66,6 +66,8 @@ class Recording:
     """How the file was interpreted, for `inspect`."""
     problems: tuple[str, ...] = ()
     """What is wrong with the file itself, such as an unfinished header."""
+    stamped: bool = False
+    """Whether the samples carry times of their own, so that lost ones show as gaps."""
 
     def __post_init__(self) -> None:
         if not 0 < self.rate <= MAX_RATE_HZ:

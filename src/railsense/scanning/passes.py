@@ -33,6 +33,7 @@ class Pass:
     """One recording's account of the line."""
 
     name: str
+    path: str | None
     start: datetime | None
     direction: int
     """+1 or -1, whichever way most of it went."""
@@ -143,6 +144,7 @@ def _as_pass(visit: int, name: str, scan: Scan) -> Pass:
         stretches.setdefault(rail, []).append(rows.select("start_m", "end_m").to_numpy())
     return Pass(
         name,
+        scan.path,
         scan.start,
         -1 if (heard["direction"] < 0).sum() > len(heard) / 2 else 1,
         tuple(sightings),

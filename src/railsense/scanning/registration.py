@@ -40,7 +40,7 @@ class Reference:
         """Choose a pass that has a route if there is one, and a long one."""
         choice = [item for item in named if item[1].route] or named
         lengths = np.array([len(_course(scan)) for _, scan in choice])
-        return cls(*choice[np.argmax(lengths >= NEARLY * lengths.max())])
+        return cls(*choice[int(np.argmax(lengths >= NEARLY * lengths.max()))])
 
     def register(self, name: str, scan: Scan) -> Scan:
         """Return a scan with the reference's chainage; it has none where the two part ways."""

@@ -10,6 +10,9 @@ from railsense.arrays import Floats
 if TYPE_CHECKING:
     import polars as pl
 
+EXCERPTS = 100
+"""How many findings of a recording, or of a batch, keep their samples. So memory stays flat."""
+
 
 class WindowScore(NamedTuple):
     """One window of one rail or stack, or a stretch that no window covers."""

@@ -8,35 +8,35 @@ import polars as pl
 
 from railsense.errors import RailsenseError
 from railsense.model.scorer import Scorer
+from railsense.output import as_text
 from railsense.recording.placement import plan_journey
 from railsense.recording.recording import Recording
 from railsense.scanning.locate import locate, place_columns
 from railsense.scanning.options import ScanOptions
-from railsense.scanning.results import Finding, Scan, WindowScore, worst_first
+from railsense.scanning.results import EXCERPTS, Finding, Scan, WindowScore, worst_first
 from railsense.scanning.scanner import Scanner, Step
 from railsense.scanning.tables import WINDOW_COLUMNS, schema, scores_table
 from railsense.track.journey import Journey
 
-EXCERPTS = 100
-"""How many of a recording's findings keep their samples, so that memory stays flat."""
 ROWS_AT_A_TIME = 8192
 
 
 def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -> Scan:
     """Return a recording's located findings, and the score of each of its windows."""
+    recording = replace(recording, name=as_text(recording.name))
     placement, chosen = options.placement, options.reading.channels is not None
     journey = plan_journey(recording, placement)
     scanner = Scanner(scorer, recording, journey, sensitivity=options.sensitivity, chosen=chosen)
-    findings, tables = _Findings(), []
+    findings, tables, assets = _Findings(), [], placement.known_assets
     rows: list[WindowScore] = []
     for step in _steps(scanner, recording):
         rows += step.windows
         if len(rows) >= ROWS_AT_A_TIME:
             tables.append(scores_table(rows))
             rows = []
-        for event in step.events:
-            if event.event == "close":
-                findings.add(event.finding)
+        closed = [event.finding for event in step.events if event.event == "close"]
+        for finding in locate(closed, journey, assets) if len(assets) else closed:
+            findings.add(finding)
     tables.append(scores_table(rows))
     placed = [_placed(table, recording.name, journey) for table in tables if len(table)]
     if not placed:
@@ -44,11 +44,11 @@ def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -
     windows = pl.concat(placed)
     return Scan(
         recording.name,
-        tuple(worst_first(locate(findings.closed, journey, placement.known_assets))),
+        tuple(worst_first(locate(findings.closed, journey, assets))),
         windows,
         duration_s=windows["end_s"][-1],
         normal=scorer.card.normal,
-        path=str(recording.path.resolve()) if recording.path else None,
+        path=as_text(recording.path.resolve()) if recording.path else None,
         start=placement.clock(recording),
         basis=journey.basis,
         route=journey.route.digest if journey.route and journey.basis == "route" else None,
@@ -78,10 +78,10 @@ class _Findings:
 
     def __init__(self) -> None:
         self.closed: list[Finding] = []
-        self._with_excerpt: list[tuple[float, float, int]] = []
+        self._with_excerpt: list[tuple[bool, float, float, int]] = []
 
     def add(self, finding: Finding) -> None:
-        rank = finding.severity_db or 0, finding.confidence, len(self.closed)
+        rank = not finding.expected, finding.severity_db or 0, finding.confidence, len(self.closed)
         self.closed.append(finding)
         heapq.heappush(self._with_excerpt, rank)
         if len(self._with_excerpt) > EXCERPTS:

@@ -1,4 +1,4 @@
-"""Ways to read DATA that only the papers use: whole clips, and the steady-speed cut."""
+"""DATA as only the studies read it: whole clips, and a specimen of each class."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from railsense.arrays import Floats
-from railsense.errors import RailsenseError, warn
+from railsense.errors import RailsenseError
 from railsense.features.kinds import FeatureSpec, extract
 from railsense.learning.dataset import Dataset
 from railsense.learning.spans import labelled_windows
@@ -18,8 +18,6 @@ from railsense.progress import steps
 from railsense.recording import quality
 from railsense.recording.inputs import Adapter, Input
 from railsense.recording.labels import Example
-from railsense.recording.recording import Recording
-from railsense.recording.steady import steady_segments
 from railsense.recording.windows import MAX_SECONDS, MIN_SAMPLES
 from railsense.track.journey import Journey
 
@@ -85,41 +83,6 @@ def tabulate_clips(
         speed_kmh=unknown,
         unusable=unusable,
     )
-
-
-def steady_cut(dataset: Dataset, seconds: float) -> Dataset:
-    """Keep of each example only the segments at steady top speed; see `steady_segments`."""
-    segments = {
-        path: steady_segments(*_speeds(recording), seconds=seconds)
-        for path, recording in dataset.recordings.items()
-    }
-    examples = tuple(
-        replace(example, start_s=start_s, end_s=end_s)
-        for example in dataset.examples
-        for start_s, end_s in segments[example.path]
-        if (example.start_s or 0) <= start_s and end_s <= (example.end_s or end_s)
-    )
-    if not examples:
-        raise RailsenseError(
-            f"--steady found no run that holds its top speed for {1 + seconds:g} s. "
-            "Give it whole runs, or leave --steady out."
-        )
-    if brief := [str(path) for path, own in segments.items() if not own]:
-        warn(f"left out, as they do not hold their top speed for long enough: {', '.join(brief)}")
-    return replace(dataset, examples=examples)
-
-
-def _speeds(recording: Recording) -> tuple[Floats, Floats]:
-    sources = [recording.fixes, *(block.fixes for block in recording.blocks())]
-    fixes = [it for it in sources if it is not None and np.isfinite(it.speed).any()]
-    if not fixes:
-        raise RailsenseError(
-            f"{recording.name}: --steady needs a speed column with a unit. "
-            "State it with --units, as in speed=m/s, or leave --steady out."
-        )
-    time_s, speed = np.hstack([[it.time_s, it.speed] for it in fixes])
-    order = np.argsort(time_s)
-    return time_s[order], speed[order]
 
 
 def specimens(dataset: Dataset, table: Table, wanted: Input, *, whole: bool) -> dict[str, Floats]:

@@ -8,12 +8,12 @@ from railsense.features.kinds import plan
 from railsense.learning.dataset import Dataset
 from railsense.learning.recipes import STFT_CNN, find_recipe
 from railsense.learning.splits import FOLDS
+from railsense.learning.steady import SEGMENT_S, steady_cut
 from railsense.learning.table import Table, tabulate
 from railsense.recording.inputs import Input
 from railsense.recording.recording import AXES
-from railsense.recording.steady import SEGMENT_S
 from railsense.studies import charts, signals, tables
-from railsense.studies.clips import specimens, steady_cut
+from railsense.studies.clips import specimens
 from railsense.studies.conduct import Options, choose, conduct, facts
 from railsense.studies.page import Page, Plate
 from railsense.studies.protocols import BY_RUN, Design, Scheme

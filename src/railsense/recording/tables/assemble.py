@@ -144,6 +144,7 @@ def plan_reading(table: Table, options: ReadOptions) -> tuple[Reading, Recording
         start=(timebase and timebase.date(clock.origin)) or table.start,
         assumptions=(*table.assumptions, *notes, *layout.assumptions),
         problems=(*layout.problems, *unused_rate(options, clock.rate)),
+        stamped=timebase is not None,
     )
     return reading, recording
 

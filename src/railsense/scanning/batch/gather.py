@@ -6,13 +6,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from railsense.errors import RailsenseError, warn
+from railsense.output import as_text
 from railsense.progress import steps
 from railsense.scanning.batch.cache import Cache
 from railsense.scanning.batch.worker import Job, Outcome, Scanned
-from railsense.scanning.results import Finding, Scan, worst_first
+from railsense.scanning.results import EXCERPTS, Finding, Scan, worst_first
 
-EXCERPTS = 100
-"""How many findings of a whole batch keep their samples."""
 TOLD = 20
 """How many failures are listed when every recording fails, most likely for one cause."""
 
@@ -44,7 +43,7 @@ def gather(jobs: Sequence[Job], cache: Cache, run: Runner) -> Gathered:
                 else:
                     cache.save(shelf.add(outcome))
     done = [shelf.scanned[job.name] for job in jobs if job.name not in failures]
-    messages = tuple(failures[job.name] for job in jobs if job.name in failures)
+    messages = tuple(as_text(failures[job.name]) for job in jobs if job.name in failures)
     if not done:
         rest = [f"and {len(messages) - TOLD} more."] if len(messages) > TOLD else []
         raise RailsenseError("\n".join([*messages[:TOLD], *rest]))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from railsense.output import as_text
 from railsense.scanning.batch.worker import Job
 
 
@@ -26,7 +27,6 @@ def name_jobs(paths: Iterable[Path]) -> list[Job]:
 
 
 def _tails(path: Path) -> list[str]:
-    """Return `c`, `b/c`, `a/b/c` and `/a/b/c`, with bytes that are no text written as escapes."""
-    text = os.fsencode(os.path.abspath(path)).decode(errors="backslashreplace")
-    parts = Path(text).parts
+    """Return `c`, `b/c`, `a/b/c` and `/a/b/c`."""
+    parts = Path(as_text(os.path.abspath(path))).parts
     return [Path(*parts[first:]).as_posix() for first in reversed(range(len(parts)))]

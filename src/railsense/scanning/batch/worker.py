@@ -12,6 +12,7 @@ from polars.exceptions import PanicException
 
 from railsense.errors import RailsenseError, RailsenseWarning
 from railsense.model.scorer import Scorer
+from railsense.output import as_text
 from railsense.recording.formats import open_recording
 from railsense.recording.recording import Block, Recording
 from railsense.scanning.blas import one_blas_thread
@@ -83,7 +84,10 @@ def scan_job(
     except (Exception, PanicException) as error:
         return job.failure(error)
     with_excerpt = (at for at, finding in enumerate(scan.findings) if finding.excerpt is not None)
-    once = tuple(dict.fromkeys(map(job.as_given, messages)))
+    once = tuple(dict.fromkeys(as_text(job.as_given(message)) for message in messages))
+    # The warnings hold the file's own problems, and those that only showed while it was read.
+    problems = (message.removeprefix(f"{as_text(job.given)}: ") for message in once)
+    scan = replace(scan, problems=tuple(problems))
     return Scanned(scan, once, tuple(with_excerpt), bool(scan.normal_excerpts))
 
 

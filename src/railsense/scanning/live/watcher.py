@@ -151,7 +151,7 @@ class _Run:
         if placement.gps and logged is None:
             stated = placement.clock(recording) if placement.start else None
             self._receiver = Receiver(placement.gps, stated)
-        self._timed = any(note.startswith("time is column") for note in recording.assumptions)
+        self._timed = recording.stamped
         self._lost = 0
 
     def push(self, block: Block) -> Step:

@@ -51,9 +51,9 @@ def _write_clips(folder: Path, count: int, seconds: float, rng: np.random.Genera
         file = f"clips/{clip.label}/{clip.label}_{number % count + 1:03}.wav"
         sound = listen(clip.ride, clip.faults, clip.conditions, int(rng.integers(2**32)))
         _write_wav(folder / file, sound, seconds)
-        rows.append(
-            {"file": file, "label": clip.label, "run": clip.run, "channel": clip.channel or None}
-        )
+        speed_kmh = round(3.6 * float(np.ptp(clip.ride.chainage_m)) / seconds, 1)
+        labels = {"label": clip.label, "run": clip.run, "channel": clip.channel or None}
+        rows.append({"file": file, **labels, "speed_kmh": speed_kmh})
     write_csv(pl.DataFrame(rows, infer_schema_length=None), folder / "manifest.csv")
 
 

@@ -8,9 +8,9 @@ import polars as pl
 
 from railsense.arrays import to_samples
 from railsense.errors import RailsenseError
+from railsense.learning.steady import steady_segments
 from railsense.output import staged_folder
 from railsense.progress import steps
-from railsense.recording.steady import steady_segments
 from railsense.simulation.rig.dynamics import FRICTION, RATE
 from railsense.simulation.rig.runs import CHANNELS, Patch, Run, simulate_run
 from railsense.spreadsheet import write_csv

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from railsense.recording.steady import steady_segments
+from railsense.learning.steady import steady_segments
 
 TIME = np.arange(0, 20, 0.1)
 
