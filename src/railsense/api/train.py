@@ -44,7 +44,7 @@ def train(
     With several classes, `model.card.scores` is the cross-validated evaluation. With recordings
     of ordinary track alone, the model reports departures from it as `unknown`.
     """
-    model = Model(training.train_model(*_plan(data, **options), cores(jobs)))
+    model = Model(training.train_model(*_plan(data, cores(jobs), **options)))
     if output is not None:
         model.save(output)
     return model
@@ -59,12 +59,13 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate a recipe by run, or test `model` on data that is new to it."""
     if model is None:
-        return training.evaluate_recipe(*_plan(data, **options), cores(jobs))
+        return training.evaluate_recipe(*_plan(data, cores(jobs), **options))
     return _test(as_model(model).scorer, data, cores(jobs), **options)
 
 
 def _plan(
     data: Paths,
+    jobs: int,
     *,
     recipe: str | None = None,
     augment: str | None = None,
@@ -79,7 +80,7 @@ def _plan(
     chosen, sensitivity = find_recipe(recipe, augment), check_sensitivity(sensitivity)
     dataset = Dataset.read(as_paths(data), ReadOptions.parse(**reading), normal=normal)
     wanted = dataset.input(window, chosen.window_s)
-    plan = Plan(chosen, wanted, dataset.classes, dataset.normal, sensitivity, seed)
+    plan = Plan(chosen, wanted, dataset.classes, dataset.normal, sensitivity, seed, jobs)
     return plan, _refined(dataset, wanted.window_s, speed, steady)
 
 

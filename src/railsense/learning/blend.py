@@ -1,6 +1,7 @@
 """The classifier of recipe `auto`: cheap candidates, blended by how they do on held-out runs."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -10,12 +11,14 @@ from sklearn.preprocessing import StandardScaler
 
 from railsense.arrays import Floats, Ints
 from railsense.learning.calibration import fit_sharpness
-from railsense.learning.discriminant import LANDMARKS, fit_discriminant
+from railsense.learning.discriminant import Discriminant, fit_discriminant
 from railsense.learning.export import append
 from railsense.learning.graph import FEATURES, Graph
 from railsense.learning.splits import NEVER_HELD_OUT, deal_runs
 
 INNER_FOLDS = 4
+MOST_LANDMARKS = 2000
+"""The training rows that a kernel compares a window with. This cap keeps training linear."""
 LEAST_SHARE = 0.05
 """A candidate with less of the blend is not worth its time in a scan."""
 
@@ -32,6 +35,7 @@ class Blend:
 
     candidates: Mapping[str, Candidate]
     seed: int = 0
+    jobs: int = 1
 
     def fit(self, X: Floats, y: Ints, groups: Ints, replays: Floats) -> Self:
         """Fit to rows `X` and their `replays`, (rows, replays, columns). `groups` are the runs."""
@@ -41,11 +45,14 @@ class Blend:
         self.scaler_ = StandardScaler().fit(rows)
         self.scaler_.transform(rows, copy=False)
         folds = deal_runs(y, groups, INNER_FOLDS, self.seed)
-        landmarks = rows[self._pick_landmarks(y.repeat(versions.shape[1]))]
-        fits = [
-            fit_discriminant(versions, y, folds, columns, landmarks if kernel else None)
-            for columns, kernel in self.candidates.values()
-        ]
+        landmarks = rows[self._pick_landmarks(y, versions.shape[1])]
+
+        def fit_one(candidate: Candidate) -> tuple[Discriminant, Floats]:
+            marks = landmarks if candidate.kernel else None
+            return fit_discriminant(versions, y, folds, candidate.columns, marks)
+
+        with ThreadPoolExecutor(self.jobs) as pool:
+            fits = list(pool.map(fit_one, self.candidates.values()))
         tested = folds != NEVER_HELD_OUT
         # Where nothing can be held out, the fit itself gives each candidate's scale.
         scores = np.stack(
@@ -77,11 +84,12 @@ class Blend:
         scores = [member.append_to(graph, rows, weight) for member, weight in self.members_]
         return graph.finish(graph.add("Softmax", graph.add("Sum", *scores)), len(self.classes_))
 
-    def _pick_landmarks(self, y: Ints) -> Ints:
-        """Draw rows so that a rare class gets more than its share."""
-        chance = np.bincount(y)[y] ** -0.5
+    def _pick_landmarks(self, y: Ints, versions: int) -> Ints:
+        """Draw up to two rows for each window, so that a rare class gets more than its share."""
+        chance = np.bincount(y)[y].repeat(versions) ** -0.5
+        count = min(MOST_LANDMARKS, min(2, versions) * len(y))
         rng = np.random.default_rng(self.seed)
-        return rng.choice(len(y), min(LANDMARKS, len(y)), replace=False, p=chance / chance.sum())
+        return rng.choice(len(chance), count, replace=False, p=chance / chance.sum())
 
 
 def _shares(scores: Floats, y: Ints, runs: Ints, sizes: Sequence[int]) -> Floats:

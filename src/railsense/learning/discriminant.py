@@ -17,7 +17,6 @@ from railsense.learning.splits import held_out
 
 SHRINKAGE = 0.2
 """Of the linear discriminant's covariance, towards its diagonal."""
-LANDMARKS = 2000
 KERNEL_WIDTH = 0.5
 KERNEL_RIDGE = 0.05
 ROUNDING = 1e-4
@@ -148,5 +147,6 @@ def _ridge(
 
 
 def _solve(matrix: Floats, targets: Floats) -> Floats:
-    factor = linalg.cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-    return np.asarray(linalg.cho_solve(factor, targets, check_finite=False))
+    # NumPy's factorisation lets other threads run meanwhile.
+    upper = np.linalg.cholesky(matrix).T
+    return np.asarray(linalg.cho_solve((upper, False), targets, check_finite=False))

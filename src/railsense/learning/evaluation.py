@@ -89,9 +89,10 @@ def _evaluate(
         scores = scorer.score_features(rows.features)
         probabilities[test], tested[test] = scores.probabilities, True
         tops, strangeness = scores.probabilities.argmax(axis=1), scores.novelty * card.sensitivity
-        for top, strange, kmh in zip(tops, strangeness, rows.speed_kmh, strict=True):
+        columns = tops, scores.probabilities.max(axis=1), strangeness, rows.speed_kmh
+        for top, probability, strange, kmh in zip(*columns, strict=True):
             doubt = verdicts.doubt_about_speed(card, None if np.isnan(kmh) else kmh)
-            labels.append(verdicts.judge(card, top, 1.0, strange, doubt).label)
+            labels.append(verdicts.judge(card, top, probability, strange, doubt).label)
         chosen.append(card.chosen)
         events.add(scorer, test)
 

@@ -37,6 +37,7 @@ class Plan:
     normal: str | None
     sensitivity: float = 1.0
     seed: int = 0
+    jobs: int = 1
 
     @property
     def classifier_input(self) -> tuple[str, ...]:
@@ -75,7 +76,7 @@ def _fit_classifier(plan: Plan, table: Table, runs: Ints) -> Blend | Calibrated:
             if set(taken) & set(kinds)
         }
         replays = side_by_side(table.replays, kinds)
-        return Blend(candidates, plan.seed).fit(rows, table.y, runs, replays)
+        return Blend(candidates, plan.seed, plan.jobs).fit(rows, table.y, runs, replays)
 
     def train(X: Floats, y: Ints, groups: Ints) -> BaseEstimator:
         estimator = recipe.build(plan.input, plan.seed)
@@ -136,7 +137,8 @@ def _check_export(
     """Refuse a model whose graphs do not give the answers of what was fitted."""
     scores = scorer.score_features(table.features)
     expected = novelty.score_samples(side_by_side(table.features, NOVELTY_KINDS))
-    agree = np.isclose(scores.novelty, expected, rtol=1e-2, atol=1e-2)
+    of_top = expected[np.arange(len(table)), scores.probabilities.argmax(axis=1)]
+    agree = np.isclose(scores.novelty, of_top, rtol=1e-2, atol=1e-2)
     if classifier is not None:
         rows = side_by_side(table.features, scorer.card.classifier_input)
         agree &= np.abs(scores.probabilities - classifier.predict_proba(rows)).max(axis=1) < 0.01

@@ -1,4 +1,4 @@
-"""How unlike the training data a window is, on a scale where 1 is the limit of the familiar."""
+"""How unlike each class a window is, on a scale where 1 is the limit of the familiar."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from railsense.arrays import Bools, Floats, Ints
+from railsense.arrays import Floats, Ints
 from railsense.features.bands import band_corners
 from railsense.features.kinds import FeatureSpec
 from railsense.learning.graph import FEATURES, Graph
@@ -20,17 +20,18 @@ FLOOR_MARGIN = 3.0
 """A band this many dB quieter than training ever was is empty; how much emptier means nothing."""
 STEADY_TOP = 0.37
 """As a share of the rate."""
+PRIOR_ROWS = 20
 SHRINKAGE = 0.1
 LEAST_SCALE = 0.05
 SPREADS = 2.0
-LEAST_LIMIT = 1.5
+LEAST_LIMIT = 1.7
 """As a multiple of the median distance of held-out runs."""
 UNTESTED_LIMIT = 3.0
 
 
 @dataclass(frozen=True)
 class _Metric:
-    """Mahalanobis distance, per column, to the nearest class at the nearest range of speed."""
+    """Mahalanobis distance, per column, to one class at its nearest range of speed."""
 
     floor: Floats
     origin: Floats
@@ -38,22 +39,29 @@ class _Metric:
     means: Floats
 
     @classmethod
-    def of(cls, versions: Floats, y: Ints, floor: Floats) -> "_Metric":
-        """Fit to rows (n, versions, columns); each version is one range of replayed speed."""
-        versions = np.maximum(versions, floor)
-        labels, y = np.unique(y, return_inverse=True)
-        means = np.stack([versions[y == label].mean(axis=0) for label in range(len(labels))])
-        residuals = (versions - means[y]).reshape(-1, versions.shape[-1])
-        covariance = (residuals.T @ residuals / len(residuals)).astype(np.float64)
+    def of(cls, versions: Floats, floor: Floats, prior: Floats | None) -> "_Metric":
+        """Fit to rows (n, versions, columns); each version is one range of replayed speed.
+
+        A class with few rows leans on `prior`, the covariance that all classes share.
+        """
+        means = versions.mean(axis=0)
+        covariance = _covariance(versions - means)
+        if prior is not None:
+            covariance += (prior - covariance) * PRIOR_ROWS / (PRIOR_ROWS + len(versions))
         scale = np.diag(covariance.diagonal() + LEAST_SCALE**2)
         root = np.linalg.cholesky(len(scale) * ((1 - SHRINKAGE) * covariance + SHRINKAGE * scale))
-        means = means.reshape(-1, len(scale))
         origin, whitening = means.mean(axis=0), np.linalg.inv(root).T.astype(np.float32)
         return cls(floor, origin, whitening, (means - origin) @ whitening)
 
     def distances(self, rows: Floats) -> Floats:
         white = (np.maximum(rows, self.floor) - self.origin) @ self.whitening
         return np.asarray(cdist(white, self.means).min(axis=1))
+
+    def append_to(self, graph: Graph, rows: str) -> str:
+        centred = graph.add("Sub", graph.add("Max", rows, self.floor), self.origin)
+        white = graph.add("Unsqueeze", graph.add("MatMul", centred, self.whitening), [1])
+        distances = graph.add("ReduceL2", graph.add("Sub", white, self.means), axes=[2], keepdims=0)
+        return graph.add("ReduceMin", distances, axes=[1])
 
 
 def steady_columns(spectrum: FeatureSpec, channels: int, width: int) -> Ints:
@@ -68,7 +76,10 @@ def steady_columns(spectrum: FeatureSpec, channels: int, width: int) -> Ints:
 
 @dataclass
 class Novelty:
-    """Distance to the nearest class, as a multiple of a limit that held-out runs set."""
+    """The distance to each class, as a multiple of a limit that its held-out runs set.
+
+    Each class has its own shape and limit, so a varied fault does not loosen normal track's.
+    """
 
     columns: Ints
     """Those that count."""
@@ -77,52 +88,60 @@ class Novelty:
     def fit(self, X: Floats, y: Ints, groups: Ints, replays: Floats) -> Self:
         """Fit to rows `X` and their `replays`, (rows, replays, columns). `groups` are the runs."""
         versions = np.concatenate([X[:, None], replays], axis=1)[..., self.columns]
-        held = [
-            _fit_robustly(versions[~test], y[~test]).distances(versions[test, 0])
-            for test in held_out(deal_runs(y, groups, FOLDS, self.seed))
-        ]
-        self.limit_ = _limit(np.concatenate(held)) if held else UNTESTED_LIMIT
-        self.metric_ = _fit_robustly(versions, y)
+        held = np.full(len(y), np.nan)
+        for test in held_out(deal_runs(y, groups, FOLDS, self.seed)):
+            for label, metric in enumerate(_fit_classes(versions[~test], y[~test])):
+                held[test & (y == label)] = metric.distances(versions[test & (y == label), 0])
+        self.metrics_ = _fit_classes(versions, y)
+        self.limits_ = np.float32([_limit(held[y == label]) for label in np.unique(y)])
         return self
 
     def score_samples(self, X: Floats) -> Floats:
-        return self.metric_.distances(X[:, self.columns]) / self.limit_
+        """Return (rows, classes)."""
+        distances = [metric.distances(X[:, self.columns]) for metric in self.metrics_]
+        return np.asarray(np.column_stack(distances) / self.limits_)
 
     def to_onnx(self, width: int) -> bytes:
-        graph, metric = Graph(width), self.metric_
-        rows = graph.add("Max", graph.add("Gather", FEATURES, self.columns, axis=1), metric.floor)
-        white = graph.add("MatMul", graph.add("Sub", rows, metric.origin), metric.whitening)
-        offsets = graph.add("Sub", graph.add("Unsqueeze", white, [1]), metric.means)
-        nearest = graph.add(
-            "ReduceMin", graph.add("ReduceL2", offsets, axes=[2], keepdims=0), axes=[1]
+        graph = Graph(width)
+        rows = graph.add("Gather", FEATURES, self.columns, axis=1)
+        distances = graph.add(
+            "Concat", *(it.append_to(graph, rows) for it in self.metrics_), axis=1
         )
-        return graph.finish(graph.add("Div", nearest, np.float32(self.limit_)), 1, "novelty")
+        return graph.finish(graph.add("Div", distances, self.limits_), len(self.limits_), "novelty")
 
 
-def _fit_robustly(versions: Floats, y: Ints) -> _Metric:
+def _fit_classes(versions: Floats, y: Ints) -> list[_Metric]:
+    floor = (np.percentile(versions[:, 0], 2, axis=0) - FLOOR_MARGIN).astype(np.float32)
+    classes = [np.maximum(versions[y == label], floor) for label in np.unique(y)]
+    residuals = [own - own.mean(axis=0) for own in classes]
+    prior = _covariance(np.concatenate(residuals)) if len(classes) > 1 else None
+    return [_fit_robustly(own, floor, prior) for own in classes]
+
+
+def _fit_robustly(versions: Floats, floor: Floats, prior: Floats | None) -> _Metric:
+    """Start from the rows nearest to the class's medians; then add those that fit in with them."""
     rows = versions[:, 0]
-    floor = (np.percentile(rows, 2, axis=0) - FLOOR_MARGIN).astype(np.float32)
-    kept = _core(rows, y)
-    distances = _Metric.of(versions[kept], y[kept], floor).distances(rows)
-    kept |= distances < READMITTED * np.median(distances)
-    return _Metric.of(versions[kept], y[kept], floor)
+    offsets = np.abs(rows - np.median(rows, axis=0))
+    rough = np.linalg.norm(offsets / (np.median(offsets, axis=0) + LEAST_SCALE), axis=1)
+    kept = rough <= np.quantile(rough, CORE, method="higher")
+    distances = _Metric.of(versions[kept], floor, prior).distances(rows)
+    return _Metric.of(
+        versions[kept | (distances < READMITTED * np.median(distances))], floor, prior
+    )
 
 
-def _core(rows: Floats, y: Ints) -> Bools:
-    """Mark the rows that lie nearest to their class's medians."""
-    core = np.zeros(len(y), bool)
-    for label in np.unique(y):
-        offsets = np.abs(rows[y == label] - np.median(rows[y == label], axis=0))
-        distance = np.linalg.norm(offsets / (np.median(offsets, axis=0) + LEAST_SCALE), axis=1)
-        core[y == label] = distance <= np.quantile(distance, CORE, method="higher")
-    return core
+def _covariance(residuals: Floats) -> Floats:
+    flat = residuals.reshape(-1, residuals.shape[-1])
+    return np.asarray(flat.T @ flat / len(flat), np.float64)
 
 
 def _limit(distances: Floats) -> float:
     """Return the distance that held-out windows seldom exceed.
 
-    Faults and odd runs can raise the 98th percentile at will, so the limit is also held to a few
+    Faults and odd runs can raise the 99th percentile at will, so the limit is also held to a few
     spreads above the median, with the spread read below the median, where they do not reach.
     """
-    low, median, high = np.percentile(distances + 1e-3, [16, 50, 98])
+    if np.isnan(distances).any():
+        return UNTESTED_LIMIT
+    low, median, high = np.percentile(distances + 1e-3, [16, 50, 99])
     return float(max(LEAST_LIMIT * median, min(high, median * (median / low) ** SPREADS)))

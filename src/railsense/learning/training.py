@@ -1,6 +1,7 @@
 """From a data set to a model or an evaluation."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,28 +17,28 @@ from railsense.model.scorer import Scorer
 MIN_ORDINARY_WINDOWS = 10
 
 
-def train_model(plan: Plan, dataset: Dataset, jobs: int) -> Scorer:
+def train_model(plan: Plan, dataset: Dataset) -> Scorer:
     """Fit a model to all the data. With several classes, its card has the cross-validated score."""
     if plan.recipe.name != AUTO:
         dataset.require_two_classes(f"the recipe {plan.recipe.name}")
     if len(plan.classes) == 1:
         plan = replace(plan, recipe=replace(plan.recipe, kinds=NOVELTY_KINDS))
-    table = _training_table(plan, dataset, jobs)
+    table = _training_table(plan, dataset)
     if len(plan.classes) == 1 and len(table) < MIN_ORDINARY_WINDOWS:
         raise RailsenseError(
             f"the data has one class and {len(table)} usable windows. Learning ordinary track "
             f"needs at least {MIN_ORDINARY_WINDOWS}, and better several runs of a few minutes."
         )
-    with threadpool_limits(jobs):
+    with _threads(plan):
         scores = cross_validate(plan, dataset, table) if len(plan.classes) > 1 else None
         return fit_model(plan, table, scores.to_dict() if scores else None)
 
 
-def evaluate_recipe(plan: Plan, dataset: Dataset, jobs: int) -> Evaluation:
+def evaluate_recipe(plan: Plan, dataset: Dataset) -> Evaluation:
     """Cross-validate a recipe."""
     dataset.require_two_classes("an evaluation")
-    table = _training_table(plan, dataset, jobs)
-    with threadpool_limits(jobs):
+    table = _training_table(plan, dataset)
+    with _threads(plan):
         scores = cross_validate(plan, dataset, table)
     if scores is None:
         raise RailsenseError(
@@ -57,10 +58,17 @@ def evaluate_trained(scorer: Scorer, dataset: Dataset, seed: int, jobs: int) -> 
     return evaluate_model(scorer, dataset, table, seed)
 
 
-def _training_table(plan: Plan, dataset: Dataset, jobs: int) -> Table:
+def _threads(plan: Plan) -> Any:
+    """BLAS threads wait by spinning, which is ruinous on a busy machine; fits run side by side."""
+    return threadpool_limits({"blas": 1, "openmp": plan.jobs})
+
+
+def _training_table(plan: Plan, dataset: Dataset) -> Table:
     recipe = plan.recipe
     specs = recipe.specs(plan.input)
-    table = tabulate(dataset, plan.input, specs, replays=recipe.replays, seed=plan.seed, jobs=jobs)
+    table = tabulate(
+        dataset, plan.input, specs, replays=recipe.replays, seed=plan.seed, jobs=plan.jobs
+    )
     for label in np.setdiff1d(dataset.y, table.y):
         explanation = explain_unusable(table.unusable, plan.input.window_s)
         raise RailsenseError(f"the class {dataset.classes[label]!r} {explanation}")

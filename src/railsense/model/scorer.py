@@ -22,7 +22,7 @@ class Scores:
     probabilities: Floats
     """Shape (windows, classes)."""
     novelty: Floats
-    """Distance from the training data; at sensitivity 1, a window above 1 is unknown."""
+    """Distance from the top class's training data; at sensitivity 1, a window above 1 is unknown."""
     levels: Floats
     """Band levels in dB, shape (windows, bands)."""
 
@@ -61,7 +61,8 @@ class Scorer:
             probabilities = self._run(CLASSIFIER, rows)
         else:
             probabilities = np.ones_like(novelty)
-        return Scores(probabilities, novelty[:, 0], features[LEVELS])
+        of_top = novelty[np.arange(len(novelty)), probabilities.argmax(axis=1)]
+        return Scores(probabilities, of_top, features[LEVELS])
 
     def _run(self, name: str, rows: Floats) -> Floats:
         result: Floats = self._sessions[name].run(None, {"features": rows})[0]

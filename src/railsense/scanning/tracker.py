@@ -11,6 +11,8 @@ from railsense.scanning.results import Event, WindowScore
 from railsense.scanning.stretch import Heard, Stretch
 
 CONFIDENT = 0.8
+CONFIDENTLY_UNKNOWN = 0.975
+"""Higher, since half a fault is unlike any whole one: 2.5 times the limit of the familiar."""
 NORMAL_MEMORY = 20
 """Severity is measured against about this many of the latest normal windows."""
 
@@ -87,7 +89,7 @@ class Tracker:
 
 
 def _confident(score: WindowScore) -> bool:
-    return (score.confidence or 0) >= CONFIDENT
+    return (score.confidence or 0) >= (CONFIDENTLY_UNKNOWN if score.label == UNKNOWN else CONFIDENT)
 
 
 def _anchors(score: WindowScore) -> bool:
