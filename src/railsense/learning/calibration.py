@@ -1,6 +1,5 @@
 """Confidence that is fitted on held-out runs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Self
@@ -8,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 from railsense.arrays import Floats, Ints
 from railsense.learning.export import append
@@ -40,24 +39,24 @@ def fit_sharpness(scores: Floats, y: Ints) -> float:
 class Calibrated:
     """A classifier whose probabilities are sharpened or flattened. Its top class never changes.
 
-    `train` fits a new estimator to rows, labels and runs. `trials` is how many inner folds are
-    held out, each at the cost of one more fit; one that would leave a class with fewer than
-    `min_rows` is passed over.
+    `trials` is how many inner folds are held out, each at the cost of one more fit; one that would
+    leave a class with fewer than `min_rows` is passed over.
     """
 
-    train: Callable[[Floats, Ints, Ints], BaseEstimator]
+    estimator: BaseEstimator
     trials: int = INNER_FOLDS
     min_rows: int = 1
     seed: int = 0
 
-    def fit(self, X: Floats, y: Ints, groups: Ints) -> Self:
-        self.estimator_ = self.train(X, y, groups)
+    def fit(self, X: Floats, y: Ints, groups: Ints, *, fitted: BaseEstimator | None = None) -> Self:
+        """`groups` are the runs. `fitted` stands in for the estimator's fit to all the rows."""
+        self.estimator_ = clone(self.estimator).fit(X, y) if fitted is None else fitted
         self.classes_ = np.unique(y)
         tests = held_out(deal_runs(y, groups, INNER_FOLDS, self.seed))
         feasible = (test for test in tests if np.bincount(y[~test]).min() >= self.min_rows)
         scores, truths = [], []
         for test in islice(feasible, self.trials):
-            trial = self.train(X[~test], y[~test], groups[~test])
+            trial = clone(self.estimator).fit(X[~test], y[~test])
             scores.append(np.log(trial.predict_proba(X[test]) + FLOOR))
             truths.append(y[test])
         self.sharpness_ = 1.0

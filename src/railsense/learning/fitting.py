@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from railsense import __version__
 from railsense.arrays import Floats, Ints
 from railsense.errors import RailsenseError
+from railsense.learning.augment import Augmented
 from railsense.learning.blend import Blend, Candidate
 from railsense.learning.calibration import INNER_FOLDS, Calibrated
 from railsense.learning.novelty import Novelty, steady_columns
@@ -40,6 +40,10 @@ class Plan:
     jobs: int = 1
 
     @property
+    def normal_index(self) -> int | None:
+        return None if self.normal is None else self.classes.index(self.normal)
+
+    @property
     def classifier_input(self) -> tuple[str, ...]:
         return self.recipe.kinds_for(self.input) if len(self.classes) > 1 else ()
 
@@ -50,7 +54,7 @@ def fit_model(plan: Plan, table: Table, scores: dict[str, Any] | None = None) ->
     rows, replays = (side_by_side(it, NOVELTY_KINDS) for it in (table.features, table.replays))
     spectrum = next(spec for spec in plan.recipe.specs(plan.input) if spec.kind == LEVELS)
     columns = steady_columns(spectrum, plan.input.stacked, rows.shape[1])
-    novelty = Novelty(columns, plan.seed).fit(rows, table.y, runs, replays)
+    novelty = Novelty(columns, plan.normal_index, plan.seed).fit(rows, table.y, runs, replays)
     graphs = {NOVELTY: novelty.to_onnx(rows.shape[1])}
     classifier = _fit_classifier(plan, table, runs) if plan.classifier_input else None
     if classifier is not None:
@@ -78,22 +82,22 @@ def _fit_classifier(plan: Plan, table: Table, runs: Ints) -> Blend | Calibrated:
         replays = side_by_side(table.replays, kinds)
         return Blend(candidates, plan.seed, plan.jobs).fit(rows, table.y, runs, replays)
 
-    def train(X: Floats, y: Ints, groups: Ints) -> BaseEstimator:
-        estimator = recipe.build(plan.input, plan.seed)
-        if not recipe.ctgan:
-            return estimator.fit(X, y)
-        from railsense.learning.augment import Augmented
-
-        return Augmented(estimator, seed=plan.seed).fit(X, y, groups)
-
-    trials = 1 if recipe.deep else INNER_FOLDS
-    return Calibrated(train, trials, recipe.min_rows, plan.seed).fit(rows, table.y, runs)
+    estimator = recipe.build(plan.input, plan.seed)
+    # The inner fits that calibrate are made without generated rows, which would take minutes.
+    calibrated = Calibrated(
+        estimator, 1 if recipe.network else INNER_FOLDS, recipe.min_rows, plan.seed
+    )
+    if not recipe.ctgan:
+        return calibrated.fit(rows, table.y, runs)
+    names = np.array(plan.classes)[table.y]  # sorted as their numbers are, and fit for messages
+    augmented = Augmented(estimator, seed=plan.seed).fit(rows, names, runs)
+    return calibrated.fit(rows, table.y, runs, fitted=augmented)
 
 
 def _card(
     plan: Plan, table: Table, classifier: Blend | Calibrated | None, scores: dict[str, Any] | None
 ) -> Card:
-    normal = table.y == plan.classes.index(plan.normal) if plan.normal is not None else None
+    normal = table.features[LEVELS][table.y == plan.normal_index]
     estimator = getattr(classifier, "estimator_", None)
     chosen = getattr(classifier, "shares_", {})
     if plan.recipe.ctgan:
@@ -110,7 +114,7 @@ def _card(
         novelty_input=NOVELTY_KINDS,
         classes=plan.classes,
         normal=plan.normal,
-        normal_levels=None if normal is None else normal_levels(table.features[LEVELS][normal]),
+        normal_levels=normal_levels(normal) if len(normal) else None,
         speeds_kmh=_covered_speeds(table.speed_kmh, plan.recipe),
         sensitivity=plan.sensitivity,
         scores=scores,
@@ -119,6 +123,7 @@ def _card(
 
 
 def _last_step(estimator: Any) -> Any:
+    estimator = estimator.estimator_ if isinstance(estimator, Augmented) else estimator
     return _last_step(estimator[-1]) if hasattr(estimator, "steps") else estimator
 
 

@@ -23,7 +23,8 @@ STEADY_TOP = 0.37
 PRIOR_ROWS = 20
 SHRINKAGE = 0.1
 LEAST_SCALE = 0.05
-SPREADS = 2.0
+NORMAL_SPREADS, FAULT_SPREADS = 2.0, 3.5
+"""Normal track is held closer, since a stranger that passes for it is lost."""
 LEAST_LIMIT = 1.7
 """As a multiple of the median distance of held-out runs."""
 UNTESTED_LIMIT = 3.0
@@ -83,6 +84,7 @@ class Novelty:
 
     columns: Ints
     """Those that count."""
+    normal: int | None
     seed: int = 0
 
     def fit(self, X: Floats, y: Ints, groups: Ints, replays: Floats) -> Self:
@@ -93,7 +95,11 @@ class Novelty:
             for label, metric in enumerate(_fit_classes(versions[~test], y[~test])):
                 held[test & (y == label)] = metric.distances(versions[test & (y == label), 0])
         self.metrics_ = _fit_classes(versions, y)
-        self.limits_ = np.float32([_limit(held[y == label]) for label in np.unique(y)])
+        limits = [
+            _limit(held[y == label], NORMAL_SPREADS if label == self.normal else FAULT_SPREADS)
+            for label in np.unique(y)
+        ]
+        self.limits_ = np.array(limits, np.float32)
         return self
 
     def score_samples(self, X: Floats) -> Floats:
@@ -135,7 +141,7 @@ def _covariance(residuals: Floats) -> Floats:
     return np.asarray(flat.T @ flat / len(flat), np.float64)
 
 
-def _limit(distances: Floats) -> float:
+def _limit(distances: Floats, spreads: float) -> float:
     """Return the distance that held-out windows seldom exceed.
 
     Faults and odd runs can raise the 99th percentile at will, so the limit is also held to a few
@@ -144,4 +150,4 @@ def _limit(distances: Floats) -> float:
     if np.isnan(distances).any():
         return UNTESTED_LIMIT
     low, median, high = np.percentile(distances + 1e-3, [16, 50, 99])
-    return float(max(LEAST_LIMIT * median, min(high, median * (median / low) ** SPREADS)))
+    return float(max(LEAST_LIMIT * median, min(high, median * (median / low) ** spreads)))

@@ -50,10 +50,9 @@ class Recipe:
     """Copies of each training window at other speeds and gains."""
 
     @property
-    def deep(self) -> bool:
-        """Whether training needs PyTorch."""
-        own = CLASSIFIERS[self.classifier].deep if self.classifier else self.name == STFT_CNN
-        return own or self.ctgan
+    def network(self) -> bool:
+        """Whether its classifier is a PyTorch network."""
+        return CLASSIFIERS[self.classifier].deep if self.classifier else self.name == STFT_CNN
 
     @property
     def min_rows(self) -> int:
@@ -109,7 +108,7 @@ def find_recipe(name: str | None, augment: str | None = None) -> Recipe:
                 f"--augment ctgan goes with a FEATURES-CLASSIFIER recipe such as mfcc-svm; "
                 f"{recipe.name} has an augmentation of its own."
             )
-    if recipe.deep:
+    if recipe.network or recipe.ctgan:
         purpose = "--augment ctgan" if recipe.ctgan else f"the recipe {recipe.name}"
         require("torch", extra="deep", purpose=purpose)
     return recipe

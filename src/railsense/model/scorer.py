@@ -13,6 +13,8 @@ from railsense.model.card import LEVELS, Card
 
 CLASSIFIER = "classifier.onnx"
 NOVELTY = "novelty.onnx"
+ROWS_AT_A_TIME = 256
+"""Nearest neighbours and kernels need memory for each pair of a row and a training row."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Scores:
     probabilities: Floats
     """Shape (windows, classes)."""
     novelty: Floats
-    """Distance from the top class's training data; at sensitivity 1, a window above 1 is unknown."""
+    """Distance from the top class's training data. At sensitivity 1, above 1 is unknown."""
     levels: Floats
     """Band levels in dB, shape (windows, bands)."""
 
@@ -65,5 +67,5 @@ class Scorer:
         return Scores(probabilities, of_top, features[LEVELS])
 
     def _run(self, name: str, rows: Floats) -> Floats:
-        result: Floats = self._sessions[name].run(None, {"features": rows})[0]
-        return result
+        parts = np.split(rows, range(ROWS_AT_A_TIME, len(rows), ROWS_AT_A_TIME))
+        return np.concatenate([self._sessions[name].run(None, {"features": it})[0] for it in parts])

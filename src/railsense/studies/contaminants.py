@@ -46,7 +46,7 @@ def study_contaminants(
         for title, picked in _stacks(wanted).items():
             stack = replace(wanted, channels=tuple(wanted.channels[at] for at in picked))
             estimator = recipe.build(stack, options.seed)
-            if recipe.deep and epochs:
+            if recipe.network and epochs:
                 estimator.set_params(epochs=epochs)
             rows = by_channel[:, picked].reshape(len(table), -1)
             entries.append(Entry(title, kind, rows, {name: estimator}))
