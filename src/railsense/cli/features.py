@@ -18,7 +18,8 @@ def command(
     kind: Annotated[
         str,
         Option(
-            metavar="A,B", help="Any of mfcc, cqt, stft, spectrum, texture, impulses, covariance."
+            metavar="A,B",
+            help="Any of mfcc, cqt, stft, spectrum, texture, impulses, covariance, lags.",
         ),
     ] = "mfcc,cqt",
     window: Annotated[

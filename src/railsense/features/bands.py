@@ -41,19 +41,19 @@ def taper(segment: int) -> Floats:
     return hann(segment).astype(np.float32)
 
 
-def segments(windows: Floats, segment: int) -> Floats:
-    """View (n, channels, samples) as (n * channels, frames, segment), overlapping by about half.
+def half_overlapping(length: int, segment: int) -> int:
+    """Return how many frames fit a window if they overlap by about half."""
+    return round(2 * (length - segment) / segment) + 1
 
-    The hop is stretched or shrunk so that the frames reach the window's end.
+
+def frame_power(windows: Floats, segment: int, frames: int) -> Floats:
+    """Return power spectra of frames that are spread evenly from one end of a window to the other.
+
+    Windows (n, channels, samples) without an offset give (n * channels, frames, bins).
     """
     length = windows.shape[-1]
-    hops = round(2 * (length - segment) / segment)
-    return frame(windows.reshape(-1, length), segment, (length - segment) // max(hops, 1), hops + 1)
-
-
-def frame_power(windows: Floats, segment: int) -> Floats:
-    """Return power spectra of shape (n * channels, frames, bins) for windows without an offset."""
-    return power_spectra(segments(windows, segment), taper(segment))
+    hop = (length - segment) // max(frames - 1, 1)
+    return power_spectra(frame(windows.reshape(-1, length), segment, hop, frames), taper(segment))
 
 
 def decibels(power: Floats) -> Floats:

@@ -13,6 +13,7 @@ import numpy as np
 
 from railsense.arrays import Floats
 from railsense.errors import lookup
+from railsense.features.bands import half_overlapping
 from railsense.features.constant_q import cqt, cqt_frequencies
 from railsense.features.covariance import band_covariance, lag_covariance
 from railsense.features.frames import spans
@@ -28,6 +29,7 @@ TOP = 0.48
 TOP_HZ = 16_000.0
 """Lossy codecs cut what lies above this, so bands stop here."""
 CACHED_VALUES = 2**18
+LONG_FRAME = 512
 
 
 @dataclass(frozen=True)
@@ -56,19 +58,24 @@ def _power_of_two(size: float) -> int:
     return int(2 ** round(math.log2(max(size, 1))))
 
 
-def _band_settings(rate: float, segment: int, most: int, bins_each: float = 1) -> Settings:
-    top = min(TOP, TOP_HZ / rate)
-    bands = max(2, min(most, int(top * segment / bins_each)))
-    return {"segment": segment, "bands": bands, "top": top}
+def _band_settings(
+    rate: float, length: int, segment: int, *, most_bands: int, bins_each: float = 1
+) -> Settings:
+    """Long frames overlap by a little less than half, where that lets them fill whole batches.
 
-
-def _welch_segment(rate: float, length: int) -> int:
-    """A third of the window, but no finer than about 8 Hz, or than 128 samples allow."""
-    return max(8, _power_of_two(min(length / 3, max(rate / 8, 128))))
+    The FFT takes four frames at a time, and any left over one by one, at four times the cost.
+    """
+    top, frames = min(TOP, TOP_HZ / rate), half_overlapping(length, segment)
+    if segment >= LONG_FRAME and frames >= 8:
+        frames = max(8, int(frames * 0.85 / 4) * 4)
+    bands = max(2, min(most_bands, int(top * segment / bins_each)))
+    return {"segment": segment, "frames": frames, "bands": bands, "top": top}
 
 
 def _spectrum_settings(rate: float, length: int, channels: int) -> Settings:
-    return _band_settings(rate, _welch_segment(rate, length), min(64, 256 // channels))
+    """Frames of a third of the window, but no finer than about 10 Hz, or than 128 samples allow."""
+    segment = max(8, _power_of_two(min(length / 3, max(rate / 10, 128))))
+    return _band_settings(rate, length, segment, most_bands=min(64, 256 // channels))
 
 
 def _covariance_settings(rate: float, length: int, channels: int) -> Settings:
@@ -85,7 +92,7 @@ def _lag_settings(rate: float, length: int, channels: int) -> Settings:
 def _texture_settings(rate: float, length: int, channels: int) -> Settings:
     """About 90 frames, where that leaves a frame from 16 samples to about 25 ms."""
     segment = max(min(16, length // 8 * 2), _power_of_two(min(length / 43, max(rate / 43, 64))))
-    return _band_settings(rate, segment, min(24, 48 // channels), bins_each=1.5)
+    return _band_settings(rate, length, segment, most_bands=min(24, 48 // channels), bins_each=1.5)
 
 
 def _stft_settings(rate: float, length: int, channels: int) -> Settings:
@@ -151,12 +158,17 @@ def extract(specs: Sequence[FeatureSpec], windows: Floats, rate: float) -> dict[
     any_centred = any(KINDS[spec.kind].centred for spec in specs)
     for span in spans(len(windows), windows[0].size, CACHED_VALUES):
         raw = np.ascontiguousarray(windows[span], np.float32)
-        centred = raw - raw.mean(axis=-1, keepdims=True) if any_centred else raw
+        centred = _centred(raw) if any_centred else raw
         for spec in specs:
             kind = KINDS[spec.kind]
             values = kind.compute(centred if kind.centred else raw, rate, **spec.settings)
             parts[spec.kind].append(values.reshape(len(raw), -1))
     return {name: np.concatenate(blocks, dtype=np.float32) for name, blocks in parts.items()}
+
+
+def _centred(windows: Floats) -> Floats:
+    means = np.einsum("nct->nc", windows) / np.float32(windows.shape[-1])  # faster than `mean`
+    return np.asarray(windows - means[..., None])
 
 
 def column_names(kind: str, width: int, channels: Sequence[str]) -> list[str]:

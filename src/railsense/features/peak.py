@@ -3,7 +3,7 @@
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.features.bands import frame_power
+from railsense.features.bands import frame_power, half_overlapping
 
 PROMINENCE = 4.0
 """A clear peak has this many times the power of the octave on either side of it."""
@@ -16,7 +16,8 @@ def peak_frequency(window: Floats, rate: float, low_hz: float, high_hz: float) -
     after an impact is no peak.
     """
     segment = 2 ** int(np.log2(len(window) / 3))
-    power = np.median(frame_power((window - window.mean())[None, None], segment)[0], axis=0)
+    frames = half_overlapping(len(window), segment)
+    power = np.median(frame_power((window - window.mean())[None, None], segment, frames)[0], axis=0)
     first = max(3, int(low_hz / rate * segment))
     last = min(len(power) - 3, int(np.ceil(high_hz / rate * segment)))
     if first > last:

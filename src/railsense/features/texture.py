@@ -14,14 +14,14 @@ TONALITY_FRAMES = 12
 """Tonality needs the level of every bin, which is slow, so only the loudest frames give it."""
 
 
-def band_texture(windows: Floats, *, segment: int, bands: int, top: float) -> Floats:
+def band_texture(windows: Floats, *, segment: int, frames: int, bands: int, top: float) -> Floats:
     """Return statistics of each band's level over time: shape (n, channels, statistics * bands).
 
     They are quantiles; the spread and skew of the level and of its changes; the modulation
     spectrum; the correlation with nearby bands; and tonality. Only the quantiles depend on gain.
     """
     matrix = band_matrix(segment, bands, top)
-    power = frame_power(windows, segment)[..., : len(matrix)]
+    power = frame_power(windows, segment, frames)[..., : len(matrix)]
     by_frame = decibels(power @ matrix)
     levels = np.ascontiguousarray(by_frame.swapaxes(1, 2))
     ranks = np.rint(QUANTILES * (levels.shape[-1] - 1)).astype(int)
@@ -69,14 +69,19 @@ def _tonality(power: Floats, levels: Floats, matrix: Floats) -> Floats:
 
 def impulsiveness(windows: Floats) -> Floats:
     """Return kurtosis, skew and crest factor of the waveform and its slope: (n, channels, 6)."""
-    statistics = []
-    for wave in (windows, np.diff(windows)):
-        length = wave.shape[-1]
-        unit = wave / (np.sqrt(np.vecdot(wave, wave) / length) + 1e-18)[..., None]
-        square = unit * unit
-        statistics += [
-            np.log(np.vecdot(square, square) / length + 0.1),
-            np.arcsinh(np.vecdot(square, unit) / length),
-            np.log(square.max(axis=-1) + 0.1),
-        ]
-    return np.stack(statistics, axis=-1)
+    length = windows.shape[-1]
+    # At unit length, fourth powers fit float32 whatever the signal's scale.
+    unit = windows * (1 / (np.sqrt(np.vecdot(windows, windows)) + 1e-18))[..., None]
+    sums = np.empty((4, *windows.shape[:2], 2), np.float32)
+    for at, wave in enumerate((unit, unit[..., 1:] - unit[..., :-1])):
+        square = wave * wave
+        sums[..., at] = (
+            np.vecdot(wave, wave),
+            np.vecdot(square, wave),
+            np.vecdot(square, square),
+            np.maximum.reduce(square, axis=-1),
+        )
+    second, third, fourth, peak = sums[0] + 1e-12, sums[1], sums[2], sums[3]
+    kurtosis, crest = length * fourth / second**2, length * peak / second
+    skew = np.arcsinh(length**0.5 * third / second**1.5)
+    return np.concatenate([np.log(kurtosis + 0.1), skew, np.log(crest + 0.1)], axis=-1)

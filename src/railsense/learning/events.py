@@ -15,6 +15,7 @@ from railsense.learning.table import Table
 from railsense.model.labels import NOT_ASSESSED
 from railsense.model.scorer import Scorer
 from railsense.recording.labels import Example
+from railsense.recording.placement import Placement
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan
 from railsense.scanning.whole import scan_recording
@@ -51,9 +52,11 @@ class EventTally:
         for path, indexes in by_path.items():
             rows = np.isin(self.table.examples, indexes)
             if tested[rows].any():
-                options = ScanOptions(self.dataset.options)
-                scan = scan_recording(scorer, self.dataset.recordings[path], options)
                 examples = [self.dataset.examples[index] for index in indexes]
+                stated = {example.speed_kmh or None for example in examples}
+                placement = Placement(speed_kmh=stated.pop() if len(stated) == 1 else None)
+                options = ScanOptions(self.dataset.options, placement)
+                scan = scan_recording(scorer, self.dataset.recordings[path], options)
                 self._count(scan, examples, _nearest(self.table.centre_s[rows], tested[rows]))
 
     def summary(self) -> dict[str, Any] | None:

@@ -16,8 +16,6 @@ CORE = 0.6
 """The share of each class that first defines it, so that faults or an odd run cannot."""
 READMITTED = 1.8
 """Then the rest joins, as far as it lies within this multiple of the median distance."""
-FLOOR_MARGIN = 3.0
-"""A band this many dB quieter than training ever was is empty; how much emptier means nothing."""
 STEADY_TOP = 0.37
 """As a share of the rate."""
 PRIOR_ROWS = 20
@@ -34,13 +32,12 @@ UNTESTED_LIMIT = 3.0
 class _Metric:
     """Mahalanobis distance, per column, to one class at its nearest range of speed."""
 
-    floor: Floats
     origin: Floats
     whitening: Floats
     means: Floats
 
     @classmethod
-    def of(cls, versions: Floats, floor: Floats, prior: Floats | None) -> "_Metric":
+    def of(cls, versions: Floats, prior: Floats | None) -> "_Metric":
         """Fit to rows (n, versions, columns); each version is one range of replayed speed.
 
         A class with few rows leans on `prior`, the covariance that all classes share.
@@ -52,17 +49,11 @@ class _Metric:
         scale = np.diag(covariance.diagonal() + LEAST_SCALE**2)
         root = np.linalg.cholesky(len(scale) * ((1 - SHRINKAGE) * covariance + SHRINKAGE * scale))
         origin, whitening = means.mean(axis=0), np.linalg.inv(root).T.astype(np.float32)
-        return cls(floor, origin, whitening, (means - origin) @ whitening)
+        return cls(origin, whitening, (means - origin) @ whitening)
 
     def distances(self, rows: Floats) -> Floats:
-        white = (np.maximum(rows, self.floor) - self.origin) @ self.whitening
+        white = (rows - self.origin) @ self.whitening
         return np.asarray(cdist(white, self.means).min(axis=1))
-
-    def append_to(self, graph: Graph, rows: str) -> str:
-        centred = graph.add("Sub", graph.add("Max", rows, self.floor), self.origin)
-        white = graph.add("Unsqueeze", graph.add("MatMul", centred, self.whitening), [1])
-        distances = graph.add("ReduceL2", graph.add("Sub", white, self.means), axes=[2], keepdims=0)
-        return graph.add("ReduceMin", distances, axes=[1])
 
 
 def steady_columns(spectrum: FeatureSpec, channels: int, width: int) -> Ints:
@@ -108,32 +99,35 @@ class Novelty:
         return np.asarray(np.column_stack(distances) / self.limits_)
 
     def to_onnx(self, width: int) -> bytes:
-        graph = Graph(width)
+        """One product whitens a row for all classes."""
+        graph, metrics = Graph(width), self.metrics_
+        centre = metrics[0].origin
         rows = graph.add("Gather", FEATURES, self.columns, axis=1)
-        distances = graph.add(
-            "Concat", *(it.append_to(graph, rows) for it in self.metrics_), axis=1
+        white = graph.add(
+            "MatMul", graph.add("Sub", rows, centre), np.hstack([it.whitening for it in metrics])
         )
-        return graph.finish(graph.add("Div", distances, self.limits_), len(self.limits_), "novelty")
+        by_class = graph.add("Reshape", white, [0, len(metrics), 1, -1])
+        means = np.stack([it.means + (it.origin - centre) @ it.whitening for it in metrics])
+        distances = graph.add("ReduceL2", graph.add("Sub", by_class, means), axes=[3], keepdims=0)
+        nearest = graph.add("ReduceMin", distances, axes=[2], keepdims=0)
+        return graph.finish(graph.add("Div", nearest, self.limits_), len(metrics), "novelty")
 
 
 def _fit_classes(versions: Floats, y: Ints) -> list[_Metric]:
-    floor = (np.percentile(versions[:, 0], 2, axis=0) - FLOOR_MARGIN).astype(np.float32)
-    classes = [np.maximum(versions[y == label], floor) for label in np.unique(y)]
+    classes = [versions[y == label] for label in np.unique(y)]
     residuals = [own - own.mean(axis=0) for own in classes]
     prior = _covariance(np.concatenate(residuals)) if len(classes) > 1 else None
-    return [_fit_robustly(own, floor, prior) for own in classes]
+    return [_fit_robustly(own, prior) for own in classes]
 
 
-def _fit_robustly(versions: Floats, floor: Floats, prior: Floats | None) -> _Metric:
+def _fit_robustly(versions: Floats, prior: Floats | None) -> _Metric:
     """Start from the rows nearest to the class's medians; then add those that fit in with them."""
     rows = versions[:, 0]
     offsets = np.abs(rows - np.median(rows, axis=0))
     rough = np.linalg.norm(offsets / (np.median(offsets, axis=0) + LEAST_SCALE), axis=1)
     kept = rough <= np.quantile(rough, CORE, method="higher")
-    distances = _Metric.of(versions[kept], floor, prior).distances(rows)
-    return _Metric.of(
-        versions[kept | (distances < READMITTED * np.median(distances))], floor, prior
-    )
+    distances = _Metric.of(versions[kept], prior).distances(rows)
+    return _Metric.of(versions[kept | (distances < READMITTED * np.median(distances))], prior)
 
 
 def _covariance(residuals: Floats) -> Floats:

@@ -11,7 +11,6 @@ GAIN_FACTOR = 2.0
 """Replays are up to these factors slower or faster, and quieter or louder."""
 TOLERATED_SPEED = 1.25
 """The factor on which a model can be relied: a little less, since few replays reach the edge."""
-MOST_FADE = 0.4
 
 
 def random_replays(window: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -30,10 +29,7 @@ def _at_speed(window: Floats, speed: float, rng: np.random.Generator) -> Floats:
     length = window.shape[-1]
     spare = next_fast_len(round(length / speed)) - length
     before = rng.integers(abs(spare) + 1)
+    played = resample(window, length + spare)
     if spare < 0:
-        faster = resample(window, length + spare)
-        return np.pad(faster, [(0, 0), (before, -spare - before)], mode="reflect")
-    # Slowing down empties the top of the band. A sharp edge there would tell a model the speed,
-    # which no real run does, so the edge fades by a random amount.
-    slower = resample(window, length + spare, fade=rng.uniform(0, MOST_FADE))
-    return slower[:, before : before + length]
+        return np.pad(played, [(0, 0), (before, -spare - before)], mode="reflect")
+    return played[:, before : before + length]

@@ -67,5 +67,5 @@ class Scorer:
         return Scores(probabilities, of_top, features[LEVELS])
 
     def _run(self, name: str, rows: Floats) -> Floats:
-        parts = np.split(rows, range(ROWS_AT_A_TIME, len(rows), ROWS_AT_A_TIME))
+        parts = (rows[at : at + ROWS_AT_A_TIME] for at in range(0, len(rows), ROWS_AT_A_TIME))
         return np.concatenate([self._sessions[name].run(None, {"features": it})[0] for it in parts])

@@ -7,8 +7,8 @@ from railsense.model.card import NormalLevels
 
 CLEARLY = 2.0
 """A band stands apart when it is this many spreads from its normal level."""
-LEADING = 0.7
-"""The bands that count are those with at least this share of the largest departure."""
+LEADING = 0.05
+"""The share of the bands that sets a finding apart."""
 
 
 def normal_levels(levels: Floats) -> NormalLevels:
@@ -18,11 +18,14 @@ def normal_levels(levels: Floats) -> NormalLevels:
 
 
 def severity_db(excess: Floats, normal: NormalLevels) -> float:
-    """Return the mean of `excess`, in dB over normal track, in the bands that depart most.
+    """Return the mean of `excess`, in dB over normal track, in the bands where it is greatest.
 
-    It is negative where no band is clearly louder and some are clearly quieter, as under oil.
+    Their number is fixed, so more of a fault never gives less. The result is negative where they
+    are not clearly louder and the quietest are clearly quieter, as under oil.
     """
+    count = max(2, round(LEADING * len(excess)))
+    order = np.argsort(excess)
+    quietest, loudest = order[:count], order[-count:]
     departure = excess / normal.spread
-    if departure.max() < CLEARLY < -departure.min() or departure.max() < 0:
-        departure = -departure
-    return float(excess[departure >= LEADING * departure.max()].mean())
+    damped = departure[loudest].mean() < CLEARLY < -departure[quietest].mean()
+    return float(excess[quietest if damped else loudest].mean())

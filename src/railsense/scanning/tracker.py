@@ -1,6 +1,7 @@
 """Join one channel's flagged windows into findings, looking one window ahead."""
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -9,12 +10,14 @@ from railsense.model.card import Card
 from railsense.model.labels import UNKNOWN
 from railsense.scanning.results import Event, WindowScore
 from railsense.scanning.stretch import Heard, Stretch
+from railsense.scanning.verdicts import CONFIDENT
 
-CONFIDENT = 0.8
 CONFIDENTLY_UNKNOWN = 0.975
 """Higher, since half a fault is unlike any whole one: 2.5 times the limit of the familiar."""
-NORMAL_MEMORY = 20
-"""Severity is measured against about this many of the latest normal windows."""
+NORMAL_MEMORY = 31
+"""Severity is measured against the median of this many of the latest normal windows."""
+TRAINED_VOTES = 3
+"""At first the training data's normal levels stand in for this many."""
 
 
 class Tracker:
@@ -30,8 +33,9 @@ class Tracker:
         self._open: dict[str, Stretch] = {}
         self._previous: WindowScore | None = None
         self._waiting: Heard | None = None
-        self._reference = np.array(card.normal_levels.median) if card.normal_levels else None
-        self._normal_windows, self._least_novelty = 0, math.inf
+        trained = [np.array(card.normal_levels.median)] if card.normal_levels else []
+        self._normal: deque[Floats] = deque(trained * TRAINED_VOTES, maxlen=NORMAL_MEMORY)
+        self._least_novelty = math.inf
         self.normal_excerpt: Floats | None = None
         """The most ordinary window so far."""
 
@@ -67,7 +71,8 @@ class Tracker:
     def _add(self, label: str, *windows: Heard) -> list[Event]:
         opens = label not in self._open
         if opens:
-            self._open[label] = Stretch(self._recording, self._card, label, self._reference)
+            reference = np.median(self._normal, axis=0) if self._normal else None
+            self._open[label] = Stretch(self._recording, self._card, label, reference)
         for window in windows:
             self._open[label].add(window)
         opened = [Event("open", self._open[label].finding())] if opens else []
@@ -80,10 +85,7 @@ class Tracker:
 
     def _learn_normal(self, window: Heard) -> None:
         """Follow this run's own normal track, so that severity does not move with gain or speed."""
-        self._normal_windows += 1
-        if self._reference is not None:
-            weight = 1 / min(self._normal_windows, NORMAL_MEMORY)
-            self._reference = self._reference + weight * (window.levels - self._reference)
+        self._normal.append(window.levels.copy())
         if (novelty := window.score.novelty or 0) < self._least_novelty:
             self._least_novelty, self.normal_excerpt = novelty, window.samples.copy()
 

@@ -8,6 +8,7 @@ from railsense.model.labels import NOT_ASSESSED, UNKNOWN
 
 STANDSTILL = "standstill"
 UNTRAINED_SPEED = "untrained speed"
+CONFIDENT = 0.8
 KMH = 3.6
 """Kilometres per hour in one metre per second."""
 
@@ -35,11 +36,11 @@ def doubt_about_speed(card: Card, speed_kmh: float | None) -> str:
 def judge(card: Card, top: int, probability: float, strangeness: float, doubt: str) -> Verdict:
     """Label a scored window. `strangeness` is its novelty times the sensitivity.
 
-    Under a `doubt`, such as an untrained speed, a likely, known fault still counts. But the track
+    Under a `doubt`, such as an untrained speed, a confident, known fault still counts. But the track
     cannot be cleared, and being unlike the training data means nothing.
     """
     label, strange = card.classes[top], strangeness > 1
-    if doubt and (strange or label == card.normal or probability < 0.5):
+    if doubt and (strange or label == card.normal or probability < CONFIDENT):
         return Verdict(NOT_ASSESSED, reason=doubt)
     familiarity = 1 / (1 + strangeness**4)
     if strange:
