@@ -64,16 +64,19 @@ N, HUM = ("normal", 1), ("hum", 0.99)
     ("windows", "findings"),
     [
         ([N, N, HUM, N, N], [(1, 2, "hum")]),
-        ([N, ("hum", 0.5), N], [(0.5, 1.5, "hum")]),
+        ([N, ("hum", 0.6), N], [(0.5, 1.5, "hum")]),
+        ([N, ("hum", 0.5), ("hum", 0.5), N], []),
+        ([("hum", 0.5)] * 3, [(0, 2, "hum")]),
         ([HUM, N, HUM], [(0, 2, "hum")]),
         ([HUM, N, N, HUM], [(0, 1, "hum"), (1.5, 2.5, "hum")]),
         ([("unknown", 0.9), HUM, ("whine", 0.6), N], [(0, 2, "hum")]),
+        ([("unknown", 0.6), ("hum", 0.6), ("unknown", 0.6)], [(0, 2, "hum")]),
         ([HUM, ("whine", 0.99), HUM], [(0, 2, "hum"), (0.5, 1.5, "whine")]),
         ([HUM, ("unknown", 0.999), N], [(0, 1, "hum"), (0.5, 1.5, "unknown")]),
         ([("unknown", 0.6), N, ("unknown", 0.6)], [(0, 2, "unknown")]),
     ],
 )
-def test_windows_join_but_none_is_lost(windows, findings):
+def test_windows_join_and_no_confident_one_is_lost(windows, findings):
     assert findings_of(*windows) == findings
 
 

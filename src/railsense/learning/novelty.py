@@ -1,7 +1,7 @@
 """How unlike each class a window is, on a scale where 1 is the limit of the familiar."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -21,11 +21,22 @@ STEADY_TOP = 0.37
 PRIOR_ROWS = 20
 SHRINKAGE = 0.1
 LEAST_SCALE = 0.05
-NORMAL_SPREADS, FAULT_SPREADS = 2.0, 3.5
-"""Normal track is held closer, since a stranger that passes for it is lost."""
-LEAST_LIMIT = 1.7
-"""As a multiple of the median distance of held-out runs."""
 UNTESTED_LIMIT = 3.0
+
+
+class Margin(NamedTuple):
+    """Bounds on how far a class's limit lies above the median distance of its held-out runs."""
+
+    least_ratio: float
+    most_spreads: float
+
+
+SOLE_MARGIN = Margin(1.7, 2.0)
+"""For ordinary track alone, where novelty is the only detector."""
+NORMAL_MARGIN = Margin(2.05, 2.0)
+"""For normal track beside known faults, where novelty is a backstop and can be quieter."""
+FAULT_MARGIN = Margin(1.7, 3.5)
+"""Faults vary more; and a stranger that passes for one is still a finding."""
 
 
 @dataclass(frozen=True)
@@ -86,8 +97,9 @@ class Novelty:
             for label, metric in enumerate(_fit_classes(versions[~test], y[~test])):
                 held[test & (y == label)] = metric.distances(versions[test & (y == label), 0])
         self.metrics_ = _fit_classes(versions, y)
+        normal = NORMAL_MARGIN if y.any() else SOLE_MARGIN
         limits = [
-            _limit(held[y == label], NORMAL_SPREADS if label == self.normal else FAULT_SPREADS)
+            _limit(held[y == label], normal if label == self.normal else FAULT_MARGIN)
             for label in np.unique(y)
         ]
         self.limits_ = np.array(limits, np.float32)
@@ -135,7 +147,7 @@ def _covariance(residuals: Floats) -> Floats:
     return np.asarray(flat.T @ flat / len(flat), np.float64)
 
 
-def _limit(distances: Floats, spreads: float) -> float:
+def _limit(distances: Floats, margin: Margin) -> float:
     """Return the distance that held-out windows seldom exceed.
 
     Faults and odd runs can raise the 99th percentile at will, so the limit is also held to a few
@@ -144,4 +156,5 @@ def _limit(distances: Floats, spreads: float) -> float:
     if np.isnan(distances).any():
         return UNTESTED_LIMIT
     low, median, high = np.percentile(distances + 1e-3, [16, 50, 99])
-    return float(max(LEAST_LIMIT * median, min(high, median * (median / low) ** spreads)))
+    most = median * (median / low) ** margin.most_spreads
+    return float(max(margin.least_ratio * median, min(high, most)))

@@ -9,12 +9,16 @@ import numpy as np
 from railsense.arrays import Floats
 from railsense.features.peak import peak_frequency
 from railsense.model.card import Card
+from railsense.model.labels import UNKNOWN
 from railsense.model.severity import severity_db
 from railsense.scanning.results import Finding, WindowScore
 from railsense.scanning.verdicts import KMH
 
 WAVELENGTHS_M = (0.02, 1.0)
 """Where a peak is sought: corrugation, from short pitch to long wave."""
+TOSS_UP = 0.6
+BRIEF = 2
+"""Windows: as many as hold any one instant."""
 RECENT_WINDOWS = 256
 """A wavelength is the median over this many windows at most."""
 
@@ -39,6 +43,14 @@ class Stretch:
         self._power: Floats = np.zeros(1)
         self._loudest: tuple[float, Floats | None] = (-np.inf, None)
         self._wavelengths: deque[float] = deque(maxlen=RECENT_WINDOWS)
+
+    @property
+    def worth_a_visit(self) -> bool:
+        """False while it is empty, or a brief toss-up between a known fault and normal track."""
+        tossed = self._label != UNKNOWN and self._card.normal is not None
+        if tossed and self._confidence < TOSS_UP:
+            return self._count > BRIEF
+        return self._count > 0
 
     def add(self, window: Heard) -> None:
         score = window.score

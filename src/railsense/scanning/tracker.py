@@ -21,10 +21,11 @@ TRAINED_VOTES = 3
 
 
 class Tracker:
-    """Windows of one label that overlap or touch are one finding. No flagged window is dropped.
+    """Windows of one label that overlap or touch are one finding. No confident window is lost.
 
     A window at a fault's edge holds only part of it, and often gets another label with little
-    confidence. So a doubtful window next to a confident one of a known fault joins its finding.
+    confidence. So a doubtful window joins the finding of a known fault next to it, if that
+    neighbour is confident or the window itself is unknown.
     """
 
     def __init__(self, recording: str, card: Card) -> None:
@@ -47,13 +48,13 @@ class Tracker:
             self._learn_normal(window)
             return events
         previous, self._previous = self._previous, score
-        if self._waiting is not None and _anchors(score):
+        if self._waiting is not None and _absorbs(score, self._waiting.score):
             waiting, self._waiting = self._waiting, None
             return self._add(score.label, waiting, window)
         events = self._settle()
         if _confident(score) or not self._card.classifier_input:
             return events + self._add(score.label, window)
-        if previous is not None and _anchors(previous):
+        if previous is not None and _absorbs(previous, score):
             return events + self._add(previous.label, window)
         self._waiting = window
         return events
@@ -69,19 +70,23 @@ class Tracker:
         return [] if window is None else self._add(window.score.label, window)
 
     def _add(self, label: str, *windows: Heard) -> list[Event]:
-        opens = label not in self._open
-        if opens:
+        if label not in self._open:
             reference = np.median(self._normal, axis=0) if self._normal else None
             self._open[label] = Stretch(self._recording, self._card, label, reference)
+        stretch = self._open[label]
+        announced = stretch.worth_a_visit
         for window in windows:
-            self._open[label].add(window)
-        opened = [Event("open", self._open[label].finding())] if opens else []
-        return self._close_before(windows[-1].score.start_s) + opened
+            stretch.add(window)
+        events = self._close_before(windows[-1].score.start_s)
+        if stretch.worth_a_visit and not announced:
+            events.append(Event("open", stretch.finding()))
+        return events
 
     def _close_before(self, start_s: float) -> list[Event]:
         """Close the findings that no window starting after `start_s` can touch."""
         ended = [name for name, held in self._open.items() if held.end_s < start_s + self._slack_s]
-        return [Event("close", self._open.pop(name).finding()) for name in ended]
+        stretches = [self._open.pop(name) for name in ended]
+        return [Event("close", it.finding()) for it in stretches if it.worth_a_visit]
 
     def _learn_normal(self, window: Heard) -> None:
         """Follow this run's own normal track, so that severity does not move with gain or speed."""
@@ -94,5 +99,5 @@ def _confident(score: WindowScore) -> bool:
     return (score.confidence or 0) >= (CONFIDENTLY_UNKNOWN if score.label == UNKNOWN else CONFIDENT)
 
 
-def _anchors(score: WindowScore) -> bool:
-    return _confident(score) and score.label != UNKNOWN
+def _absorbs(neighbour: WindowScore, doubtful: WindowScore) -> bool:
+    return neighbour.label != UNKNOWN and (_confident(neighbour) or doubtful.label == UNKNOWN)

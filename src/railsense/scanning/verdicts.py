@@ -36,8 +36,8 @@ def doubt_about_speed(card: Card, speed_kmh: float | None) -> str:
 def judge(card: Card, top: int, probability: float, strangeness: float, doubt: str) -> Verdict:
     """Label a scored window. `strangeness` is its novelty times the sensitivity.
 
-    Under a `doubt`, such as an untrained speed, a confident, known fault still counts. But the track
-    cannot be cleared, and being unlike the training data means nothing.
+    Under a `doubt`, such as an untrained speed, a confident, known fault still counts. But the
+    track cannot be cleared, and being unlike the training data means nothing.
     """
     label, strange = card.classes[top], strangeness > 1
     if doubt and (strange or label == card.normal or probability < CONFIDENT):
