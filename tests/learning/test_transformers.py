@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 from railsense import RailsenseError, estimators
 from railsense.estimators import CQT, MFCC, LogSpectrogram, WindowFeatures
@@ -22,9 +22,10 @@ def tones(length, rate, channels=()):
     return np.moveaxis(X, -2, 0).astype(np.float32), y
 
 
-@parametrize_with_checks([MFCC(8000), CQT(8000), LogSpectrogram(8000)])
-def test_conformance(estimator, check):
-    check(estimator)
+@pytest.mark.parametrize("estimator", [MFCC(8000), CQT(8000), LogSpectrogram(8000)], ids=str)
+def test_conformance(estimator):
+    results = check_estimator(estimator, on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
 
 
 def test_mfcc_is_librosas_mean():

@@ -214,3 +214,13 @@ def test_a_scan_imports_no_learning_library(tmp_path):
         "print({'torch', 'sklearn', 'matplotlib', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) == b"set()\n"
+
+
+def test_a_table_that_lacks_a_rail_is_refused_unless_the_other_was_picked(tmp_path):
+    for seed in range(3):
+        rails = track("normal", 5, seed, channels=2)
+        both = write_table(tmp_path / "data" / f"{seed}.csv", rails, ["left", "right"])
+    trained = railsense.train(tmp_path / "data")
+    with pytest.raises(RailsenseError, match="channel right is missing"):
+        trained.scan(write_table(tmp_path / "left.csv", rails[:1], ["left"]))
+    assert set(trained.scan(railsense.read(both, channels="left")).windows["channel"]) == {"left"}

@@ -62,7 +62,7 @@ def feature_table(
     def rows_of(path: Path) -> list[FeatureRows] | str:
         try:
             recording = open_recording(path, options)
-            return feature_rows(recording, kinds, window_s=window_s, chosen=bool(options.channels))
+            return feature_rows(recording, kinds, window_s=window_s)
         except (RailsenseError, OSError) as error:
             return str(error)
 

@@ -55,11 +55,6 @@ class Dataset:
         paths = dict.fromkeys(example.path for example in self.examples)
         return {path: replace(open_recording(path, self.options), name=str(path)) for path in paths}
 
-    @property
-    def chosen(self) -> bool:
-        """Whether the user picked the channels."""
-        return self.options.channels is not None
-
     @cached_property
     def y(self) -> Ints:
         """Each example's index into `classes`."""
@@ -88,7 +83,7 @@ class Dataset:
         if window_s is None:
             some = recordings[:: -(-len(recordings) // CLIPS_MEASURED)]
             window_s = statistics.median_high(_length_s(it, default_s) for it in some) or default_s
-        inputs = [Input.choose(it, window_s, chosen=self.chosen) for it in recordings]
+        inputs = [Input.choose(it, window_s) for it in recordings]
         # Whichever file tells most sets the terms, so that files cannot disagree through a third.
         fullest = max(inputs, key=lambda it: (len(it.channels), _states_gravity(it)))
         return replace(fullest, rate=min(it.rate for it in inputs))

@@ -129,7 +129,7 @@ class _Reader:
         examples = [self.dataset.examples[index] for index in indexes]
         recording = self.dataset.recordings[examples[0].path]
         band_hz = highest_hz(self.specs, self.wanted.rate)
-        adapter = Adapter(self.wanted, recording, band_hz=band_hz, chosen=self.dataset.chosen)
+        adapter = Adapter(self.wanted, recording, band_hz=band_hz)
         journey = plan_journey(recording, Placement())
         rng = np.random.default_rng([self.seed, indexes[0]])
         window_s = self.wanted.window_s

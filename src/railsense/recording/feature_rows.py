@@ -46,16 +46,16 @@ def _whole(recording: Recording) -> Windows:
 
 
 def feature_rows(
-    recording: Recording, kind_names: Sequence[str], *, window_s: float | None, chosen: bool
+    recording: Recording, kind_names: Sequence[str], *, window_s: float | None
 ) -> list[FeatureRows]:
     """Return the rows in time order, for windows laid end to end; None takes the recording whole.
 
-    The channels are those that a model would take, or all of them if the user has `chosen`.
+    The channels are those that a model would take.
     """
     batches: Iterable[Windows] = (
         [_whole(recording)] if window_s is None else _end_to_end(recording, window_s)
     )
-    rows = [_rows(recording, batch, kind_names, chosen) for batch in batches]
+    rows = [_rows(recording, batch, kind_names) for batch in batches]
     if not rows:
         raise RailsenseError(
             f"{recording.name}: holds no unbroken window of {window_s:g} s. "
@@ -68,11 +68,9 @@ def _end_to_end(recording: Recording, window_s: float) -> Iterator[Windows]:
     return (cuts for cuts in cut(recording, window_s, overlap=False) if isinstance(cuts, Windows))
 
 
-def _rows(
-    recording: Recording, windows: Windows, kind_names: Sequence[str], chosen: bool
-) -> FeatureRows:
+def _rows(recording: Recording, windows: Windows, kind_names: Sequence[str]) -> FeatureRows:
     rate, length = recording.rate, windows.samples.shape[-1]
-    taken = Input.choose(recording, length / rate, chosen=chosen)
+    taken = Input.choose(recording, length / rate)
     samples = windows.samples
     if taken.channels != recording.channels:
         samples = samples[:, [recording.channels.index(channel) for channel in taken.channels]]

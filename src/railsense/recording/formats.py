@@ -6,7 +6,7 @@ A new format is one module in `readers/` and one row of `FORMATS`.
 import importlib
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from railsense.errors import RailsenseError, warn
@@ -57,7 +57,7 @@ def open_recording(path: Path, options: ReadOptions) -> Recording:
     recording: Recording = reader.read(path, options)
     for problem in recording.problems:
         warn(f"{path}: {problem}")
-    return recording
+    return replace(recording, picked=options.channels is not None)
 
 
 def find_recordings(paths: Iterable[Path]) -> list[Path]:

@@ -27,15 +27,12 @@ class Input:
     channels: tuple[Channel, ...]
 
     @classmethod
-    def choose(cls, recording: Recording, window_s: float, *, chosen: bool = False) -> "Input":
-        """Take a recording's rails, else its IMU axes, else all its channels.
-
-        With `chosen`, the user has picked the recording's channels, and all are taken.
-        """
+    def choose(cls, recording: Recording, window_s: float) -> "Input":
+        """Take a recording's rails, else its IMU axes, else all channels; or those that were picked."""
         by_name = {channel.name: channel for channel in recording.channels}
         rails = tuple(by_name[name] for name in RAILS if name in by_name)
         axes = tuple(by_name[name] for name in AXES if name in by_name)
-        channels = recording.channels if chosen else rails or axes or recording.channels
+        channels = recording.channels if recording.picked else rails or axes or recording.channels
         if len(channels) > MAX_STACKED:
             raise RailsenseError(
                 f"{recording.name}: has {len(channels)} channels, and a model takes at most "
@@ -75,16 +72,11 @@ class Adapter:
     """Picks, checks and resamples a recording's windows for an input.
 
     A *view* is what is scored as one: a rail, or a stack of channels. `band_hz` is the highest
-    frequency that the model uses. `chosen` says that the user picked the recording's channels.
+    frequency that the model uses.
     """
 
     def __init__(
-        self,
-        wanted: Input,
-        recording: Recording,
-        *,
-        band_hz: float | None = None,
-        chosen: bool = False,
+        self, wanted: Input, recording: Recording, *, band_hz: float | None = None
     ) -> None:
         needed_hz = 2 * band_hz if band_hz else wanted.rate
         if recording.rate < RATE_TOLERANCE * needed_hz:
@@ -93,7 +85,7 @@ class Adapter:
                 f"listens up to {needed_hz / 2:g} Hz. Record at {wanted.rate:g} Hz or more, or "
                 "train a model at this rate."
             )
-        pairs = _pair_channels(wanted, recording, chosen)
+        pairs = _pair_channels(wanted, recording)
         for expected, found in pairs:
             _check_agreement(recording.name, expected, found)
         self._picked = [recording.channels.index(found) for _, found in pairs]
@@ -119,9 +111,7 @@ class Adapter:
         return Prepared(reasons, usable, resample(kept, self._length))
 
 
-def _pair_channels(
-    wanted: Input, recording: Recording, chosen: bool
-) -> Sequence[tuple[Channel, Channel]]:
+def _pair_channels(wanted: Input, recording: Recording) -> Sequence[tuple[Channel, Channel]]:
     """Return pairs of the input's channel and the recording's channel that serves for it."""
     by_name = {channel.name: channel for channel in recording.channels}
     first = wanted.channels[0]
@@ -129,7 +119,7 @@ def _pair_channels(
         # One rail's model serves for the other, and a microphone's for any number of microphones.
         sound = [found for found in recording.channels if found.unit == first.unit == FULL_SCALE]
         rails = [by_name[name] for name in RAILS if name in by_name]
-        if sound or (rails and (chosen or len(rails) == len(RAILS))):
+        if sound or (rails and (recording.picked or len(rails) == len(RAILS))):
             return [(first, found) for found in sound or rails]
     if missing := [channel.name for channel in wanted.channels if channel.name not in by_name]:
         raise RailsenseError(

@@ -45,7 +45,7 @@ def open_stream(
         recording = _text(path, source, options)
     for problem in recording.problems:
         warn(f"{name}: {problem}")
-    return replace(recording, name=name, path=None)
+    return replace(recording, name=name, path=None, picked=options.channels is not None)
 
 
 class _Source:

@@ -66,6 +66,8 @@ class Recording:
     """How the file was interpreted, for `inspect`."""
     problems: tuple[str, ...] = ()
     """What is wrong with the file itself, such as an unfinished header."""
+    picked: bool = False
+    """Whether the user picked these channels, rather than getting all that the file has."""
     stamped: bool = False
     """Whether the samples carry times of their own, so that lost ones show as gaps."""
 
@@ -112,7 +114,7 @@ class Recording:
             for start in range(0, values.shape[1], step):
                 yield Block(start, values[:, start : start + step])
 
-        return cls(name, float(rate), named, blocks)
+        return cls(name, float(rate), named, blocks, picked=True)
 
     @property
     def samples(self) -> Floats:

@@ -38,7 +38,6 @@ class Scanner:
     """Scores a recording's blocks as they come. The result is the same for any block size.
 
     Only the recording's name, rate and channels are used; the caller supplies the blocks.
-    `chosen` says that the user picked its channels.
     """
 
     def __init__(
@@ -48,12 +47,11 @@ class Scanner:
         journey: Journey,
         *,
         sensitivity: float | None = None,
-        chosen: bool = False,
     ) -> None:
         card = self._card = scorer.card
         self._scorer, self._journey, self._rate = scorer, journey, recording.rate
         self._sensitivity = verdicts.check_sensitivity(sensitivity, card.sensitivity)
-        self._adapter = Adapter(card.input, recording, band_hz=card.band_hz, chosen=chosen)
+        self._adapter = Adapter(card.input, recording, band_hz=card.band_hz)
         self._windower = Windower(recording.rate, card.window_s)
         self._trackers = {view: Tracker(recording.name, card) for view in self._adapter.views}
 

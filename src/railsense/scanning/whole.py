@@ -24,9 +24,9 @@ ROWS_AT_A_TIME = 8192
 def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -> Scan:
     """Return a recording's located findings, and the score of each of its windows."""
     recording = replace(recording, name=as_text(recording.name))
-    placement, chosen = options.placement, options.reading.channels is not None
+    placement = options.placement
     journey = plan_journey(recording, placement)
-    scanner = Scanner(scorer, recording, journey, sensitivity=options.sensitivity, chosen=chosen)
+    scanner = Scanner(scorer, recording, journey, sensitivity=options.sensitivity)
     findings, tables, assets = _Findings(), [], placement.known_assets
     rows: list[WindowScore] = []
     for step in _steps(scanner, recording):

@@ -27,7 +27,7 @@ def usable_windows(
 ) -> Iterator[tuple[Floats, list[str]]]:
     """Yield batches of an example's usable windows, each with the reasons for those left out."""
     recording = dataset.recordings[example.path]
-    adapter = Adapter(wanted, recording, chosen=dataset.chosen)
+    adapter = Adapter(wanted, recording)
     labelled = np.array([example.channel in (None, view) for view in adapter.views])
     if not labelled.any():
         raise RailsenseError(

@@ -18,10 +18,7 @@ class LiveScanner:
     def __init__(
         self, scorer: Scorer, recording: Recording, journey: Journey, options: ScanOptions
     ) -> None:
-        chosen = options.reading.channels is not None
-        self._scanner = Scanner(
-            scorer, recording, journey, sensitivity=options.sensitivity, chosen=chosen
-        )
+        self._scanner = Scanner(scorer, recording, journey, sensitivity=options.sensitivity)
         self.journey, self.rate = journey, recording.rate
         self._assets = options.placement.known_assets
         self._open_since: dict[tuple[str, str], float] = {}

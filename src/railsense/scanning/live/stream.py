@@ -41,7 +41,7 @@ class Stream:
         self._name, self._factors = name, np.array(factors, np.float32)[:, None]
         self._is_sound = all(channel.unit == FULL_SCALE for channel in self.channels)
         self.rate = options.reading.rate or scorer.card.rate_hz
-        described = Recording(name, self.rate, self.channels, lambda: iter(()))
+        described = Recording(name, self.rate, self.channels, lambda: iter(()), picked=True)
         self._scanner = LiveScanner(scorer, described, options.placement.journey(), options)
         self.windows: list[WindowScore] = []
         """What the last `push`, `skip` or `close` scored, or found unusable and why."""
