@@ -69,6 +69,7 @@ TONE = np.sin(2 * np.pi * np.arange(2000) / 10)
     [
         (NOISE, "FS", ""),
         (NOISE * 1e-3, "FS", "silence"),
+        (NOISE * np.linspace(3e-3, 6e-3, 2000), "FS", ""),
         (NOISE * 1e-6, "m/s^2", ""),
         (np.full(2000, 9.8), "m/s^2", "silence"),
         (np.r_[NOISE[:1000], np.zeros(1000)], "FS", "partial silence"),

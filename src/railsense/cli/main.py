@@ -32,6 +32,7 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"max_content_width": 100},
 )
 for _name in COMMANDS:
     _command = importlib.import_module(f"railsense.cli.{_name}").command

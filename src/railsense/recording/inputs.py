@@ -28,7 +28,7 @@ class Input:
 
     @classmethod
     def choose(cls, recording: Recording, window_s: float) -> "Input":
-        """Take a recording's rails, else its IMU axes, else all channels; or those that were picked."""
+        """Take the channels that were picked; else the rails, else the IMU's axes, else all."""
         by_name = {channel.name: channel for channel in recording.channels}
         rails = tuple(by_name[name] for name in RAILS if name in by_name)
         axes = tuple(by_name[name] for name in AXES if name in by_name)

@@ -23,6 +23,8 @@ HEAVY_CLIPPING = 0.05
 
 _PARTS = 10
 _MIN_PART = 16
+_DROP = 0.1
+"""A silent part is also this much quieter than its window, which is not merely quiet itself."""
 _MIN_CLIPPED = 10
 _GLANCE = 499
 
@@ -46,7 +48,7 @@ def assess(windows: Floats, units: Sequence[str]) -> NDArray[np.object_]:
         swing, part_swing = high - low, (highs - lows).min(axis=-1)
     missing, flat = ~np.isfinite(swing), swing <= least_swing
     reasons = np.full(flat.shape, "", dtype=object)
-    reasons[part_swing <= least_swing] = DROPOUT
+    reasons[part_swing <= np.minimum(least_swing, swing * _DROP)] = DROPOUT
 
     # A glance at a few samples spares nearly all windows the full test for clipping.
     glance = windows[..., :: max(1, length // _GLANCE)]
