@@ -24,12 +24,14 @@ os.environ.update(ONE_THREAD | {"TF_CPP_MIN_LOG_LEVEL": "3"})  # read when the l
 
 import joblib
 import numpy as np
+import onnxruntime
 import polars as pl
 import soundfile
 from scipy.signal import resample_poly
 
 import railsense
 from benchmarks import peer_scans
+from railsense.features.kinds import extract
 from railsense.learning.classifiers import CLASSIFIERS, selecting
 from railsense.recording.recording import AXES
 from railsense.simulation.rig import Patch, simulate_run
@@ -111,13 +113,19 @@ def cnn(folder):
     assert len(top) == len(pl.read_csv(folder / "out" / "windows.csv"))
     speed_row("Scan an hour of 1 kHz CSV, `stft-cnn`", ours, "pandas + SciPy + Keras", theirs)
 
+    alone = onnxruntime.SessionOptions()
+    alone.intra_op_num_threads = 1
     window = np.ascontiguousarray(samples[None, :, 5000:5500])
-    ours, theirs = race(
+    stft = [spec for spec in model.card.features if spec.kind == "stft"]
+    graph = onnxruntime.InferenceSession(model.scorer.graphs["classifier.onnx"], alone)
+    ours, classes_only, theirs = race(
         lambda: model.scorer.score(window),
+        lambda: graph.run(None, {"features": extract(stft, window, 1000)["stft"]}),
         lambda: network.predict_on_batch(peer_scans.spectrograms(window)),
         rounds=501,
     )
     speed_row("Score one window, `stft-cnn`", ours, "SciPy + Keras", theirs)
+    speed_row("The same without novelty, as the peer", classes_only, "SciPy + Keras", theirs)
 
 
 def auto(cart, folder):
