@@ -19,7 +19,8 @@ READMITTED = 1.8
 STEADY_TOP = 0.37
 """As a share of the rate."""
 PRIOR_ROWS = 20
-SHRINKAGE = 0.1
+SHRINKAGE = 0.7
+"""High, or a smooth change of shape would be lost among the many directions that hold noise."""
 LEAST_SCALE = 0.05
 UNTESTED_LIMIT = 3.0
 

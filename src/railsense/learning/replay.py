@@ -32,4 +32,10 @@ def _at_speed(window: Floats, speed: float, rng: np.random.Generator) -> Floats:
     played = resample(window, length + spare)
     if spare < 0:
         return np.pad(played, [(0, 0), (before, -spare - before)], mode="reflect")
-    return played[:, before : before + length]
+    slower = played[:, before : before + length]
+    if rng.random() < 0.5:
+        return slower
+    # Slowing down empties the top of the band, where a run that is really slower still has signal.
+    # Half of the replays keep the original's, so that a model cannot take emptiness for slowness.
+    below = resample(resample(window, next_fast_len(round(length * speed))), length)
+    return np.asarray(slower + window - below)
