@@ -16,7 +16,7 @@ from railsense.studies.clips import usable_windows
 
 RECIPES = ("auto", "spectrum-lr", "mfcc-svm", "mfcc-rf", "cqt-rf", "hybrid-lr", "stft-cnn")
 TOO_SLOW = {("esc10", "stft-cnn"), ("esc10", "MiniRocket")}
-"""On 44.1 kHz sound, each would take hours."""
+"""On 44.1 kHz sound, each would take longer than all the rest together."""
 
 
 def percent(share):

@@ -84,3 +84,11 @@ def test_a_steady_tone_is_a_peak_but_noise_and_ringing_are_not():
     found = [peak_frequency(it, 2000, 20, 900) for it in (noise + tone, noise, noise + ringing)]
     assert found[0] == pytest.approx(77, abs=1)
     assert np.isnan(found[1:]).all()
+
+
+def test_a_sounds_spectrogram_is_banded_and_keeps_low_tones_apart():
+    t = np.arange(11025) / 22050
+    tones = np.sin(2 * np.pi * np.array([100, 200, 8000])[:, None, None] * t)
+    images = features("stft", tones, 22050).reshape(3, 64, 14)
+    low, middle, high = images.mean(axis=-1).argmax(axis=-1)
+    assert low + 2 < middle < high

@@ -7,13 +7,13 @@ change of defaults cannot change what an existing model computes.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from railsense.arrays import Floats
 from railsense.errors import lookup
-from railsense.features.bands import half_overlapping
+from railsense.features.bands import band_matrix, half_overlapping, in_bands
 from railsense.features.constant_q import cqt, cqt_frequencies
 from railsense.features.covariance import band_covariance, lag_covariance
 from railsense.features.frames import spans
@@ -30,6 +30,7 @@ TOP_HZ = 16_000.0
 """Lossy codecs cut what lies above this, so bands stop here."""
 CACHED_VALUES = 2**18
 LONG_FRAME = 512
+MOST_STFT_BINS, STFT_BANDS = 256, 64
 
 
 @dataclass(frozen=True)
@@ -96,9 +97,13 @@ def _texture_settings(rate: float, length: int, channels: int) -> Settings:
 
 
 def _stft_settings(rate: float, length: int, channels: int) -> Settings:
-    """The paper's 64 samples for a window of 500, scaled to keep 14 frames or a few more."""
+    """The paper's 64 samples for a window of 500, scaled to keep 14 frames or a few more.
+
+    Sound would then have thousands of bins, and its network would train for hours; so it has bands.
+    """
     hop = max(1, int(length / 15.6))
-    return {"segment": 2 * hop, "hop": hop}
+    banded = {"bands": STFT_BANDS} if hop > MOST_STFT_BINS else {}
+    return {"segment": 2 * hop, "hop": hop, **banded}
 
 
 def _mfcc_settings(rate: float, length: int, channels: int) -> Settings:
@@ -114,8 +119,13 @@ def _cqt_settings(rate: float, length: int, channels: int) -> Settings:
     return {"hop": hop, "fmin": float(centres[0]), "n_bins": len(centres)}
 
 
-def _log_spectrogram(windows: Floats, rate: float, **settings: Any) -> Floats:
-    return np.asarray(np.log(spectrogram(windows, rate, **settings) + np.float32(1e-20)))
+def _log_spectrogram(
+    windows: Floats, rate: float, *, segment: int, hop: int, bands: int | None = None
+) -> Floats:
+    power = spectrogram(windows, rate, segment=segment, hop=hop)
+    if bands:
+        power = in_bands(power.swapaxes(-1, -2), band_matrix(segment, bands, 0.5)).swapaxes(-1, -2)
+    return np.asarray(np.log(power + np.float32(1e-20)))
 
 
 def _mean_over_time(transform: Callable[..., Floats]) -> Callable[..., Floats]:

@@ -75,7 +75,8 @@ class Recipe:
             return selecting(estimator) if self.select else estimator
         settings = plan("stft", wanted.rate, wanted.length).settings
         segment, hop = int(settings["segment"]), int(settings["hop"])
-        shape = wanted.stacked, segment // 2 + 1, 1 + (wanted.length - segment) // hop
+        bins = int(settings.get("bands", segment // 2 + 1))
+        shape = wanted.stacked, bins, 1 + (wanted.length - segment) // hop
         return spectrogram_cnn(
             seed, shape=shape, bin_hz=wanted.rate / segment, frame_s=hop / wanted.rate
         )
