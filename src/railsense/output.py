@@ -2,11 +2,19 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from railsense.errors import RailsenseError
+
+
+def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse to write a file in the place of a folder, or of one of the job's own inputs."""
+    if path.is_dir():
+        raise RailsenseError(f"{path}: is a folder, but a file name is needed.")
+    if path.exists() and any(it.exists() and it.samefile(path) for it in inputs):
+        raise RailsenseError(f"{path}: is an input, and would be lost. Choose another output.")
 
 
 @contextmanager
@@ -27,8 +35,7 @@ def staged_folder(folder: Path) -> Iterator[Path]:
 @contextmanager
 def staged_file(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which replaces `path` once the writing has succeeded."""
-    if path.is_dir():
-        raise RailsenseError(f"{path}: is a folder, but a file name is needed.")
+    check_target(path)
     with staged_folder(path.parent) as stage:
         yield stage / path.name
 

@@ -164,3 +164,11 @@ def test_without_pytorch_the_message_has_the_install_command(data, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(RailsenseError, match=r"pip install .*\[deep\]"):
         railsense.train(data, recipe="stft-cnn")
+
+
+def test_a_model_never_replaces_its_own_training_data(data):
+    recording = data / "hum" / "0.wav"
+    before = recording.read_bytes()
+    with pytest.raises(RailsenseError, match="would be lost"):
+        railsense.train(data, recording)
+    assert recording.read_bytes() == before

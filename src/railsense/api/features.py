@@ -16,7 +16,7 @@ from railsense.api.arguments import PathLike, Paths, Reading, as_paths
 from railsense.cores import cores
 from railsense.errors import RailsenseError, lookup, warn
 from railsense.features.kinds import KINDS
-from railsense.output import staged_file
+from railsense.output import check_target, staged_file
 from railsense.progress import steps
 from railsense.recording.feature_rows import FeatureRows, feature_rows
 from railsense.recording.formats import find_recordings, open_recording
@@ -91,10 +91,7 @@ def _recordings(given: list[Path], output: Path | None) -> list[Path]:
     """Find the recordings. An earlier table among a folder's files is not one of them."""
     paths = find_recordings(given)
     if output and output.exists():
-        if any(path.exists() and path.samefile(output) for path in given):
-            raise RailsenseError(
-                f"{output}: is an input, and would be lost. Choose another output."
-            )
+        check_target(output, given)
         paths = [path for path in paths if not (path.exists() and path.samefile(output))]
     if not paths:
         raise RailsenseError(f"no recordings in {', '.join(map(str, given)) or 'an empty list'}.")

@@ -1,6 +1,7 @@
 """`railsense.train` and `railsense.evaluate`."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Unpack
 
 from railsense.api.arguments import PathLike, Paths, Reading, as_paths
@@ -14,6 +15,7 @@ from railsense.learning.fitting import Plan
 from railsense.learning.recipes import find_recipe
 from railsense.learning.steady import steady_cut
 from railsense.model.scorer import Scorer
+from railsense.output import check_target
 from railsense.recording.options import ReadOptions
 from railsense.recording.placement import Placement
 from railsense.scanning.verdicts import check_sensitivity
@@ -44,7 +46,11 @@ def train(
     With several classes, `model.card.scores` is the cross-validated evaluation. With recordings
     of ordinary track alone, the model reports departures from it as `unknown`.
     """
-    model = Model(training.train_model(*_plan(data, cores(jobs), **options)))
+    sources = as_paths(data)
+    plan, dataset = _plan(sources, cores(jobs), **options)
+    if output is not None:
+        check_target(Path(output), [*sources, *dataset.recordings])
+    model = Model(training.train_model(plan, dataset))
     if output is not None:
         model.save(output)
     return model
