@@ -32,7 +32,7 @@ class Margin(NamedTuple):
     most_spreads: float
 
 
-SOLE_MARGIN = Margin(1.7, 2.0)
+SOLE_MARGIN = Margin(1.7, 1.7)
 """For ordinary track alone, where novelty is the only detector."""
 NORMAL_MARGIN = Margin(2.05, 2.0)
 """For normal track beside known faults, where novelty is a backstop and can be quieter."""
