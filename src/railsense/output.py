@@ -17,11 +17,16 @@ def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise RailsenseError(f"{path}: is an input, and would be lost. Choose another output.")
 
 
+def check_folder(folder: Path) -> None:
+    """Refuse to make a folder in the place of a file."""
+    if folder.exists() and not folder.is_dir():
+        raise RailsenseError(f"{folder}: is a file, but a folder is needed. Choose another name.")
+
+
 @contextmanager
 def staged_folder(folder: Path) -> Iterator[Path]:
     """Yield an empty folder whose files move into `folder` once all of them are written."""
-    if folder.exists() and not folder.is_dir():
-        raise RailsenseError(f"{folder}: is a file, but a folder is needed. Choose another name.")
+    check_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as name:
         stage = Path(name)

@@ -1,11 +1,13 @@
 """Arguments that several functions share. Each is the command's option of the same name."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TypeAlias, TypedDict, Unpack
 
+from railsense.errors import RailsenseError
+from railsense.recording.formats import find_recordings
 from railsense.recording.options import Names, ReadOptions, Units
 from railsense.recording.placement import Placement
 from railsense.scanning.options import ScanOptions
@@ -57,3 +59,16 @@ def scan_options(
     gps, route, assets = (None if it is None else Path(it) for it in (gps, route, assets))
     placement = Placement(gps, speed, start, start_km, route, assets)
     return ScanOptions(ReadOptions.parse(**reading), placement, sensitivity)
+
+
+def recordings_in(given: Sequence[Path], *, besides: Path | None = None) -> list[Path]:
+    """Return the recordings in some files and folders, less the file `besides`; at least one."""
+    found = find_recordings(given)
+    if besides is not None and besides.exists():
+        found = [path for path in found if not (path.exists() and path.samefile(besides))]
+    if not found:
+        where = ", ".join(map(str, given)) or "an empty list"
+        raise RailsenseError(
+            f"{where}: holds no recordings. Name sounds, tables or folders of them."
+        )
+    return found

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from railsense.api.arguments import PathLike
 from railsense.api.simulate import is_simulated
 from railsense.errors import warn
 from railsense.output import staged_folder
@@ -16,8 +17,8 @@ SITES, PAGE = "sites.csv", "sites.html"
 
 
 def compare(
-    scans: str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Scan],
-    output: str | os.PathLike[str] | None = None,
+    scans: PathLike | Iterable[PathLike | Scan],
+    output: PathLike | None = None,
 ) -> Comparison:
     """Join the findings of repeat passes into sites, and say how each site changes.
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -10,16 +9,14 @@ from typing import TypeAlias, Unpack
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
-from railsense.api.arguments import PathLike, Paths, Reading, as_paths
-from railsense.cores import cores
+from railsense.api.arguments import PathLike, Paths, Reading, as_paths, recordings_in
+from railsense.cores import cores, map_on_threads
 from railsense.errors import RailsenseError, lookup, warn
 from railsense.features.kinds import KINDS
 from railsense.output import check_target, staged_file
-from railsense.progress import steps
 from railsense.recording.feature_rows import FeatureRows, feature_rows
-from railsense.recording.formats import find_recordings, open_recording
+from railsense.recording.formats import open_recording
 from railsense.recording.options import ReadOptions
 from railsense.spreadsheet import write_csv
 
@@ -66,9 +63,7 @@ def feature_table(
         except (RailsenseError, OSError) as error:
             return str(error)
 
-    # The transforms and the decoders release the interpreter, so threads serve, and start at once.
-    with threadpool_limits(1), ThreadPoolExecutor(cores(jobs)) as pool:
-        results = list(steps(pool.map(rows_of, paths), "Computing features", len(paths)))
+    results = map_on_threads(rows_of, paths, "Computing features", cores(jobs))
     failures = tuple(result for result in results if isinstance(result, str))
     if len(failures) == len(paths):
         raise RailsenseError("\n".join(dict.fromkeys(failures)))
@@ -89,13 +84,9 @@ def _kinds(kind: str | Sequence[str]) -> list[str]:
 
 def _recordings(given: list[Path], output: Path | None) -> list[Path]:
     """Find the recordings. An earlier table among a folder's files is not one of them."""
-    paths = find_recordings(given)
     if output and output.exists():
         check_target(output, given)
-        paths = [path for path in paths if not (path.exists() and path.samefile(output))]
-    if not paths:
-        raise RailsenseError(f"no recordings in {', '.join(map(str, given)) or 'an empty list'}.")
-    return paths
+    return recordings_in(given, besides=output)
 
 
 def _names(paths: Sequence[Path]) -> list[str]:

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from railsense.api.arguments import PathLike, Paths, as_paths
+from railsense.api.arguments import PathLike, Paths, as_paths, recordings_in
 from railsense.errors import RailsenseError, RailsenseWarning, lookup
 from railsense.output import staged_file
 from railsense.progress import steps
-from railsense.recording.formats import find_recordings, open_recording
+from railsense.recording.formats import open_recording
 from railsense.recording.options import Names, ReadOptions, Units
 from railsense.recording.recording import Recording
 from railsense.recording.survey import Survey, survey
@@ -48,10 +48,7 @@ def inspect(
     numbered in order: `plot-1.png`, `plot-2.png`.
     """
     options = ReadOptions.parse(rate=rate, channels=channels, units=units, columns=columns)
-    given = as_paths(files)
-    paths = find_recordings(given)
-    if not paths:
-        raise RailsenseError(f"no recordings in {', '.join(map(str, given)) or 'an empty list'}.")
+    paths = recordings_in(as_paths(files))
     if plot is not None:
         lookup(PLOT_TYPES, Path(plot).suffix.lower(), "type of plot")
     surveys, plots, failures = [], [], []

@@ -8,14 +8,13 @@ from typing import Unpack
 
 import polars as pl
 
-from railsense.api.arguments import PathLike, Paths, Scanning, as_paths, scan_options
+from railsense.api.arguments import PathLike, Paths, Scanning, as_paths, recordings_in, scan_options
 from railsense.api.model import Model, as_model
 from railsense.api.simulate import is_simulated
 from railsense.cores import cores
 from railsense.errors import RailsenseError, require
 from railsense.model.scorer import Scorer
-from railsense.output import staged_folder
-from railsense.recording.formats import find_recordings
+from railsense.output import check_folder, staged_folder
 from railsense.reporting.coverage import all_windows
 from railsense.reporting.scan_folder import LABELS, write_reports
 from railsense.scanning.batch.cache import FOLDER, Cache
@@ -78,11 +77,10 @@ def scan(
     """
     checked, scorer, folder = scan_options(**options), as_model(model).scorer, Path(output)
     run = _runner(scorer, checked, jobs, scheduler)
-    if folder.exists() and not folder.is_dir():
-        raise RailsenseError(f"{folder}: is a file, and -o takes a folder. Choose another name.")
+    check_folder(folder)
     # Read now, so that a fault in one of these is told once and not for every recording.
     _ = checked.placement.log, checked.placement.line, checked.placement.known_assets
-    work = name_jobs(_find(as_paths(recordings)))
+    work = name_jobs(recordings_in(as_paths(recordings)))
     if len(work) > 1 and checked.placement.states_a_time:
         raise RailsenseError(
             f"--start gives one time, but there are {len(work)} recordings. Scan them one at a "
@@ -105,13 +103,6 @@ def scan(
     tracks.remove_stale()
     cache.prune()
     return batch
-
-
-def _find(paths: list[Path]) -> list[Path]:
-    if found := find_recordings(paths):
-        return found
-    where = ", ".join(map(str, paths)) or "an empty list"
-    raise RailsenseError(f"{where}: holds no recordings. Name sounds, tables or folders of them.")
 
 
 def _runner(scorer: Scorer, options: ScanOptions, jobs: int | None, address: str | None) -> Runner:

@@ -2,20 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from railsense.arrays import Bools, Floats, Ints
+from railsense.cores import map_on_threads
 from railsense.errors import RailsenseError
 from railsense.features.kinds import FeatureSpec, extract, highest_hz
 from railsense.learning.dataset import Dataset
 from railsense.learning.replay import random_replays
 from railsense.learning.spans import labelled_windows
-from railsense.progress import steps
 from railsense.recording.inputs import Adapter, Input
 from railsense.recording.placement import Placement, plan_journey
 from railsense.recording.recording import Recording
@@ -81,9 +79,8 @@ def tabulate(
     by_path = defaultdict(list)
     for index, example in enumerate(dataset.examples):
         by_path[example.path].append(index)
-    with threadpool_limits(1), ThreadPoolExecutor(jobs) as pool:
-        files = pool.map(lambda indexes: list(reader.batches(indexes)), by_path.values())
-        batches = [batch for file in steps(files, "Reading", len(by_path)) for batch in file]
+    files = map_on_threads(lambda it: list(reader.batches(it)), by_path.values(), "Reading", jobs)
+    batches = [batch for file in files for batch in file]
     unusable = Counter(reason for batch in batches for reason in batch.unusable)
     batches = sorted((it for it in batches if len(it.centre_s)), key=lambda it: it.example)
     if not batches:
@@ -139,7 +136,7 @@ class _Reader:
             if (stated_kmh := examples[position].speed_kmh) is not None:
                 speeds = np.nan_to_num(speeds, nan=stated_kmh / verdicts.KMH)
             standing = (speeds < STANDSTILL)[:, None]
-            labelled = _labelled_views(adapter.views, examples[position].channel, recording)
+            labelled = labelled_views(adapter.views, examples[position].channel, recording)
             kept = prepared.usable & labelled & ~standing
             rows = np.nonzero(kept)[0]
             samples = prepared.samples[kept[prepared.usable]]
@@ -162,7 +159,8 @@ class _Reader:
         return {kind: values.reshape(*versions.shape[:2], -1) for kind, values in features.items()}
 
 
-def _labelled_views(views: Sequence[str], channel: str | None, recording: Recording) -> Bools:
+def labelled_views(views: Sequence[str], channel: str | None, recording: Recording) -> Bools:
+    """Mark the views that a label holds for, given the manifest's `channel`."""
     if channel is None:
         return np.ones(len(views), bool)
     if channel not in views:

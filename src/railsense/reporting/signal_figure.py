@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from railsense.arrays import Floats, Ints
+from railsense.features import bands
 from railsense.recording.recording import Channel, Recording
 from railsense.recording.windows import MIN_SAMPLES, Windower, Windows
 
@@ -76,7 +77,7 @@ def _groups(columns: Ints) -> tuple[Ints, Ints]:
 
 
 def _density(frames: Floats, rate: float) -> Floats:
-    taper = np.hanning(frames.shape[-1] + 1)[:-1].astype(np.float32)
+    taper = bands.taper(frames.shape[-1])
     with np.errstate(invalid="ignore", over="ignore"):
         spectra = np.fft.rfft((frames - frames.mean(axis=-1, keepdims=True)) * taper)
         return np.asarray(np.abs(spectra) ** 2 * (2 / rate / np.square(taper).sum()))

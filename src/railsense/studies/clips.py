@@ -2,19 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from railsense.arrays import Floats
+from railsense.cores import map_on_threads
 from railsense.errors import RailsenseError
 from railsense.features.kinds import FeatureSpec, extract
 from railsense.learning.dataset import Dataset
 from railsense.learning.spans import labelled_windows
-from railsense.learning.table import Table
-from railsense.progress import steps
+from railsense.learning.table import Table, labelled_views
 from railsense.recording import quality
 from railsense.recording.inputs import Adapter, Input
 from railsense.recording.labels import Example
@@ -28,11 +26,7 @@ def usable_windows(
     """Yield batches of an example's usable windows, each with the reasons for those left out."""
     recording = dataset.recordings[example.path]
     adapter = Adapter(wanted, recording)
-    labelled = np.array([example.channel in (None, view) for view in adapter.views])
-    if not labelled.any():
-        raise RailsenseError(
-            f"{example.path}: has no channel {example.channel!r} to label. Correct the manifest."
-        )
+    labelled = labelled_views(adapter.views, example.channel, recording)
     for _, windows in labelled_windows(recording, [example], wanted.window_s, Journey()):
         prepared = adapter.prepare(windows)
         kept = (prepared.usable & labelled)[prepared.usable]
@@ -62,8 +56,7 @@ def tabulate_clips(
             return extract(specs, samples, wanted.rate) if len(samples) else {}, lost
         return {}, [quality.GAP if clip else quality.TOO_SHORT]
 
-    with threadpool_limits(1), ThreadPoolExecutor(jobs) as pool:
-        clips = list(steps(pool.map(read, dataset.examples), "Reading", len(dataset.examples)))
+    clips = map_on_threads(read, dataset.examples, "Reading", jobs)
     unusable = Counter(reason for _, lost in clips for reason in lost)
     heard = {index: features for index, (features, _) in enumerate(clips) if features}
     if not heard:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from railsense.errors import RailsenseError
+from railsense.output import check_folder
 from railsense.scanning.live.coverage import Row
 
 LOG = "events.jsonl"
@@ -50,8 +51,7 @@ class Log:
     """`events.jsonl`, which every run appends to."""
 
     def __init__(self, folder: Path) -> None:
-        if folder.exists() and not folder.is_dir():
-            raise RailsenseError(f"{folder}: is a file, but the log needs a folder. Rename one.")
+        check_folder(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self._path = folder / LOG
         with self._path.open("a+b") as file:
