@@ -14,7 +14,7 @@ from railsense.learning.dataset import Dataset
 from railsense.learning.fitting import Plan, fit_model
 from railsense.learning.recipes import find_recipe
 from railsense.learning.table import tabulate
-from railsense.recording.options import ReadOptions
+from railsense.reading.options import ReadOptions
 
 RATE = 2000
 

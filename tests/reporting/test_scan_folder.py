@@ -12,8 +12,8 @@ import shapely
 import soundfile
 from report_scenes import HOSTILE, make_card, make_scan, page_data, tone
 
-from railsense.recording.audacity import read_label_track
-from railsense.recording.options import ReadOptions
+from railsense.reading.audacity import read_label_track
+from railsense.reading.options import ReadOptions
 from railsense.reporting import wording
 from railsense.reporting.coverage import Coverage, all_windows, stretches
 from railsense.reporting.excerpts import gather_excerpts

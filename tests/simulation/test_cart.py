@@ -6,7 +6,7 @@ from scipy.signal import welch
 
 import railsense
 from railsense import RailsenseError
-from railsense.recording.placement import Placement, plan_journey
+from railsense.reading.placement import Placement, plan_journey
 from railsense.simulation.cart import Fault, Line, simulate_pass
 from railsense.simulation.cart.clips import plan_clips
 

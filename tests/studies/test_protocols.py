@@ -11,8 +11,8 @@ from railsense.learning.classifiers import CLASSIFIERS
 from railsense.learning.ctgan import CTGAN
 from railsense.learning.dataset import Dataset
 from railsense.learning.table import Table
-from railsense.recording.labels import Example
-from railsense.recording.options import ReadOptions
+from railsense.reading.labels import Example
+from railsense.reading.options import ReadOptions
 from railsense.studies.protocols import Design, Scheme, plan_works
 from railsense.studies.results import Results
 from railsense.studies.runner import run_works

@@ -11,7 +11,7 @@ import soundfile
 import railsense
 from railsense.features.kinds import plan
 from railsense.learning.dataset import Dataset
-from railsense.recording.options import ReadOptions
+from railsense.reading.options import ReadOptions
 from railsense.studies.clips import tabulate_clips
 
 RATE = 8000

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TypeAlias, TypedDict, Unpack
 
 from railsense.errors import RailsenseError
-from railsense.recording.formats import find_recordings
-from railsense.recording.options import Names, ReadOptions, Units
-from railsense.recording.placement import Placement
+from railsense.reading.formats import find_recordings
+from railsense.reading.options import Names, ReadOptions, Units
+from railsense.reading.placement import Placement
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.verdicts import check_sensitivity
 

@@ -15,9 +15,9 @@ from railsense.cores import cores, map_on_threads
 from railsense.errors import RailsenseError, lookup, warn
 from railsense.features.kinds import KINDS
 from railsense.output import check_target, staged_file
+from railsense.reading.formats import open_recording
+from railsense.reading.options import ReadOptions
 from railsense.recording.feature_rows import FeatureRows, feature_rows
-from railsense.recording.formats import open_recording
-from railsense.recording.options import ReadOptions
 from railsense.spreadsheet import write_csv
 
 Writer: TypeAlias = Callable[[pl.DataFrame, Path], None]

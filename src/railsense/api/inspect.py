@@ -9,8 +9,8 @@ from railsense.api.arguments import PathLike, Paths, as_paths, recordings_in
 from railsense.errors import RailsenseError, RailsenseWarning, lookup
 from railsense.output import staged_file
 from railsense.progress import steps
-from railsense.recording.formats import open_recording
-from railsense.recording.options import Names, ReadOptions, Units
+from railsense.reading.formats import open_recording
+from railsense.reading.options import Names, ReadOptions, Units
 from railsense.recording.recording import Recording
 from railsense.recording.survey import Survey, survey
 

@@ -9,8 +9,8 @@ from railsense.errors import RailsenseError
 from railsense.model.card import Card
 from railsense.model.file import load_model, save_model
 from railsense.model.scorer import Scorer
-from railsense.recording.formats import open_recording
-from railsense.recording.options import ReadOptions, Units
+from railsense.reading.formats import open_recording
+from railsense.reading.options import ReadOptions, Units
 from railsense.recording.recording import Channel, Recording
 from railsense.scanning.blas import one_blas_thread
 from railsense.scanning.live.stream import Stream

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from railsense.recording.formats import open_recording
-from railsense.recording.options import Names, ReadOptions, Units
+from railsense.reading.formats import open_recording
+from railsense.reading.options import Names, ReadOptions, Units
 from railsense.recording.recording import Recording
 
 

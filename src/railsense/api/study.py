@@ -12,7 +12,7 @@ from railsense.cores import cores
 from railsense.errors import RailsenseError, lookup, warn
 from railsense.learning.dataset import Dataset
 from railsense.output import staged_folder
-from railsense.recording.options import Names, ReadOptions
+from railsense.reading.options import Names, ReadOptions
 from railsense.studies.conduct import Options
 from railsense.studies.contaminants import study_contaminants
 from railsense.studies.faults import study_faults

@@ -16,8 +16,8 @@ from railsense.learning.recipes import find_recipe
 from railsense.learning.steady import steady_cut
 from railsense.model.scorer import Scorer
 from railsense.output import check_target
-from railsense.recording.options import ReadOptions
-from railsense.recording.placement import Placement
+from railsense.reading.options import ReadOptions
+from railsense.reading.placement import Placement
 from railsense.scanning.verdicts import check_sensitivity
 
 

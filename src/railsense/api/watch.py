@@ -13,7 +13,7 @@ from typing import BinaryIO, Unpack
 from railsense.api.arguments import PathLike, Scanning, scan_options
 from railsense.api.model import Model, as_model
 from railsense.errors import RailsenseError, require
-from railsense.recording.live import open_stream
+from railsense.reading.live import open_stream
 from railsense.scanning.live.coverage import Row
 from railsense.scanning.live.feed import Feed
 from railsense.scanning.live.journal import Journal, Log, Sink

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from railsense.errors import RailsenseError
 from railsense.model.labels import RESERVED
-from railsense.recording.labels import Example
+from railsense.reading.labels import Example
 
 NORMAL_NAME = re.compile(r"(normal|clean|healthy|standard)([ _-]*(track|rail))?", re.IGNORECASE)
 

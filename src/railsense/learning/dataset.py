@@ -12,10 +12,10 @@ from railsense.arrays import Ints
 from railsense.errors import RailsenseError
 from railsense.learning.classes import settle_classes
 from railsense.model.card import Card
-from railsense.recording.formats import open_recording
+from railsense.reading.formats import open_recording
+from railsense.reading.labels import Example, read_examples
+from railsense.reading.options import ReadOptions
 from railsense.recording.inputs import Input
-from railsense.recording.labels import Example, read_examples
-from railsense.recording.options import ReadOptions
 from railsense.recording.recording import Recording
 
 CLIPS_MEASURED = 9

@@ -14,8 +14,8 @@ from railsense.learning.dataset import Dataset
 from railsense.learning.table import Table
 from railsense.model.labels import NOT_ASSESSED
 from railsense.model.scorer import Scorer
-from railsense.recording.labels import Example
-from railsense.recording.placement import Placement
+from railsense.reading.labels import Example
+from railsense.reading.placement import Placement
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan
 from railsense.scanning.whole import scan_recording

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from railsense.arrays import to_samples
-from railsense.recording.labels import Example
+from railsense.reading.labels import Example
 from railsense.recording.recording import Block, Recording
 from railsense.recording.windows import Windower, Windows, window_length
 from railsense.track.journey import Journey

@@ -14,8 +14,8 @@ from railsense.features.kinds import FeatureSpec, extract, highest_hz
 from railsense.learning.dataset import Dataset
 from railsense.learning.replay import random_replays
 from railsense.learning.spans import labelled_windows
+from railsense.reading.placement import Placement, plan_journey
 from railsense.recording.inputs import Adapter, Input
-from railsense.recording.placement import Placement, plan_journey
 from railsense.recording.recording import Recording
 from railsense.scanning import verdicts
 from railsense.track.journey import STANDSTILL

@@ -1,1 +1,1 @@
-"""Files and streams to recordings, and recordings to checked windows."""
+"""A recording, its windows and their quality: no files."""

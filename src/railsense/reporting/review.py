@@ -12,7 +12,7 @@ import polars as pl
 
 from railsense.model.card import Card
 from railsense.model.labels import RESERVED, UNKNOWN
-from railsense.recording.options import ReadOptions
+from railsense.reading.options import ReadOptions
 from railsense.recording.recording import RAILS
 from railsense.scanning.results import Finding, Scan
 from railsense.spreadsheet import FORMULA

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from railsense.model.card import Card
-from railsense.recording.options import ReadOptions
+from railsense.reading.options import ReadOptions
 from railsense.reporting.geojson import write_geojson
 from railsense.reporting.label_tracks import write_label_tracks
 from railsense.reporting.scan_page import write_scan_page

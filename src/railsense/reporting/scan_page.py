@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from railsense.model.card import Card
-from railsense.recording.options import ReadOptions
+from railsense.reading.options import ReadOptions
 from railsense.reporting.coverage import Coverage, all_windows, rail, stretches
 from railsense.reporting.excerpts import gather_excerpts
 from railsense.reporting.pages import CHARTS, write_page

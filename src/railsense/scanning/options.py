@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from railsense.recording.options import ReadOptions
-from railsense.recording.placement import Placement
+from railsense.reading.options import ReadOptions
+from railsense.reading.placement import Placement
 
 
 @dataclass(frozen=True)

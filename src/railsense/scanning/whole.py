@@ -9,7 +9,7 @@ import polars as pl
 from railsense.errors import RailsenseError
 from railsense.model.scorer import Scorer
 from railsense.output import as_text
-from railsense.recording.placement import plan_journey
+from railsense.reading.placement import plan_journey
 from railsense.recording.recording import Recording
 from railsense.scanning.locate import locate, place_columns
 from railsense.scanning.options import ScanOptions

@@ -13,9 +13,9 @@ from railsense.features.kinds import FeatureSpec, extract
 from railsense.learning.dataset import Dataset
 from railsense.learning.spans import labelled_windows
 from railsense.learning.table import Table, labelled_views
+from railsense.reading.labels import Example
 from railsense.recording import quality
 from railsense.recording.inputs import Adapter, Input
-from railsense.recording.labels import Example
 from railsense.recording.windows import MAX_SECONDS, MIN_SAMPLES
 from railsense.track.journey import Journey
 

@@ -9,8 +9,8 @@ import numpy as np
 from railsense.errors import RailsenseError, lookup
 from railsense.learning.dataset import Dataset
 from railsense.learning.table import Table
+from railsense.reading.options import Names
 from railsense.recording.inputs import Input
-from railsense.recording.options import Names
 from railsense.studies.protocols import BY_RUN, Design, Work, plan_works
 from railsense.studies.results import Results
 from railsense.studies.runner import run_works

@@ -10,7 +10,7 @@ from railsense.learning.dataset import Dataset
 from railsense.learning.recipes import FEATURE_SETS, find_recipe
 from railsense.learning.table import tabulate
 from railsense.model.scorer import side_by_side
-from railsense.recording.options import Names
+from railsense.reading.options import Names
 from railsense.studies import charts, signals, tables
 from railsense.studies.clips import specimens, tabulate_clips
 from railsense.studies.conduct import Options, choose, conduct, facts

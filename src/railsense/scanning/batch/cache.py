@@ -20,7 +20,7 @@ import polars as pl
 import railsense
 from railsense.arrays import Floats
 from railsense.model.scorer import Scorer
-from railsense.recording.gps.files import log_beside
+from railsense.reading.gps.files import log_beside
 from railsense.scanning.batch.worker import Job, Scanned
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan

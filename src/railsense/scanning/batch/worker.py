@@ -13,7 +13,7 @@ from polars.exceptions import PanicException
 from railsense.errors import RailsenseError, RailsenseWarning
 from railsense.model.scorer import Scorer
 from railsense.output import as_text
-from railsense.recording.formats import open_recording
+from railsense.reading.formats import open_recording
 from railsense.recording.recording import Block, Recording
 from railsense.scanning.blas import one_blas_thread
 from railsense.scanning.options import ScanOptions

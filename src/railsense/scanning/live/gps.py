@@ -8,11 +8,11 @@ from datetime import datetime
 from pathlib import Path
 
 from railsense.errors import RailsenseError, warn
-from railsense.recording.gps.clock import align
-from railsense.recording.gps.files import kind_of
-from railsense.recording.gps.log import DAY_S
-from railsense.recording.gps.nmea import NmeaParser
-from railsense.recording.placement import Placement
+from railsense.reading.gps.clock import align
+from railsense.reading.gps.files import kind_of
+from railsense.reading.gps.log import DAY_S
+from railsense.reading.gps.nmea import NmeaParser
+from railsense.reading.placement import Placement
 from railsense.recording.recording import Recording
 from railsense.track.fixes import Fixes
 

@@ -10,6 +10,7 @@ from railsense.arrays import to_samples
 from railsense.errors import RailsenseError
 from railsense.model.card import Card
 from railsense.model.scorer import Scorer
+from railsense.reading.units import parse_unit
 from railsense.recording.limits import BLOCK_VALUES
 from railsense.recording.recording import (
     FULL_SCALE,
@@ -19,7 +20,6 @@ from railsense.recording.recording import (
     Channel,
     Recording,
 )
-from railsense.recording.units import parse_unit
 from railsense.scanning.live.scanner import LiveScanner
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Event, WindowScore

@@ -12,7 +12,7 @@ from scipy.signal import iirpeak, lfilter
 from scipy.spatial.transform import Rotation
 
 from railsense.arrays import Floats
-from railsense.recording.units import DEGREE, GRAVITY
+from railsense.reading.units import DEGREE, GRAVITY
 
 RATE = 1000
 TOP_SPEED = 1.5

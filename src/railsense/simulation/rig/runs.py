@@ -8,8 +8,8 @@ import numpy as np
 
 from railsense.arrays import Floats, to_samples
 from railsense.errors import RailsenseError, lookup
+from railsense.reading.units import ACCELERATION, ROTATION
 from railsense.recording.recording import AXES, Channel, Recording
-from railsense.recording.units import ACCELERATION, ROTATION
 from railsense.simulation.rig.dynamics import FRICTION, RATE, TOP_SPEED, Rails, measure
 from railsense.track.fixes import Fixes
 

@@ -1,0 +1,1 @@
+"""Files and streams in: sound, tables, positions and labels."""

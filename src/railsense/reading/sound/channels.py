@@ -1,0 +1,56 @@
+"""What all readers of sound share: naming, choosing and scaling the channels."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from railsense.errors import RailsenseError
+from railsense.reading.options import ReadOptions, unused_rate
+from railsense.reading.tables.layout import plan_layout, rename, select_channels
+from railsense.reading.tables.table import Kind, Table
+from railsense.recording.limits import MAX_CHANNELS
+from railsense.recording.recording import FULL_SCALE, Block, Recording, audio_channels
+
+
+def sound_recording(
+    path: Path,
+    options: ReadOptions,
+    *,
+    rate: float,
+    count: int,
+    blocks: Callable[[], Iterator[Block]],
+    encoding: str,
+    problems: tuple[str, ...] = (),
+) -> Recording:
+    """Describe a sound of `count` channels, all of which `blocks` yields.
+
+    A recorder may also hold an accelerometer's output: `--columns` names such channels, and
+    `--units` states what full scale stands for.
+    """
+    if not 0 < count <= MAX_CHANNELS:
+        raise RailsenseError(f"{path}: has {count} channels; railsense reads 1 to {MAX_CHANNELS}.")
+    channels = audio_channels(count)
+    problems += unused_rate(options, rate)
+    whole = Recording(
+        path.name, float(rate), channels, blocks, path, None, None, (encoding,), problems
+    )
+    if not (options.channels or options.columns or options.units):
+        return whole
+    names, head = tuple(channel.name for channel in channels), [np.zeros(1)] * count
+    table = Table(path, names, (Kind.NUMBER,) * count, head, lambda: iter(()))
+    table = rename(table, options.columns)
+    layout = plan_layout(table, options)
+    chosen = select_channels(table, layout.signals, options.channels)
+    rows = [column.index for column in chosen]
+    factors = np.array([[column.factor] for column in chosen], np.float32)
+    return replace(
+        whole,
+        channels=tuple(
+            column.channel if column.unit else replace(column.channel, unit=FULL_SCALE)
+            for column in chosen
+        ),
+        blocks=lambda: (Block(block.start, block.samples[rows] * factors) for block in blocks()),
+        problems=problems + layout.problems,
+    )

@@ -1,0 +1,209 @@
+"""A table to a `Recording`."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from railsense.errors import warn
+from railsense.reading.options import ReadOptions, unused_rate
+from railsense.reading.tables import grid, timeline
+from railsense.reading.tables.clock import Clock, estimate_rate, fit_clock
+from railsense.reading.tables.layout import Column, plan_layout, rename, rises, select_channels
+from railsense.reading.tables.places import FixCollector
+from railsense.reading.tables.sensors import NewRows, Sensor, find_sensors
+from railsense.reading.tables.table import Chunk, Table
+from railsense.reading.tables.timebase import RATE_AGREEMENT, Timebase, find_timebase
+from railsense.reading.tables.timeline import Rows
+from railsense.recording.limits import BLOCK_VALUES
+from railsense.recording.recording import Block, Recording
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that was decided from a table's head, and the way to its samples."""
+
+    table: Table
+    signals: tuple[Column, ...]
+    places: tuple[Column, ...]
+    timebase: Timebase | None
+    sensors: tuple[Sensor, ...]
+    clock: Clock
+    follows: bool = False
+    """Whether the grid is another table's."""
+
+    def blocks(self) -> Iterator[Block]:
+        """Read the table. What turns out to be wrong with its rows is a warning at the end."""
+        tally: Counter[str] = Counter()
+        fixes = FixCollector([column.role for column in self.places], self.clock.rate)
+        main, *others = self.sensors
+        copies = _copies(self._rows(tally, fixes), len(self.sensors))
+        blocks = self._sensor_blocks(main, copies[0], tally, follows=self.follows)
+        for sensor, rows in zip(others, copies[1:], strict=True):
+            more = self._sensor_blocks(sensor, rows, Counter(), follows=True)
+            blocks = grid.join_sensors(blocks, more, len(sensor.channels))
+        order = np.argsort([channel for sensor in self.sensors for channel in sensor.channels])
+        step = 2 * BLOCK_VALUES // len(self.signals)
+        for block in blocks:
+            samples = block.samples[order] if others else block.samples
+            for at in range(0, samples.shape[1], step):
+                yield Block(block.start + at, samples[:, at : at + step], fixes.take())
+        for problem in _problems(tally):
+            warn(f"{self.table.path}: {problem}")
+
+    def _rows(self, tally: Counter[str], fixes: FixCollector) -> Iterator[Rows]:
+        rows = self._converted()
+        if self.timebase is not None:
+            rows = timeline.without_strays(rows, self.clock.reach)
+            rows = timeline.without_restarts(rows, self.clock, tally)
+        for chunk in rows:
+            fixes.push(chunk.at, chunk.places)
+            yield chunk
+
+    def _converted(self) -> Iterator[Rows]:
+        count = 0
+        for chunk in self.table.chunks():
+            if self.timebase is None:
+                at = np.arange(count, count + len(chunk[0]), dtype=float)
+            else:
+                at = chunk[self.timebase.index] * self.timebase.factor
+                at -= self.clock.origin
+                at *= self.clock.rate
+            count += len(at)
+            if len(at):
+                yield Rows(at, in_si(chunk, self.signals, np.float32), in_si(chunk, self.places))
+
+    def _sensor_blocks(
+        self, sensor: Sensor, chunks: Iterable[Rows], tally: Counter[str], *, follows: bool
+    ) -> Iterator[Block]:
+        clock = self.clock
+        period = clock.rate / estimate_rate(sensor.times) if follows else 1.0
+        slack = None if follows else clock.slack
+        samples = grid.Grid(tally, jitter=slack is None, period=period, margin=follows * period)
+        counter = timeline.RowCounter(clock) if slack and self.timebase else None
+        new_rows = NewRows(period) if sensor.holds else None
+        alone = len(sensor.telling) == len(self.signals)
+        for chunk in chunks:
+            telling = chunk.signals if alone else chunk.signals[list(sensor.telling)]
+            rows = chunk[~np.logical_and.reduce(np.isnan(telling))]
+            if rows and new_rows:
+                rows = rows[new_rows.pick(rows.at, rows.signals[list(sensor.telling)])]
+            if rows:
+                values = rows.signals if alone else rows.signals[list(sensor.channels)]
+                at = counter.count(rows.at, values) if counter else rows.at
+                yield from samples.push(at, values)
+            elif follows and samples.has_lapsed(chunk.at[-1]):  # Keep no other sensor waiting.
+                yield from samples.close()
+                yield Block(int(chunk.at[-1] - period), chunk.signals[:, :0])
+        yield from samples.close()
+
+
+def in_si(
+    chunk: Chunk, columns: Sequence[Column], dtype: type[np.floating] = np.float64
+) -> np.ndarray:
+    """Stack some of a chunk's columns, in SI units: shape (columns, rows)."""
+    values = np.empty((len(columns), len(chunk[0])), dtype)
+    with np.errstate(over="ignore"):
+        for row, column in zip(values, columns, strict=True):
+            row[:] = (
+                chunk[column.index] if column.factor == 1 else chunk[column.index] * column.factor
+            )
+    return values
+
+
+def plan_reading(table: Table, options: ReadOptions) -> tuple[Reading, Recording]:
+    """Decide how to read a table, and describe the result."""
+    table = rename(table, options.columns)
+    if not len(table.head[0]):
+        raise table.error("has no rows of numbers. Was the recording stopped at once?")
+    layout = plan_layout(table, options)
+    signals = select_channels(table, layout.signals, options.channels)
+    if not any(np.isfinite(table.head[column.index]).any() for column in signals):
+        raise table.error(f"column {signals[0].header} holds no numbers. Was the sensor on?")
+    stated = table.rate or options.rate
+    timebase = find_timebase(table, layout, stated)
+    if timebase is None:
+        everything = tuple(range(len(signals)))
+        sensors = [Sensor(everything, everything, False, np.empty(0))]
+        clock = Clock(stated or 0.0, slack=0.5)
+        notes = [f"the rate is {'stated in the file' if table.rate else 'from --rate'}"]
+    else:
+        times = table.head[timebase.index] * timebase.factor
+        roles = [column.role for column in signals]
+        sensors = find_sensors(roles, times, in_si(table.head, signals))
+        clock = _clock(table, sensors[0], stated)
+        notes = [timebase.note, *_clock_notes(clock, sensors, signals)]
+    reading = Reading(table, signals, layout.places, timebase, tuple(sensors), clock)
+    recording = Recording(
+        name=table.path.name,
+        rate=clock.rate,
+        channels=tuple(column.channel for column in signals),
+        blocks=reading.blocks,
+        path=table.path,
+        start=(timebase and timebase.date(clock.origin)) or table.start,
+        assumptions=(*table.assumptions, *notes, *layout.assumptions),
+        problems=(*layout.problems, *unused_rate(options, clock.rate)),
+        stamped=timebase is not None,
+    )
+    return reading, recording
+
+
+def to_recording(table: Table, options: ReadOptions) -> Recording:
+    """Turn a table's columns into channels on an even grid."""
+    return plan_reading(table, options)[1]
+
+
+def _clock(table: Table, sensor: Sensor, stated: float | None) -> Clock:
+    if not rises(sensor.times):
+        raise table.error("has too few rows with both a time and a value to tell its rate.")
+    rate = estimate_rate(sensor.times)
+    if stated and abs(stated / rate - 1) < RATE_AGREEMENT:
+        rate = stated
+    clock = fit_clock(sensor.times, rate)
+    return replace(clock, slack=None, batch=1) if sensor.holds else clock
+
+
+def _clock_notes(clock: Clock, sensors: Sequence[Sensor], signals: Sequence[Column]) -> list[str]:
+    notes = []
+    if clock.batch > 1:
+        notes.append(f"up to {clock.batch} rows share a time stamp; they are spread evenly")
+    if sensors[0].holds:
+        notes.append("rows that only hold the last value are left out")
+    elif clock.slack is None:
+        notes.append("the time stamps jitter; the signal is interpolated onto an even grid")
+    for sensor in sensors[1:]:
+        names = ", ".join(signals[at].channel.name for at in sensor.channels)
+        notes.append(f"{names}: interpolated from {estimate_rate(sensor.times):.4g} Hz")
+    return notes
+
+
+def _copies(chunks: Iterator[Rows], count: int) -> Sequence[Iterator[Rows]]:
+    """Like `itertools.tee`, which would keep dozens of chunks alive after they were read."""
+    queues: list[deque[Rows]] = [deque() for _ in range(count)]
+
+    def copy(own: deque[Rows]) -> Iterator[Rows]:
+        while True:
+            if not own:
+                if (chunk := next(chunks, None)) is None:
+                    return
+                for queue in queues:
+                    queue.append(chunk)
+            yield own.popleft()
+
+    return [copy(queue) for queue in queues]
+
+
+def _problems(tally: Counter[str]) -> Iterator[str]:
+    if tally[timeline.RESTARTS]:
+        yield (
+            f"the clock restarts {tally[timeline.RESTARTS]} time(s); each restart is a short gap, "
+            "so later times run from the pieces' lengths and not from the time of day"
+        )
+    if tally[grid.BRIDGED] > 0.05 * tally[grid.ROWS]:
+        yield (
+            f"rows are missing at {tally[grid.BRIDGED]} places among {tally[grid.ROWS]}; they are "
+            "interpolated, which dulls high frequencies"
+        )
+    if tally[grid.SURPLUS] > 0.01 * tally[grid.ROWS]:
+        yield f"{tally[grid.SURPLUS]} rows are left out, as they do not advance the clock"

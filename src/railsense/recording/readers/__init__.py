@@ -1,1 +1,0 @@
-"""One module per file format. Each has `read(path, options)`, which returns a `Recording`."""

@@ -1,0 +1,326 @@
+import json
+import warnings
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import reduce
+from operator import xor
+
+import numpy as np
+import pytest
+
+from railsense import RailsenseError, RailsenseWarning, Recording
+from railsense.reading.gps.assets import read_assets
+from railsense.reading.gps.files import read_gps
+from railsense.reading.gps.nmea import NmeaParser
+from railsense.reading.gps.routes import read_route
+from railsense.reading.placement import Placement, plan_journey
+from railsense.track.journey import Journey
+
+NOON = datetime(2026, 7, 1, 12, tzinfo=UTC)
+STEP = 10 / 111_171
+"""Ten metres of latitude at 47 degrees north."""
+
+
+def sentence(body):
+    return f"${body}*{reduce(xor, body.encode()):02X}"
+
+
+def gga(clock, minutes=0.0, quality=1, hdop=1.0):
+    return sentence(f"GNGGA,{clock},47{minutes:07.4f},N,00800.0000,W,{quality},08,{hdop},9,M,4,M,,")
+
+
+def rmc(clock, day, status="A"):
+    return sentence(f"GNRMC,{clock},{status},4730.0000,S,00815.0000,E,10.0,0.0,{day},,,A,V")
+
+
+def write(path, lines):
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+def northward(path, seconds=120, start=NOON):
+    """Write a GPX log of a run at 10 m/s."""
+    points = [
+        f'<trkpt lat="{47 + STEP * n}" lon="8"><time>{(start + timedelta(seconds=n)).isoformat()}'
+        "</time></trkpt>"
+        for n in range(seconds)
+    ]
+    return write(path, ['<gpx version="1.1"><trk><trkseg>', *points, "</trkseg></trk></gpx>"])
+
+
+def recording(start, seconds=60, path=None):
+    return replace(Recording.from_array(np.zeros(10 * seconds), 10), start=start, path=path)
+
+
+def metres_north(journey):
+    return (journey.places(np.zeros(1)).latitude[0] - 47) / STEP * 10
+
+
+def line(path, *pieces):
+    coordinates = [[[8, 47 + STEP * n] for n in piece] for piece in pieces]
+    return write(path, [json.dumps({"type": "MultiLineString", "coordinates": coordinates})])
+
+
+def test_a_sparse_garmin_log_places_every_second(shared):
+    fixes = read_gps(shared / "forms/gps/garmin_car.gpx").fixes
+    began = datetime(2020, 12, 18, 6, 15, 50, tzinfo=UTC).timestamp()
+    assert (len(fixes), fixes.time_s[0], np.ptp(fixes.time_s)) == (104, began, 514)
+    chainage = Journey(fixes.shifted(-began)).places(np.arange(515.0)).chainage_m
+    assert np.isfinite(chainage).all()
+    assert chainage[-1] == pytest.approx(2720, abs=40)
+
+
+def test_real_nmea_logs(shared):
+    fixes = read_gps(shared / "forms/gps/nmea_out_of_order.txt").fixes
+    assert fixes.time_s.min() == datetime(2007, 8, 17, 9, 31, 56, tzinfo=UTC).timestamp()
+    assert (len(fixes), np.ptp(fixes.time_s)) == (60, 9.75)
+    assert fixes.latitude[0] == pytest.approx(53 + 33.4037 / 60)
+    assert fixes.speed[1] == pytest.approx(0.2 * 0.514444)
+    with pytest.raises(RailsenseError, match="no usable fix"):
+        read_gps(shared / "forms/gps/nmea_no_fix.log")
+
+
+def test_real_sensor_logger_tables(shared):
+    android = read_gps(shared / "forms/sensorlogger/android/Location.csv").fixes
+    assert (len(android), android.latitude[0]) == (1091, 47.4072629)
+    assert np.ptp(android.time_s) == pytest.approx(700.287, abs=1e-3)
+    assert android.speed.max() == pytest.approx(18.96, abs=0.01)
+    ios = read_gps(shared / "forms/sensorlogger/ios_Location.csv")
+    assert len(ios.fixes) == 342  # three fixes are 35 to 51 m off, by their own account
+    assert ios.fixes.time_s[0] - ios.began_s == pytest.approx(1.160, abs=1e-3)
+
+
+def test_nmea_drops_only_the_bad_lines():
+    good = gga("120005")
+    lines = [
+        rmc("120000", "010726"),
+        gga("120001").replace("47", "48"),
+        gga("120002", quality=0),
+        rmc("120003", "010726", status="V"),
+        gga("120004", hdop=25),
+        gga("12x004"),
+        good[:-12],
+        f"\xb5b\x01{good[:20]}{good}\r",
+    ]
+    fixes = NmeaParser().feed(lines)
+    assert fixes.time_s.tolist() == [43_200, 43_205]
+    assert (fixes.latitude.tolist(), fixes.longitude.tolist()) == ([-47.5, 47], [8.25, -8])
+
+
+def test_nmea_line_by_line_runs_on_past_midnight_and_learns_its_date():
+    parser = NmeaParser()
+    lines = [gga("235958"), gga("000000"), gga("235959"), rmc("000001", "020726"), gga("000002")]
+    times = [parser.feed([text]).time_s[0] for text in lines]
+    assert times == [86_398, 86_400, 86_399, 86_401, 86_402]
+    assert parser.epoch_s == datetime(2026, 7, 1, tzinfo=UTC).timestamp()
+
+
+def test_a_log_without_dates_takes_the_day_of_the_recording(tmp_path):
+    before = datetime(2026, 7, 1, 23, 59, 30, tzinfo=UTC)
+    lines = [gga(f"{before + timedelta(seconds=n):%H%M%S}", 60 * STEP * n) for n in range(120)]
+    placement = Placement(gps=write(tmp_path / "log.txt", lines), start="2026-07-02T02:00:10+02:00")
+    assert metres_north(plan_journey(recording(None), placement)) == pytest.approx(400, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("lines", "clock", "time_s", "speed"),
+    [
+        (
+            [
+                '"Time (s)";"Latitude (°)";"Longitude (°)";"Velocity (m/s)"',
+                "2,5E0;4,75E1;8,25E0;3,0E0",
+                "3;NaN;NaN;NaN",
+            ],
+            "elapsed",
+            2.5,
+            3,
+        ),
+        (
+            ["lng,speed_kmh,lat,timestamp", ",,,cut sho", "8.25,36,47.5,1782907200000"],
+            "utc",
+            NOON.timestamp(),
+            10,
+        ),
+        (
+            ["time,lat,lon,speed", "2026-07-01 14:00:00 +02:00,47.5,8.25,36"],
+            "utc",
+            NOON.timestamp(),
+            np.nan,
+        ),
+        (
+            ["Date,Time,Latitude,Longitude", "2026/07/01,9:00:00,47.5,8.25"],
+            "local",
+            NOON.timestamp() - 10_800,
+            np.nan,
+        ),
+        (
+            ["time_ms,lat,lon,speed (m/s),accuracy", "500,47.5,8.25,-1,4", "900,47.6,8.25,2,90"],
+            "elapsed",
+            0.5,
+            np.nan,
+        ),
+    ],
+)
+def test_tables_in_many_layouts(tmp_path, lines, clock, time_s, speed):
+    log = read_gps(write(tmp_path / "gps.csv", lines))
+    assert (log.clock, log.fixes.latitude.tolist(), log.fixes.longitude.tolist()) == (
+        clock,
+        [47.5],
+        [8.25],
+    )
+    assert (log.fixes.time_s[0], log.fixes.speed[0]) == pytest.approx(
+        (time_s, speed), abs=1e-3, nan_ok=True
+    )
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ([], "no GPS log"),
+        (["lat,lon", "47,8"], "no GPS log"),
+        (["time,lat,lon", "0,4730.5,815.2"], "line 2.*decimal degrees"),
+        (["time,lat,lon", "01/02/2026 10:00,47,8"], "line 2.*not understood"),
+        (["time,lat,lon", "0,0,0"], "no usable fix"),
+        (["<gpx><trk>"], "not valid GPX"),
+        (['<gpx><rte><rtept lat="1" lon="2"/></rte></gpx>'], "--route"),
+    ],
+)
+def test_unusable_logs_are_refused(tmp_path, lines, message):
+    with pytest.raises(RailsenseError, match=message):
+        read_gps(write(tmp_path / "gps.csv", lines))
+
+
+@pytest.mark.parametrize(
+    ("own", "start"),
+    [
+        (NOON + timedelta(seconds=30), None),
+        (datetime(2026, 7, 1, 12, 0, 30), None),
+        (datetime(2026, 7, 1, 14, 0, 30), "Europe/Berlin"),
+        (datetime(2026, 7, 1, 7, 0, 30), "-05:00"),
+        (datetime(1980, 1, 1), "2026-07-01T12:00:30Z"),
+        (None, NOON + timedelta(seconds=30)),
+    ],
+)
+def test_the_log_is_put_on_the_recordings_clock(tmp_path, own, start):
+    placement = Placement(gps=northward(tmp_path / "log.gpx"), start=start)
+    with warnings.catch_warnings(action="error"):
+        assert metres_north(plan_journey(recording(own), placement)) == pytest.approx(300, abs=1)
+
+
+def test_a_clock_without_a_zone_is_matched_only_if_one_zone_alone_fits(tmp_path):
+    local = recording(datetime(2026, 7, 1, 14, 0, 30))
+    with pytest.warns(RailsenseWarning, match=r"UTC\+02:00"):
+        journey = plan_journey(local, Placement(gps=northward(tmp_path / "short.gpx")))
+    assert metres_north(journey) == pytest.approx(300, abs=1)
+    with pytest.raises(RailsenseError, match=r"several zones fit.*--start"):
+        plan_journey(local, Placement(gps=northward(tmp_path / "long.gpx", 3700)))
+
+
+@pytest.mark.parametrize(
+    ("own", "message"),
+    [
+        (None, r"no clock.*--start.*2026-07-01T12:00:00Z"),
+        (NOON + timedelta(hours=1), "does not overlap.*13:00:00.*12:01:59Z"),
+        (NOON - timedelta(minutes=2), "does not overlap"),
+        (datetime(2026, 7, 4, 12), "in no zone"),
+    ],
+)
+def test_clocks_that_cannot_be_matched_are_refused(tmp_path, own, message):
+    with pytest.raises(RailsenseError, match=message):
+        plan_journey(recording(own), Placement(gps=northward(tmp_path / "log.gpx")))
+
+
+def test_a_log_of_the_same_stem_is_used_unless_another_is_given(tmp_path):
+    northward(tmp_path / "run.gpx")
+    other = northward(tmp_path / "other.gpx", start=NOON - timedelta(seconds=20))
+    run = recording(NOON, path=write(tmp_path / "run.wav", []))
+    assert metres_north(plan_journey(run, Placement())) == pytest.approx(0, abs=1)
+    assert metres_north(plan_journey(run, Placement(gps=other))) == pytest.approx(200, abs=1)
+    with pytest.warns(RailsenseWarning, match="run.gpx is not used"):
+        assert plan_journey(replace(run, start=None), Placement()).basis is None
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"speed_kmh": 0},
+        {"speed_kmh": np.nan},
+        {"start_km": np.inf},
+        {"start": "noon"},
+        {"start": "2026-07-01"},
+        {"start": ""},
+    ],
+)
+def test_meaningless_options_are_refused(options):
+    with pytest.raises(RailsenseError, match="--s"):
+        Placement(**options)
+
+
+def test_the_pieces_of_a_route_are_joined_whatever_their_order(tmp_path):
+    route = read_route(line(tmp_path / "route.geojson", [10, 20], [30, 20], [0, 10]))
+    assert route.marks_m[-1] == pytest.approx(300, abs=0.1)
+    assert route.latitude[0] == 47
+    assert read_route(northward(tmp_path / "route.gpx")).marks_m[-1] == pytest.approx(1190, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "not valid GeoJSON"),
+        ("[1]", "not valid GeoJSON"),
+        ('{"type": "Point", "coordinates": [8, 47]}', "0 lines"),
+        ('{"type": "LineString", "coordinates": [[8, 47], [8, 47]]}', "two different points"),
+        (
+            '{"type": "LineString", "coordinates": [[2600000, 1200000], [2600100, 1200000]]}',
+            "WGS 84",
+        ),
+        (
+            '{"type": "MultiLineString", "coordinates": [[[8, 47], [8, 48]], [[9, 47], [9, 48]]]}',
+            "do not join",
+        ),
+        (
+            '{"type": "LineString", "coordinates": [[47, 8], [47.1, 8]]}',
+            "longitude before latitude",
+        ),
+    ],
+)
+def test_unusable_routes_are_refused(tmp_path, text, message):
+    placement = Placement(
+        gps=northward(tmp_path / "log.gpx"), route=write(tmp_path / "line.json", [text])
+    )
+    with pytest.raises(RailsenseError, match=f"line.json.*{message}"):
+        plan_journey(recording(NOON), placement)
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("a.csv", ["name,chainage_m", "S1,1250"]),
+        ("a.csv", ["Assets of line 4", "Type;km", "S1;1,25"]),
+        ("a.csv", ["asset,Start (km),End (km)", "S1,1.24,1.3"]),
+        ("a.csv", ["name,chainage_m,lat,lon", "S0,10,,", "S1,,47,8"]),
+        ("a.gpx", ['<gpx><wpt lat="47" lon="8"><name>S1</name></wpt></gpx>']),
+        (
+            "a.geojson",
+            [
+                '{"type": "Feature", "properties": {"name": "S1"},',
+                '"geometry": {"type": "Point", "coordinates": [8, 47]}}',
+            ],
+        ),
+    ],
+)
+def test_assets_by_chainage_or_position(tmp_path, name, lines):
+    assert read_assets(write(tmp_path / name, lines)).at(1245, 1260, 47.00005, 8) == "S1"
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["name,chainage", "S1,12.5"], "chainage_km"),
+        (["name,km", "S1,"], "line 2"),
+        ([], "no assets"),
+    ],
+)
+def test_assets_without_a_clear_place_are_refused(tmp_path, lines, message):
+    with pytest.raises(RailsenseError, match=message):
+        read_assets(write(tmp_path / "assets.csv", lines))
