@@ -17,11 +17,11 @@ from .api.train import train as train
 from .api.watch import watch as watch
 from .errors import RailsenseError as RailsenseError
 from .errors import RailsenseWarning as RailsenseWarning
+from .history.compare import Comparison as Comparison
 from .learning.evaluation import Evaluation as Evaluation
+from .live.stream import Stream as Stream
 from .recording.recording import Channel as Channel
 from .recording.recording import Recording as Recording
-from .scanning.compare import Comparison as Comparison
-from .scanning.live.stream import Stream as Stream
 from .scanning.results import Event as Event
 from .scanning.results import Finding as Finding
 from .scanning.results import Scan as Scan

@@ -7,9 +7,9 @@ from pathlib import Path
 from railsense.api.arguments import PathLike
 from railsense.api.simulate import is_simulated
 from railsense.errors import warn
+from railsense.history.compare import Comparison, compare_scans
 from railsense.output import staged_folder
 from railsense.reporting.compare_page import write_compare_page
-from railsense.scanning.compare import Comparison, compare_scans
 from railsense.scanning.results import Scan
 from railsense.spreadsheet import write_csv
 

@@ -9,7 +9,7 @@ from railsense.api.model import Model
 from railsense.api.scan import Batch, scan
 from railsense.api.simulate import simulate
 from railsense.api.train import train
-from railsense.scanning.compare import Comparison
+from railsense.history.compare import Comparison
 
 MODEL, SCAN, SITES = "model.railsense", "scan", "sites"
 

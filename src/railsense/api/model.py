@@ -6,6 +6,7 @@ from typing import TypedDict, Unpack
 
 from railsense.api.arguments import PathLike, Scanning, scan_options
 from railsense.errors import RailsenseError
+from railsense.live.stream import Stream
 from railsense.model.card import Card
 from railsense.model.file import load_model, save_model
 from railsense.model.scorer import Scorer
@@ -13,7 +14,6 @@ from railsense.reading.formats import open_recording
 from railsense.reading.options import ReadOptions, Units
 from railsense.recording.recording import Channel, Recording
 from railsense.scanning.blas import one_blas_thread
-from railsense.scanning.live.stream import Stream
 from railsense.scanning.results import Scan
 
 

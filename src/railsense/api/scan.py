@@ -11,17 +11,17 @@ import polars as pl
 from railsense.api.arguments import PathLike, Paths, Scanning, as_paths, recordings_in, scan_options
 from railsense.api.model import Model, as_model
 from railsense.api.simulate import is_simulated
+from railsense.batch.cache import FOLDER, Cache
+from railsense.batch.gather import Runner, gather
+from railsense.batch.local import run_locally
+from railsense.batch.names import name_jobs
+from railsense.batch.tracks import Tracks
 from railsense.cores import cores
 from railsense.errors import RailsenseError, require
 from railsense.model.scorer import Scorer
 from railsense.output import check_folder, staged_folder
 from railsense.reporting.coverage import all_windows
 from railsense.reporting.scan_folder import LABELS, write_reports
-from railsense.scanning.batch.cache import FOLDER, Cache
-from railsense.scanning.batch.gather import Runner, gather
-from railsense.scanning.batch.local import run_locally
-from railsense.scanning.batch.names import name_jobs
-from railsense.scanning.batch.tracks import Tracks
 from railsense.scanning.blas import one_blas_thread
 from railsense.scanning.folder import write_scans
 from railsense.scanning.options import ScanOptions
@@ -112,6 +112,6 @@ def _runner(scorer: Scorer, options: ScanOptions, jobs: int | None, address: str
     if not address.strip():
         raise RailsenseError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
     require("distributed", extra="fleet", purpose="--scheduler")
-    from railsense.scanning.batch.cluster import run_on_cluster
+    from railsense.batch.cluster import run_on_cluster
 
     return partial(run_on_cluster, scorer=scorer, options=options, address=address, most=jobs)

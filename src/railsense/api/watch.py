@@ -13,11 +13,11 @@ from typing import BinaryIO, Unpack
 from railsense.api.arguments import PathLike, Scanning, scan_options
 from railsense.api.model import Model, as_model
 from railsense.errors import RailsenseError, require
+from railsense.live.coverage import Row
+from railsense.live.feed import Feed
+from railsense.live.journal import Journal, Log, Sink
+from railsense.live.watcher import Pace, Watcher
 from railsense.reading.live import open_stream
-from railsense.scanning.live.coverage import Row
-from railsense.scanning.live.feed import Feed
-from railsense.scanning.live.journal import Journal, Log, Sink
-from railsense.scanning.live.watcher import Pace, Watcher
 
 LONGEST_NAME = 200
 
@@ -91,8 +91,8 @@ def _sinks(folder: Path | None, url: str | None, name: str) -> Callable[[ExitSta
     """Check the broker's settings now, and return what opens the log and the connection."""
     if url is not None:
         require("paho", extra="mqtt", purpose="--mqtt")
-        from railsense.scanning.live.broker import Broker
-        from railsense.scanning.live.mqtt import Publisher
+        from railsense.live.broker import Broker
+        from railsense.live.mqtt import Publisher
 
         broker = Broker.parse(url)
         publisher = partial(Publisher, broker, broker.client(), folder or broker.state_folder(name))

@@ -10,7 +10,7 @@ from railsense.cli import options
 from railsense.cli.printing import print_json, print_table
 
 if TYPE_CHECKING:
-    from railsense.scanning.compare import Comparison
+    from railsense.history.compare import Comparison
 
 SHOWN = 20
 COLUMNS = ("label", "rail", "start_m", "end_m", "seen", "passes", "trend", "expected")

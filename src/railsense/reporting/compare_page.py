@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from railsense.arrays import Floats
+from railsense.history.compare import Comparison
 from railsense.reporting.pages import write_page
-from railsense.scanning.compare import Comparison
 
 MAX_SITES, MAX_PASSES = 1000, 12
 """The page shows the most urgent sites and the latest passes; `sites.csv` counts them all."""

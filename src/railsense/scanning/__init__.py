@@ -1,1 +1,1 @@
-"""Scores to findings, for files, streams and fleets; repeat passes."""
+"""Scores to one recording's findings."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
 
-from railsense.scanning.batch.worker import Job, Outcome
+from railsense.batch.worker import Job, Outcome
 
 WAKE_S = 0.2
 """An endless wait may sleep through a Ctrl-C that another thread received."""

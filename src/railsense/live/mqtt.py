@@ -12,10 +12,10 @@ from paho.mqtt.client import Client
 from paho.mqtt.reasoncodes import ReasonCode
 
 from railsense.errors import RailsenseError, warn
-from railsense.scanning.live.broker import PASSWORD, USERNAME, Broker
-from railsense.scanning.live.coverage import Row
-from railsense.scanning.live.journal import to_line
-from railsense.scanning.live.outbox import Outbox
+from railsense.live.broker import PASSWORD, USERNAME, Broker
+from railsense.live.coverage import Row
+from railsense.live.journal import to_line
+from railsense.live.outbox import Outbox
 
 IN_FLIGHT = 10
 """Messages in memory at a time; brokers take at least this many unacknowledged."""

@@ -11,7 +11,7 @@ from onboard_rig import Deadly, hum_model, model_file, sound, write_wav
 
 import railsense
 from railsense import RailsenseError, RailsenseWarning
-from railsense.scanning.batch import gather, local, worker
+from railsense.batch import gather, local, worker
 from railsense.scanning.options import ScanOptions
 
 
@@ -205,7 +205,7 @@ def test_a_script_needs_no_main_guard_and_no_training_library(runs, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import sys, railsense\n"
-        "from railsense.scanning.batch import local\n"
+        "from railsense.batch import local\n"
         "local.WORTH_PROCESSES = 0\n"
         "print(len(railsense.scan('hum.model', 'runs', 'out', jobs=2).scans))\n"
         "print({'sklearn', 'torch', 'distributed'} & set(sys.modules))\n"

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
+from railsense.history.passes import Pass, line_up
+from railsense.history.sites import SITE_COLUMNS, Site, find_sites
 from railsense.scanning.folder import read_scans
-from railsense.scanning.passes import Pass, line_up
 from railsense.scanning.results import Scan
-from railsense.scanning.sites import SITE_COLUMNS, Site, find_sites
 
 
 @dataclass(frozen=True)

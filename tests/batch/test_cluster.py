@@ -12,7 +12,7 @@ from onboard_rig import PATIENCE_S, free_port, hum_model, sound, write_wav
 
 import railsense
 from railsense import RailsenseError, RailsenseWarning, progress
-from railsense.scanning.batch import cluster
+from railsense.batch import cluster
 
 OUTPUT = ("findings.csv", "windows.csv", "scan.json", "findings.geojson", "report.html")
 

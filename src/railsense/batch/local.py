@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from railsense.batch.gather import Outcomes
+from railsense.batch.pool import as_finished
+from railsense.batch.worker import Job, scan_job
 from railsense.model.scorer import Scorer
-from railsense.scanning.batch.gather import Outcomes
-from railsense.scanning.batch.pool import as_finished
-from railsense.scanning.batch.worker import Job, scan_job
 from railsense.scanning.options import ScanOptions
 
 WORTH_PROCESSES = 400 * 2**20
@@ -31,7 +31,7 @@ def run_locally(
         return ((job, scan_job(job, scorer, options)) for job in jobs)
     may_have_children = not multiprocessing.current_process().daemon
     if may_have_children and sum(map(_work, jobs)) >= WORTH_PROCESSES:
-        from railsense.scanning.batch.processes import run_on_processes
+        from railsense.batch.processes import run_on_processes
 
         return run_on_processes(jobs, scorer, options, workers)
     return _run_on_threads(jobs, scorer, options, workers)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from railsense.errors import RailsenseError
+from railsense.live.coverage import Row
 from railsense.output import check_folder
-from railsense.scanning.live.coverage import Row
 
 LOG = "events.jsonl"
 TAIL_BYTES = 2**16

@@ -19,9 +19,9 @@ import polars as pl
 
 import railsense
 from railsense.arrays import Floats
+from railsense.batch.worker import Job, Scanned
 from railsense.model.scorer import Scorer
 from railsense.reading.gps.files import log_beside
-from railsense.scanning.batch.worker import Job, Scanned
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from railsense.arrays import to_samples
 from railsense.errors import RailsenseError
+from railsense.live.coverage import Coverage, Row
+from railsense.live.feed import TICK_S, Ended, Feed
+from railsense.live.gps import Receiver, finished_log
+from railsense.live.scanner import LiveScanner
 from railsense.model.labels import NOT_ASSESSED
 from railsense.model.scorer import Scorer
 from railsense.recording.recording import Block, Recording
-from railsense.scanning.live.coverage import Coverage, Row
-from railsense.scanning.live.feed import TICK_S, Ended, Feed
-from railsense.scanning.live.gps import Receiver, finished_log
-from railsense.scanning.live.scanner import LiveScanner
 from railsense.scanning.locate import place_columns
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.scanner import Step

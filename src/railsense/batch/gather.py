@@ -5,11 +5,11 @@ from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
+from railsense.batch.cache import Cache
+from railsense.batch.worker import Job, Outcome, Scanned
 from railsense.errors import RailsenseError, warn
 from railsense.output import as_text
 from railsense.progress import steps
-from railsense.scanning.batch.cache import Cache
-from railsense.scanning.batch.worker import Job, Outcome, Scanned
 from railsense.scanning.results import EXCERPTS, Finding, Scan, worst_first
 
 TOLD = 20

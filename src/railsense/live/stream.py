@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from railsense.arrays import to_samples
 from railsense.errors import RailsenseError
+from railsense.live.scanner import LiveScanner
 from railsense.model.card import Card
 from railsense.model.scorer import Scorer
 from railsense.reading.units import parse_unit
@@ -20,7 +21,6 @@ from railsense.recording.recording import (
     Channel,
     Recording,
 )
-from railsense.scanning.live.scanner import LiveScanner
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Event, WindowScore
 from railsense.scanning.scanner import Step

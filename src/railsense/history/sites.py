@@ -7,8 +7,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from railsense.history.passes import Pass, Sighting
 from railsense.model.labels import UNKNOWN
-from railsense.scanning.passes import Pass, Sighting
 
 JOIN_M = 5.0
 """Sightings of one label on one rail are one site if no more than this lies between them."""

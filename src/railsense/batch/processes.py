@@ -13,10 +13,10 @@ from pathlib import Path
 
 from joblib.externals.loky import ProcessPoolExecutor
 
+from railsense.batch.gather import Outcomes
+from railsense.batch.pool import as_finished
+from railsense.batch.worker import Job, Outcome, scan_job
 from railsense.model.scorer import Scorer
-from railsense.scanning.batch.gather import Outcomes
-from railsense.scanning.batch.pool import as_finished
-from railsense.scanning.batch.worker import Job, Outcome, scan_job
 from railsense.scanning.options import ScanOptions
 
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}

@@ -10,9 +10,9 @@ import polars as pl
 
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
+from railsense.history.registration import Reference, has_positions
 from railsense.model.labels import NOT_ASSESSED
 from railsense.recording.recording import RAILS
-from railsense.scanning.registration import Reference, has_positions
 from railsense.scanning.results import Finding, Scan
 
 

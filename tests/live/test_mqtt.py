@@ -28,8 +28,8 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 import railsense
 from railsense import RailsenseError, RailsenseWarning
-from railsense.scanning.live import broker as settings
-from railsense.scanning.live import mqtt
+from railsense.live import broker as settings
+from railsense.live import mqtt
 
 SECRET = "s3cret-word"
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from railsense.batch.worker import Job
 from railsense.output import as_text
-from railsense.scanning.batch.worker import Job
 
 
 def name_jobs(paths: Iterable[Path]) -> list[Job]:

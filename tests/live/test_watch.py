@@ -26,7 +26,7 @@ from onboard_rig import (
 )
 
 import railsense
-from railsense.scanning.live import gps
+from railsense.live import gps
 from railsense.scanning.results import FINDING_COLUMNS
 
 PCM = {"pcm": "s16le", "rate": RATE, "channels": "left,right"}

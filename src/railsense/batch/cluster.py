@@ -10,10 +10,10 @@ from typing import Any
 from distributed import Client, KilledWorker, as_completed
 
 import railsense
+from railsense.batch.gather import Outcomes
+from railsense.batch.worker import Job, Outcome, scan_job
 from railsense.errors import RailsenseError, warn
 from railsense.model.scorer import Scorer
-from railsense.scanning.batch.gather import Outcomes
-from railsense.scanning.batch.worker import Job, Outcome, scan_job
 from railsense.scanning.options import ScanOptions
 
 CONNECT_S = 10

@@ -1,0 +1,1 @@
+"""Repeat passes over one line: their alignment, and the sites that they show."""
