@@ -11,8 +11,8 @@ from benchmarks.harness import DATA, RAILSENSE, duration, heading, process, row
 from benchmarks.real import OPTIONS, manifest, rows
 from railsense.learning.dataset import Dataset
 from railsense.learning.metrics import mean_by_group
+from railsense.papers.studies.clips import usable_windows
 from railsense.reading.options import ReadOptions
-from railsense.studies.clips import usable_windows
 
 RECIPES = ("auto", "spectrum-lr", "mfcc-svm", "mfcc-rf", "cqt-rf", "hybrid-lr", "stft-cnn")
 TOO_SLOW = {("esc10", "stft-cnn"), ("esc10", "MiniRocket")}

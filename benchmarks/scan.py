@@ -32,7 +32,7 @@ from scipy.signal import resample_poly
 import railsense
 from benchmarks import peer_scans
 from railsense.features.kinds import extract
-from railsense.learning.classifiers import CLASSIFIERS, selecting
+from railsense.papers.classifiers import CLASSIFIERS, selecting
 from railsense.recording.recording import AXES
 from railsense.simulation.rig import Patch, simulate_run
 

@@ -19,10 +19,10 @@ import soundfile
 
 from benchmarks import real
 from railsense.features import mfcc
-from railsense.learning.augment import Augmented
-from railsense.learning.classifiers import CLASSIFIERS
-from railsense.learning.ctgan import CTGAN
-from railsense.learning.networks import SpectrogramCNN
+from railsense.papers.augment import Augmented
+from railsense.papers.classifiers import CLASSIFIERS
+from railsense.papers.ctgan import CTGAN
+from railsense.papers.networks import SpectrogramCNN
 
 SHAPE = (3, 33, 14)
 GENERATED_PER_CLASS = 400

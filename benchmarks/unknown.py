@@ -12,8 +12,8 @@ from benchmarks.harness import DATA, heading, row
 from benchmarks.real import OPTIONS, manifest, odd_fold, rows
 from railsense.learning.dataset import Dataset
 from railsense.learning.fitting import Plan, fit_model
-from railsense.learning.recipes import find_recipe
 from railsense.learning.table import tabulate
+from railsense.papers.recipes import find_recipe
 from railsense.reading.options import ReadOptions
 
 RATE = 2000

@@ -7,13 +7,13 @@ import importlib
 from typing import TYPE_CHECKING
 
 from railsense.errors import require
-from railsense.learning.augment import Augmented
-from railsense.learning.transformers import CQT, MFCC, LogSpectrogram, WindowFeatures
+from railsense.papers.augment import Augmented
+from railsense.papers.transformers import CQT, MFCC, LogSpectrogram, WindowFeatures
 
 if TYPE_CHECKING:
-    from railsense.learning.ctgan import CTGAN as CTGAN
-    from railsense.learning.networks import SpectrogramCNN as SpectrogramCNN
-    from railsense.learning.networks import VectorNetwork as VectorNetwork
+    from railsense.papers.ctgan import CTGAN as CTGAN
+    from railsense.papers.networks import SpectrogramCNN as SpectrogramCNN
+    from railsense.papers.networks import VectorNetwork as VectorNetwork
 
 __all__ = ["CQT", "MFCC", "Augmented", "LogSpectrogram", "WindowFeatures"]
 
@@ -24,4 +24,4 @@ def __getattr__(name: str) -> object:
     if name not in _DEEP:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     require("torch", extra="deep", purpose=name)
-    return getattr(importlib.import_module(f"railsense.learning.{_DEEP[name]}"), name)
+    return getattr(importlib.import_module(f"railsense.papers.{_DEEP[name]}"), name)

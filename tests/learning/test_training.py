@@ -7,8 +7,8 @@ from scenes import RATE, class_folders, model, scan, track, write
 
 import railsense
 from railsense import RailsenseError, RailsenseWarning
-from railsense.learning.classifiers import CLASSIFIERS
-from railsense.learning.recipes import FEATURE_SETS
+from railsense.papers.classifiers import CLASSIFIERS
+from railsense.papers.recipes import FEATURE_SETS
 
 
 @pytest.fixture(scope="module")

@@ -12,12 +12,12 @@ from railsense.cores import cores
 from railsense.errors import RailsenseError, lookup, warn
 from railsense.learning.dataset import Dataset
 from railsense.output import staged_folder
+from railsense.papers.studies.conduct import Options
+from railsense.papers.studies.contaminants import study_contaminants
+from railsense.papers.studies.faults import study_faults
+from railsense.papers.studies.page import PAGE, write_study
+from railsense.papers.studies.tables import Grid
 from railsense.reading.options import Names, ReadOptions
-from railsense.studies.conduct import Options
-from railsense.studies.contaminants import study_contaminants
-from railsense.studies.faults import study_faults
-from railsense.studies.page import PAGE, write_study
-from railsense.studies.tables import Grid
 
 STORE = "fits"
 

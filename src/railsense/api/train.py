@@ -12,10 +12,10 @@ from railsense.learning import training
 from railsense.learning.dataset import Dataset
 from railsense.learning.evaluation import Evaluation
 from railsense.learning.fitting import Plan
-from railsense.learning.recipes import find_recipe
 from railsense.learning.steady import steady_cut
 from railsense.model.scorer import Scorer
 from railsense.output import check_target
+from railsense.papers.recipes import find_recipe
 from railsense.reading.options import ReadOptions
 from railsense.reading.placement import Placement
 from railsense.scanning.verdicts import check_sensitivity

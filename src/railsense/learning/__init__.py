@@ -1,1 +1,1 @@
-"""Data sets, splits, recipes, estimators and evaluation."""
+"""Data sets, splits, the recipe `auto` and evaluation."""

@@ -8,11 +8,10 @@ import numpy as np
 from railsense import __version__
 from railsense.arrays import Floats, Ints
 from railsense.errors import RailsenseError
-from railsense.learning.augment import Augmented
 from railsense.learning.blend import Blend, Candidate
 from railsense.learning.calibration import INNER_FOLDS, Calibrated
 from railsense.learning.novelty import Novelty, steady_columns
-from railsense.learning.recipes import AUTO, AUTO_CANDIDATES, NOVELTY_KINDS, Recipe
+from railsense.learning.recipes import AUTO_CANDIDATES, NOVELTY_KINDS, Recipe
 from railsense.learning.replay import TOLERATED_SPEED
 from railsense.learning.splits import split_units
 from railsense.learning.table import Table
@@ -72,7 +71,7 @@ def fit_model(plan: Plan, table: Table, scores: dict[str, Any] | None = None) ->
 def _fit_classifier(plan: Plan, table: Table, runs: Ints) -> Blend | Calibrated:
     recipe, kinds = plan.recipe, plan.classifier_input
     rows = side_by_side(table.features, kinds)
-    if recipe.name == AUTO:
+    if recipe.classifier is None:
         kind_of = np.repeat(kinds, [table.features[kind].shape[1] for kind in kinds])
         candidates = {
             name: Candidate(np.flatnonzero(np.isin(kind_of, taken)), kernel)
@@ -87,10 +86,10 @@ def _fit_classifier(plan: Plan, table: Table, runs: Ints) -> Blend | Calibrated:
     calibrated = Calibrated(
         estimator, 1 if recipe.network else INNER_FOLDS, recipe.min_rows, plan.seed
     )
-    if not recipe.ctgan:
+    if recipe.augment is None:
         return calibrated.fit(rows, table.y, runs)
     names = np.array(plan.classes)[table.y]  # sorted as their numbers are, and fit for messages
-    augmented = Augmented(estimator, seed=plan.seed).fit(rows, names, runs)
+    augmented = recipe.augment(estimator, plan.seed).fit(rows, names, runs)
     return calibrated.fit(rows, table.y, runs, fitted=augmented)
 
 
@@ -100,7 +99,7 @@ def _card(
     normal = table.features[LEVELS][table.y == plan.normal_index]
     estimator = getattr(classifier, "estimator_", None)
     chosen = getattr(classifier, "shares_", {})
-    if plan.recipe.ctgan:
+    if plan.recipe.augment:
         chosen = {"ctgan weight": getattr(estimator, "weight_", 0.0)}
     return Card(
         railsense_version=__version__,
@@ -123,7 +122,7 @@ def _card(
 
 
 def _last_step(estimator: Any) -> Any:
-    estimator = estimator.estimator_ if isinstance(estimator, Augmented) else estimator
+    estimator = getattr(estimator, "estimator_", estimator)
     return _last_step(estimator[-1]) if hasattr(estimator, "steps") else estimator
 
 

@@ -1,0 +1,1 @@
+"""The two papers' classifiers, networks, CTGAN and studies."""

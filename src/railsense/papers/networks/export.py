@@ -1,0 +1,71 @@
+"""Networks as ONNX, layer by layer: `torch.onnx` needs seconds, and another package, for this."""
+
+import numpy as np
+from torch import Tensor, nn
+
+from railsense.arrays import Floats
+from railsense.learning.graph import FEATURES, Graph
+from railsense.papers.networks.layers import Dropout, Fold, LastState, MaskedConvolution
+
+# For each kind of recurrent layer: its ONNX operator, and PyTorch's gates in ONNX's order.
+_RECURRENT = {"LSTM": ("LSTM", [0, 3, 1, 2]), "GRU": ("GRU", [1, 0, 2]), "RNN_TANH": ("RNN", [0])}
+
+
+def network_to_onnx(network: nn.Sequential, width: int, classes: int) -> bytes:
+    """Return the softmax of a trained network, for any number of rows."""
+    graph = Graph(width)
+    x = FEATURES
+    for layer in network:
+        x = _append(graph, layer, x)
+    return graph.finish(graph.add("Softmax", x), classes)
+
+
+def _append(graph: Graph, layer: nn.Module, x: str) -> str:
+    match layer:
+        case Dropout():
+            return x
+        case MaskedConvolution():
+            return _append(graph, layer.convolution, _append(graph, layer.norm, x))
+        case Fold(shape=shape, padding=padding):
+            return graph.add("Reshape", graph.add("Pad", x, [0, 0, 0, padding]), [0, *shape])
+        case nn.BatchNorm2d(running_mean=Tensor() as mean, running_var=Tensor() as variance):
+            numbers = _arrays(*layer.parameters(), mean, variance)
+            return graph.add("BatchNormalization", x, *numbers, epsilon=layer.eps)
+        case nn.Conv2d():
+            return graph.add("Conv", x, *_arrays(*layer.parameters()), pads=2 * layer.padding)
+        case nn.MaxPool2d():
+            return graph.add("MaxPool", x, kernel_shape=layer.kernel_size, strides=layer.stride)
+        case nn.ReLU():
+            return graph.add("Relu", x)
+        case nn.Flatten():
+            return graph.add("Flatten", x)
+        case nn.Linear():
+            return graph.add("Gemm", x, *_arrays(*layer.parameters()), transB=1)
+        case LastState():
+            return _append_recurrent(graph, layer.recurrent, x)
+    raise TypeError(f"no ONNX form for {layer}")
+
+
+def _append_recurrent(graph: Graph, layer: nn.RNNBase, x: str) -> str:
+    operator, order = _RECURRENT[layer.mode]
+    inputs, state, *biases = (
+        np.concatenate([np.split(weights, len(order))[gate] for gate in order])[None]
+        for weights in _arrays(*layer.parameters())
+    )
+    options = {"linear_before_reset": 1} if operator == "GRU" else {}
+    steps = graph.add("Transpose", x, perm=[1, 0, 2])
+    _, last = graph.add_with_outputs(
+        2,
+        operator,
+        steps,
+        inputs,
+        state,
+        np.hstack(biases),
+        hidden_size=layer.hidden_size,
+        **options,
+    )
+    return graph.add("Squeeze", last, [0])
+
+
+def _arrays(*tensors: Tensor) -> list[Floats]:
+    return [tensor.detach().numpy() for tensor in tensors]

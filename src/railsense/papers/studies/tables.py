@@ -1,0 +1,87 @@
+"""A study's scores laid out for reading, in percent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from railsense.papers.studies.charts import SERIES
+from railsense.papers.studies.protocols import BY_RUN
+from railsense.papers.studies.results import MEASURES, Results, Score
+from railsense.papers.studies.trials import NONE
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table of text."""
+
+    title: str
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    names: int
+    """How many of the columns name a row; the rest hold numbers."""
+
+
+def accuracies(results: Results, by: Sequence[str], *, single_split: bool = False) -> Grid:
+    """A row for each method, named by the fields `by`, and a column for each protocol.
+
+    A protocol is shown cross-validated where it is, unless its `single_split` is asked for.
+    """
+    splits = {
+        protocol: results.values("split", protocol=protocol)[0 if single_split else -1]
+        for protocol in results.protocols
+    }
+    columns = {
+        name: {"protocol": protocol, "split": splits[protocol], "augment": augment}
+        for (protocol, augment), (name, _) in SERIES.items()
+        if results.matching(protocol=protocol, augment=augment)
+    }
+    rows = []
+    for names in dict.fromkeys(tuple(getattr(it, key) for key in by) for it in results.settings):
+        method = dict(zip(by, names, strict=True))
+        rows.append([*names, *(_spread(results.find(**method, **it)) for it in columns.values())])
+    tested = "; ".join(f"{protocol}, {split}" for protocol, split in splits.items())
+    caption = f"Accuracy in percent, with ± one standard deviation over folds. Splits: {tested}."
+    title = "Accuracy" + " on one split" * single_split
+    return Grid(title, caption, [*by, *columns], rows, len(by))
+
+
+def by_class(results: Results, by: Sequence[str], classes: Sequence[str]) -> Grid:
+    """Precision, recall and F1 of each class, by run."""
+    rows = [
+        [getattr(setting, field) for field in by]
+        + [" / ".join(_percent(own[it]) for it in MEASURES) for own in score.classes.values()]
+        for setting, score in results.scores.items()
+        if setting.protocol == BY_RUN and setting.augment == NONE
+    ]
+    caption = "Precision / recall / F1 in percent, over the test windows of all folds."
+    return Grid("Each class, by run", caption, [*by, *classes], rows, len(by))
+
+
+def overall(results: Results, by: Sequence[str], split: str) -> Grid:
+    """Accuracy, the classes' mean precision, recall and F1, and CTGAN's weight, by run."""
+    settings = results.matching(protocol=BY_RUN, split=split, augment=NONE)
+    augments = results.values("augment", protocol=BY_RUN)
+    rows = []
+    for setting in settings:
+        scores = [results.scores.get(setting._replace(augment=it)) for it in augments]
+        weights = [f"{it.ctgan_weight:.2f}" if it else "" for it in scores[1:]]
+        rows.append([*(getattr(setting, field) for field in by), *map(_all, scores), *weights])
+    header = [*by, "real rows", "with CTGAN", "generated rows per real row"]
+    caption = (
+        "Accuracy / precision / recall / F1 in percent; the last three are means over classes."
+    )
+    return Grid(f"By run, {split}", caption, header[: len(rows[0])], rows, len(by))
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.1f}"
+
+
+def _spread(score: Score | None) -> str:
+    if score is None:
+        return ""
+    return " ± ".join(_percent(it) for it in (score.fold_mean, score.fold_sd) if it is not None)
+
+
+def _all(score: Score | None) -> str:
+    return " / ".join(map(_percent, [score.accuracy, *map(score.macro, MEASURES)])) if score else ""
