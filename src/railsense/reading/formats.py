@@ -84,6 +84,14 @@ def has_recording_suffix(path: Path) -> bool:
     return path.suffix.lower() in _BY_SUFFIX
 
 
+def may_be_recording(path: Path) -> bool:
+    """Whether a path is a folder, or has the name or the first bytes of one of the formats."""
+    try:
+        return has_recording_suffix(path) or bool(_reader(path))
+    except RailsenseError:
+        return False
+
+
 def _search(folder: Path, unsupported: list[str], seen: set[Path]) -> Iterator[Path]:
     seen.add(folder.resolve())
     if companions.is_export_folder(folder):
@@ -103,7 +111,7 @@ def _search(folder: Path, unsupported: list[str], seen: set[Path]) -> Iterator[P
 
 def _reader(path: Path) -> str:
     if path.is_dir():
-        return "export"
+        return "tables.export"
     if not path.is_file():
         cause = "is not a regular file" if path.exists() else "no such file"
         raise RailsenseError(f"{path}: {cause}. Check the path.")
