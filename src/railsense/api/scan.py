@@ -16,6 +16,7 @@ from railsense.batch.gather import Runner, gather
 from railsense.batch.local import run_locally
 from railsense.batch.names import name_jobs
 from railsense.batch.tracks import Tracks
+from railsense.batch.worker import Teacher
 from railsense.cores import cores
 from railsense.errors import RailsenseError, require
 from railsense.model.scorer import Scorer
@@ -61,7 +62,7 @@ class Batch:
 
 
 def scan(
-    model: Model | PathLike,
+    model: Model | PathLike | None,
     recordings: Paths,
     output: PathLike,
     *,
@@ -71,11 +72,13 @@ def scan(
 ) -> Batch:
     """Scan files and folders, and write the results into the folder `output`.
 
+    With None for `model`, each recording is its own training data.
     Recordings that an earlier call with the same model, options and `output` has scanned are not
     scanned again. One that cannot be scanned is listed in `failures`; if none can be, this raises.
     `scheduler` is the address of a Dask cluster.
     """
-    checked, scorer, folder = scan_options(**options), as_model(model).scorer, Path(output)
+    checked, folder = scan_options(**options), Path(output)
+    scorer = _teacher() if model is None else as_model(model).scorer
     run = _runner(scorer, checked, jobs, scheduler)
     check_folder(folder)
     # Read now, so that a fault in one of these is told once and not for every recording.
@@ -93,7 +96,7 @@ def scan(
         write_scans(batch.scans, stage)
         write_reports(
             batch.scans,
-            scorer.card,
+            scorer.card if isinstance(scorer, Scorer) else None,
             stage,
             failures=batch.failures,
             simulated=is_simulated(work[0].path),
@@ -105,7 +108,15 @@ def scan(
     return batch
 
 
-def _runner(scorer: Scorer, options: ScanOptions, jobs: int | None, address: str | None) -> Runner:
+def _teacher() -> Teacher:
+    from railsense.learning.rides import learn_ride  # a scan with a model does without it
+
+    return learn_ride
+
+
+def _runner(
+    scorer: Scorer | Teacher, options: ScanOptions, jobs: int | None, address: str | None
+) -> Runner:
     allowed = cores(jobs)
     if address is None:
         return partial(run_locally, scorer=scorer, options=options, cores=allowed)

@@ -13,30 +13,34 @@ from collections.abc import Iterable
 from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 import railsense
 from railsense.arrays import Floats
-from railsense.batch.worker import Job, Scanned
+from railsense.batch.worker import Job, Scanned, Teacher
+from railsense.model.card import Card
 from railsense.model.scorer import Scorer
 from railsense.reading.gps.files import log_beside
+from railsense.scanning.folder import FORMAT_VERSION
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan
 
 FOLDER = ".scan-cache"
-FACTS, WINDOWS = "scan.json", "windows.arrow"
+FACTS = "scan.json"
+TABLES = ("windows", "profile", "ticks")
 
 
 class Cache:
     """The entries of some jobs. Nothing is written until the first `save`."""
 
     def __init__(
-        self, output: Path, jobs: Iterable[Job], scorer: Scorer, options: ScanOptions
+        self, output: Path, jobs: Iterable[Job], scorer: Scorer | Teacher, options: ScanOptions
     ) -> None:
         self._folder = output / FOLDER
-        common = _digest(railsense.__version__, _model(scorer), _options(options))
+        common = _digest(railsense.__version__, FORMAT_VERSION, _model(scorer), _options(options))
         # Files are stamped before they are read, so one that grows meanwhile is scanned again.
         self._entries = {
             job.name: self._folder / f"{_digest(common, job.name, _sources(job.path))}.zip"
@@ -71,7 +75,9 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
-def _model(scorer: Scorer) -> list[str]:
+def _model(scorer: Scorer | Teacher) -> list[str]:
+    if not isinstance(scorer, Scorer):
+        return []
     members = scorer.card.model_dump_json().encode(), *scorer.graphs.values()
     return sorted(hashlib.sha256(member).hexdigest() for member in members)
 
@@ -98,15 +104,17 @@ def _stamp(path: Path) -> tuple[str, int, int, int]:
 
 def _pack(scanned: Scanned, entry: zipfile.ZipFile) -> None:
     scan = scanned.scan
-    facts = vars(scan) | {
+    facts: dict[str, Any] = vars(scan) | {
         "findings": [finding.row() for finding in scan.findings],
         "start": scan.start and scan.start.isoformat(),
         "normal_excerpts": list(scan.normal_excerpts),
     }
-    del facts["windows"]
+    facts["own_card"] = scan.own_card and scan.own_card.model_dump(mode="json")
+    for name in TABLES:
+        if (table := facts.pop(name)) is not None:
+            entry.writestr(f"{name}.arrow", table.write_ipc(None, compression="lz4").getvalue())
     notes = scanned.warnings, scanned.with_excerpt, scanned.has_normal
     entry.writestr(FACTS, json.dumps([facts, *notes]))
-    entry.writestr(WINDOWS, scan.windows.write_ipc(None, compression="lz4").getvalue())
     excerpts = {f"finding-{at}.npy": it.excerpt for at, it in enumerate(scan.findings)}
     excerpts |= {f"normal-{at}.npy": it for at, it in enumerate(scan.normal_excerpts.values())}
     for name, samples in excerpts.items():
@@ -127,7 +135,12 @@ def _unpack(entry: zipfile.ZipFile) -> Scanned:
             Finding(**row, excerpt=excerpt(f"finding-{at}.npy"))
             for at, row in enumerate(facts["findings"])
         ),
-        "windows": pl.read_ipc(io.BytesIO(entry.read(WINDOWS))),
+        **{
+            name: pl.read_ipc(io.BytesIO(entry.read(f"{name}.arrow")))
+            for name in TABLES
+            if f"{name}.arrow" in members
+        },
+        "own_card": facts["own_card"] and Card.model_validate(facts["own_card"]),
         "start": facts["start"] and datetime.fromisoformat(facts["start"]),
         "problems": tuple(facts["problems"]),
         "normal_excerpts": {

@@ -11,7 +11,7 @@ from distributed import Client, KilledWorker, as_completed
 
 import railsense
 from railsense.batch.gather import Outcomes
-from railsense.batch.worker import Job, Outcome, scan_job
+from railsense.batch.worker import Job, Outcome, Teacher, scan_job
 from railsense.errors import RailsenseError, warn
 from railsense.model.scorer import Scorer
 from railsense.scanning.options import ScanOptions
@@ -19,11 +19,16 @@ from railsense.scanning.options import ScanOptions
 CONNECT_S = 10
 MOST_QUEUED = 2000
 
-Work = tuple[Scorer, ScanOptions, str]
+Work = tuple[Scorer | Teacher, ScanOptions, str]
 
 
 def run_on_cluster(
-    jobs: Sequence[Job], *, scorer: Scorer, options: ScanOptions, address: str, most: int | None
+    jobs: Sequence[Job],
+    *,
+    scorer: Scorer | Teacher,
+    options: ScanOptions,
+    address: str,
+    most: int | None,
 ) -> Outcomes:
     """Yield each job as it finishes, with at most `most` submitted at a time."""
     with _without_tracebacks(), _connect(address) as client:
@@ -87,7 +92,7 @@ def _outcome(future: Any, job: Job) -> Outcome:
     return outcome
 
 
-def _share(scorer: Scorer, options: ScanOptions, version: str) -> Work:
+def _share(scorer: Scorer | Teacher, options: ScanOptions, version: str) -> Work:
     return scorer, options, version
 
 

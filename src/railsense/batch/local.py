@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from railsense.batch.gather import Outcomes
 from railsense.batch.pool import as_finished
-from railsense.batch.worker import Job, scan_job
+from railsense.batch.worker import Job, Teacher, scan_job
 from railsense.model.scorer import Scorer
 from railsense.scanning.options import ScanOptions
 
@@ -23,7 +23,7 @@ OVERHEAD = 2**18
 
 
 def run_locally(
-    jobs: Sequence[Job], *, scorer: Scorer, options: ScanOptions, cores: int
+    jobs: Sequence[Job], *, scorer: Scorer | Teacher, options: ScanOptions, cores: int
 ) -> Outcomes:
     """Yield each job as it finishes."""
     workers = min(cores, len(jobs))
@@ -44,7 +44,7 @@ def _work(job: Job) -> int:
 
 
 def _run_on_threads(
-    jobs: Sequence[Job], scorer: Scorer, options: ScanOptions, workers: int
+    jobs: Sequence[Job], scorer: Scorer | Teacher, options: ScanOptions, workers: int
 ) -> Outcomes:
     pool, stop = ThreadPoolExecutor(workers), threading.Event()
     try:

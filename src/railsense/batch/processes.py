@@ -15,7 +15,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 
 from railsense.batch.gather import Outcomes
 from railsense.batch.pool import as_finished
-from railsense.batch.worker import Job, Outcome, scan_job
+from railsense.batch.worker import Job, Outcome, Teacher, scan_job
 from railsense.model.scorer import Scorer
 from railsense.scanning.options import ScanOptions
 
@@ -23,7 +23,7 @@ ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "POLARS_MAX_T
 
 
 def run_on_processes(
-    jobs: Sequence[Job], scorer: Scorer, options: ScanOptions, workers: int
+    jobs: Sequence[Job], scorer: Scorer | Teacher, options: ScanOptions, workers: int
 ) -> Outcomes:
     """Yield each job as it finishes. One that kills its process costs only itself."""
     with tempfile.TemporaryDirectory(prefix="railsense-") as folder:
@@ -81,6 +81,6 @@ def _scan(job: Job, shared: Path) -> Outcome:
 
 
 @cache
-def _load(shared: Path) -> tuple[Scorer, ScanOptions]:
+def _load(shared: Path) -> tuple[Scorer | Teacher, ScanOptions]:
     scorer, options = pickle.loads(shared.read_bytes())
     return scorer, options

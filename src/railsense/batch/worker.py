@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,6 +19,9 @@ from railsense.scanning.blas import one_blas_thread
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Scan
 from railsense.scanning.whole import scan_recording
+
+Teacher = Callable[[Recording, ScanOptions], Scorer]
+"""Learns a model from the very recording that it is to scan."""
 
 
 @dataclass(frozen=True)
@@ -74,21 +77,28 @@ Outcome = Scanned | str
 
 
 def scan_job(
-    job: Job, scorer: Scorer, options: ScanOptions, stop: threading.Event | None = None
+    job: Job, scorer: Scorer | Teacher, options: ScanOptions, stop: threading.Event | None = None
 ) -> Outcome:
     """Scan a recording; no fault of it raises. Setting `stop` abandons it within one block."""
     try:
         with _WARNINGS.of_this_thread() as messages, one_blas_thread():
             recording = replace(open_recording(job.path, options.reading), name=job.name)
-            scan = scan_recording(scorer, _until(stop, recording) if stop else recording, options)
+            scan = _scan(scorer, _until(stop, recording) if stop else recording, options)
     except (Exception, PanicException) as error:
         return job.failure(error)
     with_excerpt = (at for at, finding in enumerate(scan.findings) if finding.excerpt is not None)
     once = tuple(dict.fromkeys(as_text(job.as_given(message)) for message in messages))
     # The warnings hold the file's own problems, and those that only showed while it was read.
     problems = (message.removeprefix(f"{as_text(job.given)}: ") for message in once)
-    scan = replace(scan, problems=tuple(problems))
+    scan = replace(scan, problems=tuple(dict.fromkeys([*scan.problems, *problems])))
     return Scanned(scan, once, tuple(with_excerpt), bool(scan.normal_excerpts))
+
+
+def _scan(scorer: Scorer | Teacher, recording: Recording, options: ScanOptions) -> Scan:
+    if isinstance(scorer, Scorer):
+        return scan_recording(scorer, recording, options)
+    own = scorer(recording, options)
+    return replace(scan_recording(own, recording, options), own_card=own.card)
 
 
 def _until(stop: threading.Event, recording: Recording) -> Recording:

@@ -17,8 +17,13 @@ COLUMNS = ("recording", "channel", "label", "start_s", "end_s", "start_m", "seve
 
 
 def command(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A file that `train` wrote.")],
-    recordings: Annotated[list[Path], Argument(metavar="RECORDING...", help="Files or folders.")],
+    paths: Annotated[
+        list[Path],
+        Argument(
+            metavar="[MODEL] RECORDING...",
+            help="Files or folders of rides. Without a model from `train`, it learns from them.",
+        ),
+    ],
     output: options.OutputFolder,
     gps: options.Gps = None,
     speed: options.Speed = None,
@@ -38,6 +43,7 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Scan recordings, and write ranked findings and a report."""
+    model, recordings = _split(paths)
     batch = railsense.scan(
         model,
         recordings,
@@ -61,6 +67,17 @@ def command(
     else:
         print_batch(batch, output)
     exit_if_failed(batch.failures)
+
+
+def _split(paths: list[Path]) -> tuple[Path | None, list[Path]]:
+    """Take the first path for the model if it is one, or if it cannot be a recording either."""
+    from railsense.model.file import is_model
+    from railsense.reading.formats import may_be_recording
+
+    first, *others = paths
+    if is_model(first) or (others and not may_be_recording(first)):
+        return first, others
+    return None, paths
 
 
 def print_batch(batch: "Batch", output: Path) -> None:

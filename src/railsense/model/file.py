@@ -11,6 +11,7 @@ from railsense.model.scorer import CLASSIFIER, NOVELTY, Scorer
 from railsense.output import staged_file
 
 CARD = "card.json"
+NAME_OFFSET = 30
 MAX_UNPACKED_BYTES = 2**31
 
 
@@ -43,6 +44,14 @@ def load_model(path: Path) -> Scorer:
             "Copy it again, or train a new one."
         )
     return scorer
+
+
+def is_model(path: Path) -> bool:
+    """Return whether a file begins as a model does."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:  # A zip starts with its first member's name, even if cut short.
+        return file.read(NAME_OFFSET + len(CARD))[NAME_OFFSET:] == CARD.encode()
 
 
 def _unpack(path: Path) -> Scorer:

@@ -41,6 +41,8 @@ class Block:
     """Float32, shape (channels, samples); NaN where a channel has no value."""
     fixes: Fixes | None = None
     """What the speed, distance and position columns said meanwhile, on the recording's clock."""
+    problems: tuple[str, ...] = ()
+    """What was found wrong with the file since the last block, such as a garbled line."""
 
     @property
     def end(self) -> int:

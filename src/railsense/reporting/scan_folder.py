@@ -15,7 +15,7 @@ PAGE, GEOJSON, LABELS = "report.html", "findings.geojson", "labels"
 
 def write_reports(
     scans: Sequence[Scan],
-    card: Card,
+    card: Card | None,
     folder: Path,
     *,
     failures: Sequence[str] = (),
@@ -27,6 +27,7 @@ def write_reports(
     `failures` has a message for each file that could not be scanned. `reading` says how the
     recordings were read, which the `train` command on the page must repeat.
     """
+    card = card or next(scan.own_card for scan in scans if scan.own_card)
     findings = worst_first(finding for scan in scans for finding in scan.findings)
     write_geojson(findings, folder / GEOJSON, simulated=simulated)
     write_label_tracks(scans, folder / LABELS)

@@ -12,8 +12,9 @@ from railsense.scanning.results import FINDING_COLUMNS, Finding, Scan, worst_fir
 from railsense.scanning.tables import WINDOW_COLUMNS, findings_table, schema
 from railsense.spreadsheet import FORMULA, write_csv
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 INDEX, FINDINGS, WINDOWS = "scan.json", "findings.csv", "windows.csv"
+_FINDING_COLUMNS_1 = FINDING_COLUMNS[: FINDING_COLUMNS.index("rail")]
 
 
 class _Entry(BaseModel):
@@ -55,7 +56,8 @@ def read_scans(folder: Path) -> list[Scan]:
         index = _Index.model_validate_json((folder / INDEX).read_bytes())
         if index.format_version > FORMAT_VERSION:
             raise RailsenseError(f"{folder}: was written by a newer railsense. Upgrade railsense.")
-        findings = _read_table(folder / FINDINGS, FINDING_COLUMNS)
+        stored = FINDING_COLUMNS if index.format_version > 1 else _FINDING_COLUMNS_1
+        findings = _read_table(folder / FINDINGS, stored)
         windows = _read_table(folder / WINDOWS, WINDOW_COLUMNS)
         return [
             Scan(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from railsense.arrays import Floats
 from railsense.scanning.results import Finding
 from railsense.track.assets import Assets
 from railsense.track.journey import Journey
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def place_columns(journey: Journey, start_s: Floats, end_s: Floats) -> dict[str, Floats]:
@@ -26,6 +30,14 @@ def place_columns(journey: Journey, start_s: Floats, end_s: Floats) -> dict[str,
         "longitude": places.longitude[centre].round(6),
         "direction": np.where(places.direction[centre], places.direction[centre], np.nan),
     }
+
+
+def place_rows(rows: "pl.DataFrame", journey: Journey) -> "pl.DataFrame":
+    """Return a table of stretches from `start_s` to `end_s`, with their `place_columns` added."""
+    import polars as pl  # `watch` has no tables, and does without it
+
+    places = place_columns(journey, rows["start_s"].to_numpy(), rows["end_s"].to_numpy())
+    return rows.hstack(pl.DataFrame(places, nan_to_null=True))
 
 
 def locate(findings: Sequence[Finding], journey: Journey, assets: Assets) -> list[Finding]:

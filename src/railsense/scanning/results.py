@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from railsense.arrays import Floats
+from railsense.model.card import Card
 
 if TYPE_CHECKING:
     import polars as pl
@@ -50,6 +51,19 @@ class Finding:
     """The known asset at this place, if any."""
     direction: int | None = None
     """+1 if the vehicle went towards higher chainage, -1 if towards lower."""
+    rail: str | None = None
+    """`left` or `right`, facing increasing chainage."""
+    kind: str | None = None
+    """`impact`, `rough` or `quiet`. It needs no training."""
+    peak_s: float | None = None
+    """When it is at its worst."""
+    peak_m: float | None = None
+    peak: float | None = None
+    """How strong it is then, in the channel's unit."""
+    error_m: float | None = None
+    """How far off its place may be."""
+    between: str | None = None
+    """The stops before and after it."""
     excerpt: Floats | None = field(default=None, repr=False, compare=False)
     """Its loudest window, (channels, samples) at the model's rate. Only the worst keep theirs."""
 
@@ -95,6 +109,12 @@ class Scan:
     problems: tuple[str, ...] = ()
     normal_excerpts: Mapping[str, Floats] = field(default_factory=dict, repr=False, compare=False)
     """By channel, its most ordinary window."""
+    profile: "pl.DataFrame | None" = field(default=None, repr=False, compare=False)
+    """The columns of `profile.csv`. Folders of format 1 have none."""
+    ticks: "pl.DataFrame | None" = field(default=None, repr=False, compare=False)
+    """The ride, four times a second, for comparing it with others. Format 1 has none."""
+    own_card: Card | None = field(default=None, repr=False, compare=False)
+    """The card of the model that the ride was learnt into, if the scan was given none."""
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -15,7 +15,7 @@ WINDOW_COLUMNS = (
     "longitude",
     "direction",
 )
-TEXT_COLUMNS = ("recording", "channel", "label", "reason", "expected")
+TEXT_COLUMNS = ("recording", "channel", "label", "reason", "expected", "rail", "kind", "between")
 
 
 def schema(columns: Sequence[str]) -> pl.Schema:

@@ -11,7 +11,7 @@ from railsense.model.scorer import Scorer
 from railsense.output import as_text
 from railsense.reading.placement import plan_journey
 from railsense.recording.recording import Recording
-from railsense.scanning.locate import locate, place_columns
+from railsense.scanning.locate import locate, place_rows
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import EXCERPTS, Finding, Scan, WindowScore, worst_first
 from railsense.scanning.scanner import Scanner, Step
@@ -29,7 +29,8 @@ def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -
     scanner = Scanner(scorer, recording, journey, sensitivity=options.sensitivity)
     findings, tables, assets = _Findings(), [], placement.known_assets
     rows: list[WindowScore] = []
-    for step in _steps(scanner, recording):
+    problems = list(recording.problems)
+    for step in _steps(scanner, recording, problems):
         rows += step.windows
         if len(rows) >= ROWS_AT_A_TIME:
             tables.append(scores_table(rows))
@@ -53,21 +54,22 @@ def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -
         basis=journey.basis,
         route=journey.route.digest if journey.route and journey.basis == "route" else None,
         start_km=placement.start_km,
-        problems=recording.problems,
+        problems=tuple(dict.fromkeys([*problems, *journey.problems])),
         normal_excerpts=scanner.normal_excerpts,
     )
 
 
-def _steps(scanner: Scanner, recording: Recording) -> Iterator[Step]:
-    yield from map(scanner.push, recording.blocks())
+def _steps(scanner: Scanner, recording: Recording, problems: list[str]) -> Iterator[Step]:
+    for block in recording.blocks():
+        problems += block.problems
+        yield scanner.push(block)
     yield scanner.close()
 
 
 def _placed(scores: pl.DataFrame, name: str, journey: Journey) -> pl.DataFrame:
-    places = place_columns(journey, scores["start_s"].to_numpy(), scores["end_s"].to_numpy())
-    table = scores.hstack(pl.DataFrame(places, nan_to_null=True))
     return (
-        table.with_columns(recording=pl.lit(name))
+        place_rows(scores, journey)
+        .with_columns(recording=pl.lit(name))
         .select(WINDOW_COLUMNS)
         .cast(schema(WINDOW_COLUMNS))
     )

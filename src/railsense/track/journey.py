@@ -54,7 +54,10 @@ class Journey:
         self.route, self.start_m, self._constant = route, start_m, speed
         self._trace, self._speedometer = Trace(), Speedometer()
         self._odometer, self._trailing = Odometer(), Series()
+        self._stood: list[tuple[float, float]] = []
         self._origins: dict[Series, Origin] = {}
+        self.problems: list[str] = []
+        """What the user should know about these places, each said once."""
         self._whole = fixes is not None
         if fixes is not None:
             self._add(fixes)
@@ -63,6 +66,16 @@ class Journey:
         """Take in fixes from a block or a live receiver. Those that come too late are dropped."""
         if not self._whole and (positions := self._add(fixes)):
             self._trailing.append(*self._trace.trailing_speeds(positions))
+
+    def measured_speeds(self, start_s: Floats, end_s: Floats) -> Floats:
+        """Return `speeds` where an instrument measured them, and NaN where they are assumed."""
+        if self._constant is not None:
+            return np.full(len(start_s), np.nan)
+        return self.speeds(start_s, end_s)
+
+    def stand(self, start_s: float, end_s: float) -> None:
+        """Learn that the signal shows no movement then. Calls come in time order, and may touch."""
+        self._stood.append((start_s, end_s))
 
     @property
     def basis(self) -> Basis | None:
