@@ -102,3 +102,24 @@ def test_a_bare_recording_has_no_label(data):
 def test_guarded_text_comes_back_as_it_was(tmp_path):
     (row,) = read_rows(manifest(tmp_path, "Name,KM\n'=joint,−1.5\n"))
     assert (row["name"], row.number("km"), row["absent"], row.line) == ("=joint", -1.5, "", 2)
+
+
+def test_a_manifest_may_carry_an_amount(data):
+    manifest(data, "file;label;Oil (ml)\nnormal/a.wav;x;0\nÖl/c.wav;oil;2,5\n")
+    assert [each.amount for each in read_examples([data], amount="oil (ml)")] == [0, 2.5]
+    assert read_examples([data])[1].amount is None
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("file,label,ml\nnormal/a.wav,x,\n", "line 2: has no"),
+        ("file,label,ml\nnormal/a.wav,x,much\n", "line 2: .*'much'.*not a number"),
+        ("file,label\nnormal/a.wav,x\n", "no column named ml"),
+    ],
+)
+def test_an_amount_that_is_missing_is_refused(data, text, message):
+    with pytest.raises(railsense.RailsenseError, match=message):
+        read_examples([manifest(data, text)], amount="ml")
+    with pytest.raises(railsense.RailsenseError, match="needs a manifest"):
+        read_examples([data / "Öl"], amount="ml")

@@ -71,3 +71,10 @@ def test_a_wav_needs_no_heavy_library(wav):
         "print({'polars', 'av', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_tags_in_any_encoding_do_no_harm(tmp_path):
+    path = tmp_path / "a.m4a"
+    encode(path, NOISE, RATE, "aac")
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4vf"))
+    assert names(railsense.read(path)) == ["left", "right"]

@@ -46,16 +46,25 @@ class Example:
     """The one rail that the label holds for; None for all."""
     speed_kmh: float | None = None
     """For a recording that states no speed of its own."""
+    amount: float | None = None
+    """How much of it there is, from the manifest's column that `--amount` names."""
 
 
-def read_examples(sources: Iterable[Path]) -> list[Example]:
+def read_examples(sources: Iterable[Path], *, amount: str | None = None) -> list[Example]:
     """Read DATA, and return each example once.
 
     A source is a manifest, a folder that holds `manifest.csv`, a folder of class folders, or
     recordings, which are labelled by the Audacity track of the same name beside them, or not at
-    all. An example's run is its file unless a manifest says otherwise.
+    all. An example's run is its file unless a manifest says otherwise. `amount` names a
+    column of numbers that every row of every manifest must fill.
     """
-    examples = [example for source in sources for example in _read_source(source)]
+    examples = [example for source in sources for example in _read_source(source, amount)]
+    for example in examples:
+        if amount is not None and example.amount is None:
+            raise RailsenseError(
+                f"{example.path}: has no amount. --amount {amount} needs a manifest with the "
+                f"columns file,label,{amount}."
+            )
     runs: dict[Path, str] = {}
     for example in examples:  # A file that a manifest puts in a run is in that run everywhere.
         if example.run:
@@ -69,14 +78,14 @@ def read_examples(sources: Iterable[Path]) -> list[Example]:
     return list(unique.values())
 
 
-def _read_source(source: Path) -> list[Example]:
+def _read_source(source: Path, amount: str | None) -> list[Example]:
     if not source.exists():
         raise RailsenseError(f"{source}: no such file or folder. Check the path.")
     if source.is_dir():
         manifests = [file for file in source.iterdir() if file.name.lower() == MANIFEST]
-        examples = _read_manifest(manifests[0]) if manifests else _read_folder(source)
+        examples = _read_manifest(manifests[0], amount) if manifests else _read_folder(source)
     elif _is_manifest(source):
-        examples = _read_manifest(source)
+        examples = _read_manifest(source, amount)
     elif source.suffix.lower() == ".txt" and companions.is_label_track(
         companions.first_lines(source)
     ):
@@ -146,7 +155,7 @@ def _is_manifest(path: Path) -> bool:
     return False
 
 
-def _read_manifest(path: Path) -> list[Example]:
+def _read_manifest(path: Path, amount: str | None) -> list[Example]:
     rows = read_rows(path, expect=_HEADER)
     if not rows:
         return []
@@ -155,10 +164,12 @@ def _read_manifest(path: Path) -> list[Example]:
         column: next((present[name] for name in spellings if name in present), "")
         for column, spellings in _COLUMNS.items()
     }
-    for needed in ("file", "label"):
-        if not columns[needed]:
+    if amount is not None:
+        columns["amount"] = present.get(key(amount), "")
+    for needed, name in (("file", "file"), ("label", "label"), ("amount", amount)):
+        if name and not columns[needed]:
             raise RailsenseError(
-                f"{path}: has no column named {needed}; its columns are "
+                f"{path}: has no column named {name}; its columns are "
                 f"{', '.join(rows[0].cells)}. A manifest starts with the line file,label."
             )
     rows = [replace(row, cells={ours: row[own] for ours, own in columns.items()}) for row in rows]
@@ -170,8 +181,8 @@ def _read_manifest(path: Path) -> list[Example]:
 
 
 def _example(row: Row) -> Example:
-    for needed in ("file", "label"):
-        if not row[needed]:
+    for needed in ("file", "label", "amount"):
+        if needed in row and not row[needed]:
             raise row.error(f"has no {needed}. Fill it in, or remove the row.")
     start, end = row.number("start_s"), row.number("end_s")
     if (start or 0) < 0 or (end is not None and end <= (start or 0)):
@@ -182,7 +193,8 @@ def _example(row: Row) -> Example:
     speed = row.number("speed_kmh")
     if (speed or 0) < 0:
         raise row.error("speed_kmh must be 0 or more.")
-    return Example(_file(row), _tidy(row["label"]), row["run"], fold, start, end, rail, speed)
+    label, amount = _tidy(row["label"]), row.number("amount")
+    return Example(_file(row), label, row["run"], fold, start, end, rail, speed, amount)
 
 
 def _file(row: Row) -> Path:

@@ -95,7 +95,7 @@ def _wav_samples(path: Path, source: _Source, size: int, frame_bytes: int) -> It
             size -= len(piece)
             yield piece
         after = source.read(13)
-        if re.match(WAV_MAGIC, after, re.DOTALL):  # arecord starts anew after 2 GiB.
+        if re.match(WAV_MAGIC, after, re.DOTALL):  # As from `cat one.wav two.wav`.
             source.unread(after)
             header = read_wav_header(path, source.read)
             if header.frame_bytes != frame_bytes:

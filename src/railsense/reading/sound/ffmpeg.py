@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -19,6 +19,10 @@ from railsense.recording.recording import Block, Recording
 # Naming them keeps FFmpeg from taking a file for a playlist and opening what that lists.
 _CONTAINERS = "mp3,aac,mov,flac,ogg,matroska"
 _LEAST_GAP_S = 0.01
+# Before version 19, PyAV refuses a file whose tags are not UTF-8; that version dropped the option.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 
 def read(path: Path, options: ReadOptions, *, problems: tuple[str, ...] = ()) -> Recording:
@@ -46,7 +50,7 @@ def _opened(path: Path) -> Iterator[av.AudioStream]:
         with av.open(
             f"file:{path}",
             container_options={"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"},
-            metadata_errors="replace",
+            **_ANY_TAGS,
         ) as container:
             if not container.streams.audio or container.streams.audio[0].codec_context is None:
                 raise RailsenseError(f"{path}: has no sound track that can be decoded.")
