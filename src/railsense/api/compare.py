@@ -32,6 +32,7 @@ def compare(
     if output is not None:
         with staged_folder(Path(output)) as stage:
             write_csv(comparison.table(), stage / SITES)
+            write_csv(comparison.sightings(), stage / "sightings.csv")
             paths = [it.path for it in comparison.passes if it.path]
             simulated = bool(paths) and is_simulated(Path(paths[0]))
             write_compare_page(comparison, stage / PAGE, simulated=simulated)

@@ -2,32 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
-
-from railsense.history.passes import Pass, line_up
-from railsense.history.sites import SITE_COLUMNS, Site, find_sites
+from railsense.history.passes import line_up
+from railsense.history.results import Comparison
+from railsense.history.sites import find_sites
 from railsense.scanning.folder import read_scans
 from railsense.scanning.results import Scan
 
-
-@dataclass(frozen=True)
-class Comparison:
-    """The sites, most urgent first, and the passes that they come from, oldest first."""
-
-    sites: tuple[Site, ...]
-    passes: tuple[Pass, ...]
-    notes: tuple[str, ...]
-    """What had to be assumed, and what was left out."""
-
-    def table(self) -> pl.DataFrame:
-        """Return `sites.csv`."""
-        text, counts = ("label", "rail", "trend", "expected", "also"), ("seen", "passes")
-        types = dict.fromkeys(text, pl.String) | dict.fromkeys(counts, pl.Int64)
-        schema = {name: types.get(name, pl.Float64) for name in SITE_COLUMNS}
-        return pl.DataFrame([site.row() for site in self.sites], schema)
+__all__ = ["Comparison", "compare_scans"]
 
 
 def compare_scans(sources: Iterable[Path | Scan]) -> Comparison:

@@ -10,6 +10,7 @@ import polars as pl
 
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
+from railsense.history import results
 from railsense.history.registration import Reference, has_positions
 from railsense.model.labels import NOT_ASSESSED
 from railsense.recording.recording import RAILS
@@ -29,28 +30,14 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Pass:
+class Pass(results.Pass):
     """One recording's account of the line."""
 
-    name: str
-    path: str | None
-    start: datetime | None
-    direction: int
-    """+1 or -1, whichever way most of it went."""
-    sightings: tuple[Sighting, ...]
-    unplaced: int
-    """How many of its findings have no chainage, and so belong to no site."""
-    assessed: dict[str, Floats]
-    """By rail, the stretches that were assessed: shape (n, 2), in order and apart."""
+    sightings: tuple[Sighting, ...] = ()
 
     def flagged(self, rail: str) -> list[tuple[float, float]]:
         """Return the stretches of one rail on which this pass has a finding."""
         return [(seen.start_m, seen.end_m) for seen in self.sightings if seen.rail == rail]
-
-    def assessed_m(self, rail: str, start_m: float, end_m: float) -> float:
-        """Return how much of a stretch this pass assessed."""
-        stretches = self.assessed.get(rail, np.empty((0, 2)))
-        return float(np.diff(stretches.clip(start_m, end_m)).sum())
 
 
 def line_up(named: Sequence[tuple[str, Scan]]) -> tuple[list[Pass], list[str]]:
@@ -147,9 +134,10 @@ def _as_pass(visit: int, name: str, scan: Scan) -> Pass:
         scan.path,
         scan.start,
         -1 if (heard["direction"] < 0).sum() > len(heard) / 2 else 1,
-        tuple(sightings),
-        len(scan.findings) - len(sightings),
         {rail: _union(np.concatenate(stretches[rail])) for rail in sorted(stretches)},
+        len(scan.findings),
+        len(scan.findings) - len(sightings),
+        sightings=tuple(sightings),
     )
 
 

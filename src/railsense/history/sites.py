@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Literal, TypeAlias
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from railsense.history.passes import Pass, Sighting
+from railsense.history.results import Site, Trend, Visit
 from railsense.model.labels import UNKNOWN
 
 JOIN_M = 5.0
@@ -24,50 +24,6 @@ NEW_PASSES = 3
 """A site that an earlier pass did not see is new for this many passes."""
 GROWTH_DB, GROWTH_M = 5.0, 25.0
 """A site grows if it gets this much louder, or this much longer and by a third."""
-
-State: TypeAlias = Literal["seen", "clear", "other", "not_assessed"]
-"""What a pass made of a site. "other": a finding with another label covers most of it."""
-Trend: TypeAlias = Literal["new", "growing", "steady", "gone"]
-
-
-@dataclass(frozen=True)
-class Visit:
-    """One pass at one site."""
-
-    state: State
-    severity_db: float | None = None
-    length_m: float = 0.0
-
-
-@dataclass(frozen=True)
-class Site:
-    """One fault, as all passes saw it. Rails are named facing increasing chainage."""
-
-    label: str
-    rail: str
-    start_m: float
-    end_m: float
-    seen: int
-    passes: int
-    """How many passes assessed the spot."""
-    trend: Trend | None
-    """None where only one pass assessed the spot."""
-    severity_db: float | None
-    """At the latest sighting, as is the position."""
-    latitude: float | None
-    longitude: float | None
-    expected: str | None
-    also: str | None
-    """The other labels that its sightings were given."""
-    history: tuple[Visit, ...]
-    """One entry for each pass, oldest first."""
-
-    def row(self) -> dict[str, Any]:
-        """Return the columns of `sites.csv`."""
-        return {name: getattr(self, name) for name in SITE_COLUMNS}
-
-
-SITE_COLUMNS = tuple(column.name for column in fields(Site) if column.name != "history")
 
 
 @dataclass
@@ -101,7 +57,7 @@ def find_sites(passes: Sequence[Pass]) -> list[Site]:
             flagged = {sightings[at].visit for at in nearby}
             history = [_visit(group, rail, at, run, at in flagged) for at, run in enumerate(passes)]
             sites.append(_site(group, rail, history))
-    return sorted(sites, key=_rank)
+    return [replace(it, site=f"S{at}") for at, it in enumerate(sorted(sites, key=_rank), 1)]
 
 
 def _group(sightings: list[Sighting]) -> list[_Group]:
@@ -163,8 +119,9 @@ def _link(sightings: Iterable[Sighting]) -> list[_Group]:
 def _visit(group: _Group, rail: str, visit: int, run: Pass, flagged: bool) -> Visit:
     if own := [seen for seen in group.sightings if seen.visit == visit]:
         levels = [seen.finding.severity_db for seen in own if seen.finding.severity_db is not None]
-        length_m = max(seen.end_m for seen in own) - min(seen.start_m for seen in own)
-        return Visit("seen", max(levels, default=None), length_m)
+        span = min(seen.start_m for seen in own), max(seen.end_m for seen in own)
+        it, level = own[0].finding, max(levels, default=None)
+        return Visit("seen", it.channel, it.start_s, it.end_s, level, None, it.label, span)
     start_m, end_m = group.start_m - 0.5, group.end_m + 0.5  # a site may have no length
     if run.assessed_m(rail, start_m, end_m) < ASSESSED * (end_m - start_m):
         return Visit("not_assessed")
@@ -177,19 +134,21 @@ def _site(group: _Group, rail: str, history: list[Visit]) -> Site:
     latest = max(group.sightings, key=lambda at: (at.visit, at.end_m - at.start_m)).finding
     expected = [at.finding.expected for at in group.sightings if at.finding.expected]
     return Site(
-        group.label,
-        rail,
-        group.start_m,
-        group.end_m,
-        len(seen),
-        len(assessed),
-        _trend(assessed, seen),
-        seen[-1].severity_db,
-        latest.latitude,
-        latest.longitude,
-        expected[0] if 2 * len(expected) >= len(group.sightings) else None,
-        ", ".join(sorted({at.finding.label for at in group.sightings} - {group.label})) or None,
-        tuple(history),
+        span=(group.start_m, group.end_m),
+        label=group.label,
+        rail=rail,
+        start_m=group.start_m,
+        end_m=group.end_m,
+        seen=len(seen),
+        passes=len(assessed),
+        trend=_trend(assessed, seen),
+        severity_db=seen[-1].severity_db,
+        latitude=latest.latitude,
+        longitude=latest.longitude,
+        expected=expected[0] if 2 * len(expected) >= len(group.sightings) else None,
+        also=", ".join(sorted({at.finding.label for at in group.sightings} - {group.label}))
+        or None,
+        history=tuple(history),
     )
 
 
@@ -217,4 +176,4 @@ def _rise(values: list[float]) -> float:
 
 def _rank(site: Site) -> tuple[bool, bool, bool, float, float, str]:
     urgency = bool(site.expected), site.trend == "gone", site.seen < 2
-    return *urgency, -(site.severity_db or 0), site.start_m, site.rail
+    return *urgency, -(site.severity_db or 0), site.span[0], site.rail
