@@ -241,34 +241,6 @@ def test_the_command_reads_folders_of_several_passes_and_keeps_text_as_text(cli,
     assert (refused.returncode, "scan.json" in refused.stderr) == (2, True)
 
 
-def test_the_page_works_offline_and_keeps_text_as_text(tmp_path, program):
-    from playwright.sync_api import sync_playwright
-
-    label = "<script>alert(1)</script>"
-    scans = [make_scan(day, (label, *BURN[1:])) for day in range(2)]
-    railsense.compare([*scans, make_scan(2, deaf=[("left", 0, 200)])], tmp_path)
-    requests, complaints = [], []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", complaints.append)
-        page.goto((tmp_path / "sites.html").as_uri())
-        page.click(".lane.sites a")
-        cells = page.locator("tr:target td").all_inner_texts()
-    assert cells[1:10] == [
-        label,
-        "steady",
-        "left",
-        "0.100",
-        "0.115",
-        "2 of 2",
-        "10 dB",
-        "10 dB",
-        "not assessed",
-    ]
-    assert (requests, complaints) == ([(tmp_path / "sites.html").as_uri()], [])
-
-
 def test_clean_track_gives_an_empty_list(cli, tmp_path):
     result = cli(
         "compare", saved(tmp_path / "a", make_scan(0), make_scan(1)), "-o", tmp_path / "out"

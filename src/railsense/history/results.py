@@ -65,7 +65,7 @@ class Site:
     also: str | None
     """The other labels that its sightings were given."""
     site: str = ""
-    """Its id, such as `S12`, which stays from one comparison to the next."""
+    """Its id, such as `K7F2`, which stays from one comparison to the next."""
     first_seen: str | None = None
     """The date of the pass, as 2026-03-01, or its name if it has no clock."""
     last_seen: str | None = None
@@ -77,6 +77,10 @@ class Site:
     kind: str | None = None
     between: str | None = None
     error_m: float | None = None
+    overruled: bool = False
+    """Its mark no longer holds: it was seen after the repair, or has grown since its rejection."""
+    found_label: str = ""
+    """Its label before any mark."""
     span: tuple[float, float] = (0.0, 0.0)
     """The places between which it lies now; `start_m` and `end_m`, if there are any."""
     history: tuple[Visit, ...] = field(repr=False)
@@ -87,12 +91,12 @@ class Site:
         return {name: getattr(self, name) for name in SITE_COLUMNS}
 
 
-SITE_COLUMNS = tuple(it.name for it in fields(Site) if it.name not in ("span", "history"))
+SITE_COLUMNS = tuple(it.name for it in fields(Site))[:-3]
 SIGHTING_COLUMNS = (
     *("site", "recording", "start_s", "end_s", "severity_db", "change_db"),
     *("channel", "label", "start_m", "end_m", "peak_m", "path"),
 )
-_TYPES = dict.fromkeys(("seen", "passes"), pl.Int64) | dict.fromkeys(
+_TYPES = {"seen": pl.Int64, "passes": pl.Int64, "overruled": pl.Boolean} | dict.fromkeys(
     (
         *("label", "rail", "trend", "expected", "also", "site", "first_seen", "last_seen"),
         *("mark", "note", "kind", "between", "recording", "channel", "path"),
@@ -147,6 +151,10 @@ class Comparison:
     has_chainage: bool = True
     levels: LevelMap | None = field(default=None, repr=False, compare=False)
     """None if no scan holds levels, as none in a folder of format 1 does."""
+    stops: tuple[tuple[str, float], ...] = ()
+    """The name and place of each stop that is known."""
+    course: Floats = field(default_factory=lambda: np.empty((0, 2)), repr=False, compare=False)
+    """Latitude and longitude along the line, shape (n, 2). Empty without positions."""
 
     def table(self) -> pl.DataFrame:
         """Return `sites.csv`."""
