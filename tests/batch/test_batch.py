@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -182,6 +183,7 @@ def test_stale_label_tracks_go_and_corrected_ones_stay(runs, tmp_path):
     railsense.scan(hum_model(), runs, tmp_path / "out")
     for name in "0.txt", "1.txt", "notes.txt":
         (labels / name).write_text("1\t2\tsquat\n")
+    shutil.rmtree(tmp_path / "out/.scan-cache")
     with pytest.warns(RailsenseWarning, match="0.txt: was edited"):
         railsense.scan(hum_model(), [runs / "0.wav", runs / "2.wav"], tmp_path / "out")
     edited = {path.name: "squat" in path.read_text() for path in labels.iterdir()}

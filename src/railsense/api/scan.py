@@ -11,22 +11,23 @@ import polars as pl
 from railsense.api.arguments import PathLike, Paths, Scanning, as_paths, recordings_in, scan_options
 from railsense.api.model import Model, as_model
 from railsense.api.simulate import is_simulated
-from railsense.batch.cache import FOLDER, Cache
+from railsense.batch.cache import Cache
 from railsense.batch.gather import Runner, gather
 from railsense.batch.local import run_locally
 from railsense.batch.names import name_jobs
-from railsense.batch.tracks import Tracks
 from railsense.batch.worker import Teacher
 from railsense.cores import cores
 from railsense.errors import RailsenseError, require
 from railsense.model.scorer import Scorer
-from railsense.output import check_folder, staged_folder
+from railsense.output import staged_folder
 from railsense.reporting.coverage import all_windows
-from railsense.reporting.scan_folder import LABELS, write_reports
+from railsense.reporting.scan_folder import GEOJSON, LABELS, PAGE, write_reports
 from railsense.scanning.blas import one_blas_thread
-from railsense.scanning.folder import write_scans
+from railsense.scanning.folder import FINDINGS, INDEX, WINDOWS, write_scans
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan, worst_first
+
+RESULTS = (FINDINGS, WINDOWS, INDEX, PAGE, GEOJSON)
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,6 @@ def scan(
     checked, folder = scan_options(**options), Path(output)
     scorer = _teacher() if model is None else as_model(model).scorer
     run = _runner(scorer, checked, jobs, scheduler)
-    check_folder(folder)
     # Read now, so that a fault in one of these is told once and not for every recording.
     _ = checked.placement.log, checked.placement.line, checked.placement.known_assets
     work = name_jobs(recordings_in(as_paths(recordings)))
@@ -90,9 +90,11 @@ def scan(
             "time; or, if they have clocks of their own, give only the zone, as in --start +01:00."
         )
     cache = Cache(folder, work, scorer, checked)
-    batch = Batch(*gather(work, cache, run))
-    tracks = Tracks(folder / LABELS, folder / FOLDER / "tracks")
-    with staged_folder(folder) as stage, one_blas_thread():
+    with (
+        staged_folder(folder, "scan", expected=RESULTS, editable=[f"{LABELS}/*"]) as stage,
+        one_blas_thread(),
+    ):
+        batch = Batch(*gather(work, cache, run))
         write_scans(batch.scans, stage)
         write_reports(
             batch.scans,
@@ -102,9 +104,7 @@ def scan(
             simulated=is_simulated(work[0].path),
             reading=checked.reading,
         )
-        tracks.spare_edited(stage / LABELS)
-    tracks.remove_stale()
-    cache.prune()
+        cache.prune()
     return batch
 
 
