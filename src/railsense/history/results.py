@@ -13,6 +13,8 @@ import numpy as np
 import polars as pl
 
 from railsense.arrays import Floats
+from railsense.history.marks import Mark
+from railsense.history.sources import Source
 
 State: TypeAlias = Literal["seen", "clear", "other", "not_assessed"]
 """What a pass made of a site. "other": a finding with another label covers most of it."""
@@ -121,6 +123,8 @@ class Pass:
     """How many of its findings have no place, and so belong to no site."""
     folder: str | None = None
     """The scan folder that it was read from."""
+    source: Source = field(default=Source(name=""), repr=False, compare=False)
+    """What marks know its recording by."""
 
     def assessed_m(self, rail: str, start_m: float, end_m: float) -> float:
         """Return how much of a stretch this pass assessed."""
@@ -155,6 +159,8 @@ class Comparison:
     """The name and place of each stop that is known."""
     course: Floats = field(default_factory=lambda: np.empty((0, 2)), repr=False, compare=False)
     """Latitude and longitude along the line, shape (n, 2). Empty without positions."""
+    marks: tuple[Mark, ...] = field(default=(), repr=False)
+    """Those of its own folder and of its scans' folders, with the undone ones."""
 
     def table(self) -> pl.DataFrame:
         """Return `sites.csv`."""
