@@ -5,12 +5,19 @@ from typing import Any
 
 from railsense.errors import RailsenseError, lookup
 
-SIZES = {"cart": ("clips", "seconds", "passes"), "rig": ("runs",)}
+OPTIONS = {
+    "ride": ("passes", "rate", "vehicle"),
+    "cart": ("clips", "seconds", "passes"),
+    "rig": ("runs",),
+}
 WRITTEN = (
     "manifest.csv",
     "truth.csv",
     "assets.csv",
     "route.geojson",
+    "stops.csv",
+    "rides",
+    "gps",
     "clips",
     "passes",
     "runs",
@@ -32,28 +39,62 @@ def simulate(
     seconds: float | None = None,
     passes: int | None = None,
     runs: int | None = None,
+    rate: float | None = None,
+    vehicle: str | None = None,
     seed: int = 0,
 ) -> Path:
-    """Write a labelled data set and whole runs with their truth, and return the folder.
+    """Write simulated recordings with their truth, and return the folder.
 
-    "cart" is stereo sound of track faults, "rig" an IMU on contaminated rail. For the cart,
-    `clips` is the number for each class, `seconds` their length, and `passes` the number of runs
-    over the line. For the rig, `runs` is the number for each class.
+    Parameters
+    ----------
+    kind
+        "ride" is a phone on a tram or a metro, "cart" stereo sound of track faults, and "rig" an
+        IMU on contaminated rail. The cart and the rig come with a labelled data set.
+    folder
+        Where to write. A folder that may hold real data is refused.
+    clips, seconds
+        The cart's clips for each class (36), and their length (2).
+    passes
+        The number of weekly rides, or of the cart's passes over its line (4).
+    runs
+        The rig's runs for each class (10).
+    rate, vehicle
+        A ride's samples a second, from 50 to 2000 (200), and "tram" or "metro".
+    seed
+        The same seed writes the same files.
+
+    Examples
+    --------
+    >>> import railsense
+    >>> folder = railsense.simulate("ride", "tram", passes=2)
+    >>> sorted(path.name for path in (folder / "rides").iterdir())
+    ['ride_1.csv', 'ride_2.csv']
     """
-    allowed, folder = lookup(SIZES, kind, "simulator"), Path(folder)
-    given = {"clips": clips, "seconds": seconds, "passes": passes, "runs": runs}
-    sizes: dict[str, Any] = {name: size for name, size in given.items() if size is not None}
-    for name in sorted(sizes.keys() - allowed):
+    allowed, folder = lookup(OPTIONS, kind, "simulator"), Path(folder)
+    given = {
+        "clips": clips,
+        "seconds": seconds,
+        "passes": passes,
+        "runs": runs,
+        "rate": rate,
+        "vehicle": vehicle,
+    }
+    options: dict[str, Any] = {name: it for name, it in given.items() if it is not None}
+    for name in sorted(options.keys() - allowed):
         raise RailsenseError(f"the {kind} has no --{name}. It takes --{', --'.join(allowed)}.")
     _refuse_other_data(folder)
-    if kind == "cart":
+    if kind == "ride":
+        from railsense.simulation.ride import simulate_rides
+
+        simulate_rides(folder, seed=seed, **options)
+    elif kind == "cart":
         from railsense.simulation.cart import simulate_cart
 
-        simulate_cart(folder, seed=seed, **sizes)
+        simulate_cart(folder, seed=seed, **options)
     else:
         from railsense.simulation.rig import simulate_rig
 
-        simulate_rig(folder, seed=seed, **sizes)
+        simulate_rig(folder, seed=seed, **options)
     (folder / NOTICE).write_text(
         f"Simulated by railsense ({kind}, seed {seed}). It shows how the tools work, "
         "not how accurate they are on real track.\n",

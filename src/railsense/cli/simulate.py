@@ -12,7 +12,10 @@ from railsense.cli.options import Seed
 def command(
     kind: Annotated[
         str,
-        Argument(metavar="rig|cart", help="IMU on contaminated rail, or sound of track faults."),
+        Argument(
+            metavar="ride|cart|rig",
+            help="A phone on a tram, sound of track faults, or an IMU on contaminated rail.",
+        ),
     ],
     folder: Annotated[Path, Argument(metavar="DIR", help="Folder to write.")],
     clips: Annotated[
@@ -22,16 +25,33 @@ def command(
         float | None, Option(metavar="S", help="The length of each clip. [default: 2]")
     ] = None,
     passes: Annotated[
-        int | None, Option(metavar="N", help="The cart's passes over its line. [default: 4]")
+        int | None, Option(metavar="N", help="Rides, or the cart's passes. [default: 4]")
     ] = None,
     runs: Annotated[
         int | None, Option(metavar="N", help="The rig's runs for each class. [default: 10]")
     ] = None,
+    rate: Annotated[
+        float | None, Option(metavar="HZ", help="A ride's samples a second. [default: 200]")
+    ] = None,
+    vehicle: Annotated[
+        str | None, Option(metavar="tram|metro", help="What a ride is on. [default: tram]")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
-    """Write a simulated, labelled data set and whole runs with known truth."""
+    """Write simulated rides, or a labelled data set and whole runs, with known truth."""
     railsense.simulate(
-        kind, folder, clips=clips, seconds=seconds, passes=passes, runs=runs, seed=seed
+        kind,
+        folder,
+        clips=clips,
+        seconds=seconds,
+        passes=passes,
+        runs=runs,
+        rate=rate,
+        vehicle=vehicle,
+        seed=seed,
     )
     print(f"Wrote simulated data to {folder}. It shows how railsense works, not how accurately.")
-    print(f"Next: railsense train {folder} -o {kind}.model")
+    if kind == "ride":
+        print(f"Next: railsense scan {folder / 'rides'} -o scans")
+    else:
+        print(f"Next: railsense train {folder} -o {kind}.model")

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from railsense.recording.recording import RAILS
-from railsense.simulation.cart.line import FAULTS, Fault, Ride
+from railsense.simulation.cart.line import FAULTS, Fault
 from railsense.simulation.cart.sound import Conditions
+from railsense.simulation.travel import Travel
 
 NORMAL = "normal"
 RUNS = 18
@@ -26,7 +27,7 @@ class Clip:
     run: str
     channel: str
     """The rail that the label holds for; "" for both."""
-    ride: Ride
+    ride: Travel
     faults: tuple[Fault, ...]
     conditions: Conditions
 
@@ -42,7 +43,7 @@ def plan_clips(count: int, seconds: float, rng: np.random.Generator) -> Iterator
             conditions = Conditions.draw(rng)
             for clip in clips:
                 speed = speeds[clip] * rng.uniform(0.95, 1.05)
-                ride = Ride.steady(speed, seconds, start_m=rng.uniform(0, 1000))
+                ride = Travel.steady(speed, seconds, start_m=rng.uniform(0, 1000))
                 rail = RAILS[clip % 2]
                 faults = _faults(
                     label, rail, ride, float(depths[clip]), float(wavelengths[clip]), rng
@@ -52,7 +53,7 @@ def plan_clips(count: int, seconds: float, rng: np.random.Generator) -> Iterator
 
 
 def _faults(
-    label: str, rail: str, ride: Ride, depth: float, wavelength_m: float, rng: np.random.Generator
+    label: str, rail: str, ride: Travel, depth: float, wavelength_m: float, rng: np.random.Generator
 ) -> tuple[Fault, ...]:
     if label == NORMAL:
         return ()

@@ -1,6 +1,5 @@
 """The cart's data set and passes as files."""
 
-import json
 import struct
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -9,21 +8,19 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from gpxpy import gpx
 
 from railsense.arrays import to_samples
-from railsense.errors import RailsenseError
 from railsense.output import staged_folder
 from railsense.progress import steps
 from railsense.recording.recording import Block
 from railsense.simulation.cart.clips import plan_clips
 from railsense.simulation.cart.line import CROSSING, Line
-from railsense.simulation.cart.passes import FIRST_PASS, ageing_line, simulate_pass
+from railsense.simulation.cart.passes import ageing_line, simulate_pass
 from railsense.simulation.cart.sound import RATE, listen
+from railsense.simulation.geography import write_gpx
+from railsense.simulation.limits import check_range
+from railsense.simulation.travel import FIRST_PASS
 from railsense.spreadsheet import write_csv
-from railsense.track.fixes import Fixes
-
-LIMITS = {"clips": (2, 1000), "seconds": (1, 60), "passes": (1, 100)}
 
 
 def simulate_cart(
@@ -34,10 +31,9 @@ def simulate_cart(
     The folder gets `manifest.csv`, `clips/`, `passes/` (each a WAV file and its GPX log),
     `route.geojson`, `assets.csv` and `truth.csv`.
     """
-    for name, value in {"clips": clips, "seconds": seconds, "passes": passes}.items():
-        least, most = LIMITS[name]
-        if not least <= value <= most:
-            raise RailsenseError(f"--{name} is {value:g}, but must be from {least} to {most}.")
+    check_range("--clips", clips, 2, 1000)
+    check_range("--seconds", seconds, 1, 60)
+    check_range("--passes", passes, 1, 100)
     for_clips, for_passes = np.random.default_rng(seed).spawn(2)
     with staged_folder(folder) as stage:
         _write_clips(stage, clips, seconds, for_clips)
@@ -68,34 +64,17 @@ def _write_passes(folder: Path, count: int, rng: np.random.Generator) -> None:
             line, reverse=visit % 2 == 1, speed_kmh=speed_kmh, start=start, seed=seed
         )
         _write_wav(path, run.recording.blocks(), run.ride.duration_s, _clock_chunk(start))
-        _write_gpx(path.with_suffix(".gpx"), run.fixes, start)
+        write_gpx(path.with_suffix(".gpx"), run.fixes, start)
         rows += [{"recording": path.name, **asdict(seen)} for seen in run.truth]
     write_csv(pl.DataFrame(rows), folder / "truth.csv")
 
 
 def _write_line(folder: Path, line: Line) -> None:
-    _, latitude, longitude = line.course()
-    coordinates = np.column_stack([longitude, latitude]).round(7).tolist()
-    geometry = {"type": "LineString", "coordinates": coordinates}
-    feature = {"type": "Feature", "properties": {"name": "Simulated line"}, "geometry": geometry}
-    (folder / "route.geojson").write_text(json.dumps(feature), encoding="utf-8")
+    line.course().write(folder / "route.geojson")
     crossings = [fault.start_m for fault in line.faults if fault.label == CROSSING]
     write_csv(
         pl.DataFrame({"name": "level crossing", "chainage_m": crossings}), folder / "assets.csv"
     )
-
-
-def _write_gpx(path: Path, fixes: Fixes, start: datetime) -> None:
-    columns = np.column_stack([fixes.time_s, fixes.latitude.round(7), fixes.longitude.round(7)])
-    points = [
-        gpx.GPXTrackPoint(latitude, longitude, time=start + timedelta(seconds=time_s))
-        for time_s, latitude, longitude in columns.tolist()
-    ]
-    log, track = gpx.GPX(), gpx.GPXTrack("Simulated pass")
-    track.segments.append(gpx.GPXTrackSegment(points))
-    log.tracks.append(track)
-    log.creator = "railsense"
-    path.write_text(log.to_xml(), encoding="utf-8")
 
 
 def _clock_chunk(start: datetime) -> bytes:

@@ -1,19 +1,16 @@
 """Whole passes over a line, with GPS and truth."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 
 import numpy as np
 
 from railsense.recording.recording import RAILS, Recording, audio_channels
-from railsense.simulation.cart.line import CROSSING, Fault, Line, Ride, shift
+from railsense.simulation.cart.line import CROSSING, Fault, Line
 from railsense.simulation.cart.sound import RATE, Conditions, listen
+from railsense.simulation.travel import FIRST_PASS, Travel
 from railsense.track.fixes import Fixes
-
-FIRST_PASS = datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
-LOG_MARGIN_S = 10
-"""The GPS log begins this long before the sound, and ends this long after it."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class Pass:
     recording: Recording
     fixes: Fixes
     truth: tuple[Sighting, ...]
-    ride: Ride
+    ride: Travel
 
 
 def simulate_pass(
@@ -55,20 +52,16 @@ def simulate_pass(
     `gps_noise_m` is the standard deviation of each fix, both north and east.
     """
     rng = np.random.default_rng(seed)
-    ride = Ride.over(line, rng, speed=speed_kmh / 3.6, reverse=reverse)
-    times = np.arange(-LOG_MARGIN_S, ride.duration_s + LOG_MARGIN_S)
-    chainage, *course = line.course()
-    north, east = rng.normal(0, gps_noise_m, (2, len(times)))
-    on_line = [np.interp(ride.at(times), chainage, degrees) for degrees in course]
-    latitude, longitude = shift(on_line[0], on_line[1], north, east)
-    fixes = Fixes.of(times, latitude=latitude, longitude=longitude)
+    stops = sorted({0.0, *line.stations_m, line.length_m}, reverse=reverse)
+    ride = Travel.between(stops, rng, speed=speed_kmh / 3.6)
+    fixes = line.course().log(ride, rng, gps_noise_m)
     blocks = partial(listen, ride, line.faults, Conditions.draw(rng), int(rng.integers(2**32)))
     recording = Recording(name, float(RATE), audio_channels(2), blocks, start=start, fixes=fixes)
     truth = (_sighting(ride, fault, rail) for fault in line.faults for rail in fault.rails)
     return Pass(recording, fixes, tuple(sorted(truth, key=lambda seen: seen.start_s)), ride)
 
 
-def _sighting(ride: Ride, fault: Fault, rail: str) -> Sighting:
+def _sighting(ride: Travel, fault: Fault, rail: str) -> Sighting:
     ends_m = fault.start_m, fault.start_m + fault.length_m
     start_s, end_s = np.sort(ride.time_at(np.array(ends_m))).round(3).tolist()
     channel = RAILS[ride.channel_of(rail)]

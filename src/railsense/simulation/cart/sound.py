@@ -14,7 +14,8 @@ from scipy import fft
 
 from railsense.arrays import Floats, to_samples
 from railsense.recording.recording import RAILS, Block
-from railsense.simulation.cart.line import CROSSING, Fault, Ride
+from railsense.simulation.cart.line import CROSSING, Fault
+from railsense.simulation.travel import Travel
 
 RATE = 22_050
 HOP, FRAMES = 1024, 128
@@ -71,7 +72,7 @@ class Conditions:
 
 
 def listen(
-    ride: Ride, faults: Sequence[Fault], conditions: Conditions, seed: int
+    ride: Travel, faults: Sequence[Fault], conditions: Conditions, seed: int
 ) -> Iterator[Block]:
     """Yield the sound of a ride; the same seed gives the same sound."""
     rng, count = np.random.default_rng(seed), to_samples(ride.duration_s, RATE)
@@ -95,7 +96,7 @@ def _response(hz: Floats) -> Floats:
 
 
 def _noise_frames(
-    ride: Ride,
+    ride: Travel,
     faults: Sequence[Fault],
     conditions: Conditions,
     times: Floats,
@@ -123,7 +124,7 @@ def _noise_frames(
     return np.asarray(fft.irfft(spectra, norm="ortho") * (TAPER * np.float32(20 * LEVEL)))
 
 
-def _corrugation(ride: Ride, faults: Sequence[Fault], start: int, size: int) -> Floats:
+def _corrugation(ride: Travel, faults: Sequence[Fault], start: int, size: int) -> Floats:
     """Return the tones that corrugation makes in one block, shape (2, size)."""
     sound = np.zeros((2, size), np.float32)
     ends = np.sort(ride.at(np.array([start, start + size]) / RATE))
@@ -153,7 +154,7 @@ class Impact:
     pitch: float
 
 
-def _impacts(ride: Ride, faults: Sequence[Fault], rng: np.random.Generator) -> list[Impact]:
+def _impacts(ride: Travel, faults: Sequence[Fault], rng: np.random.Generator) -> list[Impact]:
     """List every blow of the two axles on joints, wheel burns and crossings, in time order."""
     first, last = np.sort(ride.chainage_m[[0, -1]]) // JOINTS_M
     spots = [
