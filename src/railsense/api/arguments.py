@@ -34,6 +34,10 @@ class Scanning(Reading, total=False):
     start: str | datetime | None
     start_km: float | None
     route: PathLike | None
+    line: str | None
+    stops: PathLike | None
+    first_stop: str | None
+    last_stop: str | None
     assets: PathLike | None
     sensitivity: float | None
 
@@ -50,14 +54,22 @@ def scan_options(
     start: str | datetime | None = None,
     start_km: float | None = None,
     route: PathLike | None = None,
+    line: str | None = None,
+    stops: PathLike | None = None,
+    first_stop: str | None = None,
+    last_stop: str | None = None,
     assets: PathLike | None = None,
     sensitivity: float | None = None,
     **reading: Unpack[Reading],
 ) -> ScanOptions:
     """Check the options of a scan."""
     check_sensitivity(sensitivity)
-    gps, route, assets = (None if it is None else Path(it) for it in (gps, route, assets))
-    placement = Placement(gps, speed, start, start_km, route, assets)
+    gps, route, stops, assets = (
+        None if it is None else Path(it) for it in (gps, route, stops, assets)
+    )
+    placement = Placement(
+        gps, speed, start, start_km, route, assets, line, stops, first_stop, last_stop
+    )
     return ScanOptions(ReadOptions.parse(**reading), placement, sensitivity)
 
 

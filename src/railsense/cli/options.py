@@ -38,7 +38,7 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder to write.")]
 
 Gps = Annotated[Path | None, Option(metavar="FILE", help="Positions: GPX, NMEA or CSV.")]
-Speed = Annotated[float | None, Option(metavar="KMH", help="A constant speed.")]
+Speed = Annotated[float | None, Option(metavar="KMH", help="A constant speed while moving.")]
 Start = Annotated[
     str | None, Option(metavar="TIME", help="When the recording began, in ISO 8601 with a zone.")
 ]
@@ -48,6 +48,15 @@ StartKm = Annotated[
 Route = Annotated[
     Path | None, Option(metavar="FILE", help="The line to measure chainage along: GeoJSON or GPX.")
 ]
+Line = Annotated[
+    str | None, Option(metavar="NAME", help="One line of a --route file that holds a network.")
+]
+Stops = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="The line's stops in order: name, and a position or chainage."),
+]
+FirstStop = Annotated[str | None, Option(metavar="NAME", help="The stop where the ride began.")]
+LastStop = Annotated[str | None, Option(metavar="NAME", help="The stop where the ride ended.")]
 Assets = Annotated[
     Path | None, Option(metavar="FILE", help="Known joints, switches and crossings.")
 ]

@@ -31,6 +31,10 @@ class Placement:
     start_km: float | None = None
     route: Path | None = None
     assets: Path | None = None
+    line_name: str | None = None
+    stops: Path | None = None
+    first_stop: str | None = None
+    last_stop: str | None = None
 
     def __post_init__(self) -> None:
         if self.speed_kmh is not None and not 0 < self.speed_kmh <= 3.6 * TOP_SPEED:
@@ -42,9 +46,13 @@ class Placement:
             raise RailsenseError(f"--start-km is {self.start_km}, but must be a number.")
         if isinstance(self.start, str):
             parse_start(self.start)
-        for path in (self.gps, self.route, self.assets):
+        for path in (self.gps, self.route, self.assets, self.stops):
             if path is not None and (not path.exists() or path.is_dir()):
                 raise RailsenseError(f"{path}: no such file. Check the name.")
+
+    def read_maps(self) -> None:
+        """Read the route, the stops and the assets now, so that a fault in one is told once."""
+        _ = self.line, self.known_assets
 
     @cached_property
     def log(self) -> GpsLog | None:

@@ -9,6 +9,7 @@ from railsense.arrays import Floats, Ints
 from railsense.errors import warn
 from railsense.track.fixes import Fixes
 from railsense.track.geodesy import to_degrees
+from railsense.track.halts import Halts
 from railsense.track.odometry import BASE_S, LEG, METRES, Odometer, Origin, Speedometer
 from railsense.track.route import OFF_ROUTE_M, Route
 from railsense.track.series import SPARSE_GAP_S, Series
@@ -33,6 +34,8 @@ class Places:
     longitude: Floats
     direction: Ints
     """+1 towards higher chainage, -1 towards lower, 0 unknown."""
+    error_m: Floats
+    """How far off the place may be."""
 
 
 class Journey:
@@ -54,7 +57,7 @@ class Journey:
         self.route, self.start_m, self._constant = route, start_m, speed
         self._trace, self._speedometer = Trace(), Speedometer()
         self._odometer, self._trailing = Odometer(), Series()
-        self._stood: list[tuple[float, float]] = []
+        self._halts = Halts()
         self._origins: dict[Series, Origin] = {}
         self.problems: list[str] = []
         """What the user should know about these places, each said once."""
@@ -75,7 +78,14 @@ class Journey:
 
     def stand(self, start_s: float, end_s: float) -> None:
         """Learn that the signal shows no movement then. Calls come in time order, and may touch."""
-        self._stood.append((start_s, end_s))
+        self._halts.add(start_s, end_s)
+
+    def between(self, times_s: Floats) -> list[str | None]:
+        """Name the stops before and after each time."""
+        return [
+            f"stop {count} \N{EN DASH} stop {count + 1}" if count else None
+            for count in self._halts.count(times_s).tolist()
+        ]
 
     @property
     def basis(self) -> Basis | None:
@@ -114,7 +124,8 @@ class Journey:
         else:
             chainage, direction = self._count_metres(times, path)
         direction = np.where(np.isfinite(chainage), direction, 0).astype(np.int8)
-        return Places(chainage + (self.start_m or 0.0), latitude, longitude, direction)
+        error = np.where(np.isfinite(chainage) | np.isfinite(latitude), 10.0, np.nan)
+        return Places(chainage + (self.start_m or 0.0), latitude, longitude, direction, error)
 
     def strays(self, times_s: Floats) -> bool:
         """Return whether there are positions at these times, and all of them are off the route."""
@@ -126,6 +137,7 @@ class Journey:
     def forget(self, before_s: float) -> None:
         """Release what times from `before_s` on do not need. Chainage carries on."""
         counts = self._odometer.readings, self._speedometer.travelled
+        self._halts.forget(before_s)
         if self._whole or before_s < SPARSE_GAP_S:
             return
         if self._trace.is_stale(before_s):
@@ -161,7 +173,7 @@ class Journey:
         if len(self._trace):
             return self._since_start(self._trace.rows, path), forward
         if self._constant is not None:
-            return self._constant * times, forward
+            return self._constant * self._halts.moving_s(times), forward
         travelled = self._speedometer.travelled
         return self._since_start(travelled, travelled.interpolate(times)), forward
 
