@@ -1,11 +1,15 @@
 """How many cores a job may use, and work spread over them."""
 
 import os
-from collections.abc import Callable, Collection
+import sys
+import threading
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from railsense.errors import RailsenseError
 from railsense.progress import steps
@@ -27,5 +31,52 @@ def map_on_threads(work: Callable[[T], R], items: Collection[T], title: str, job
 
     The transforms and the decoders release the interpreter, so threads serve, and start at once.
     """
-    with threadpool_limits(1), ThreadPoolExecutor(jobs) as pool:
+    with limit_threads(), ThreadPoolExecutor(jobs) as pool:
         return list(steps(pool.map(work, items), title, len(items)))
+
+
+@contextmanager
+def limit_threads(*, openmp: int | None = None) -> Iterator[None]:
+    """Keep BLAS to one thread in this block, and OpenMP to `openmp`; then restore both.
+
+    On products as small as ours, more BLAS threads only spin. Blocks may overlap on several
+    threads, which with `threadpool_limits` would leave the limit set for good.
+    """
+    libraries = _libraries(len(sys.modules))
+    with _BLAS.held(libraries), ExitStack() as restore:
+        if openmp:  # This limit is each thread's own.
+            restore.enter_context(libraries.select(user_api="openmp").limit(limits=openmp))
+        yield
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """The search is slow, so it is repeated only once the count of `modules` has changed."""
+    return ThreadpoolController()
+
+
+class _SharedLimit:
+    """The setting is process-wide, so the first thread in sets it and the last out restores it."""
+
+    def __init__(self) -> None:
+        self._lock, self._restore, self._users = threading.Lock(), ExitStack(), 0
+        self._limited: ThreadpoolController | None = None
+
+    @contextmanager
+    def held(self, libraries: ThreadpoolController) -> Iterator[None]:
+        with self._lock:
+            if libraries is not self._limited:
+                self._restore.enter_context(libraries.select(user_api="blas").limit(limits=1))
+                self._limited = libraries
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limited = None
+                    self._restore.close()
+
+
+_BLAS = _SharedLimit()

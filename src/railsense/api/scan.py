@@ -16,13 +16,12 @@ from railsense.batch.gather import Runner, gather
 from railsense.batch.local import run_locally
 from railsense.batch.names import name_jobs
 from railsense.batch.worker import Teacher
-from railsense.cores import cores
+from railsense.cores import cores, limit_threads
 from railsense.errors import RailsenseError, require
 from railsense.model.scorer import Scorer
 from railsense.output import staged_folder
 from railsense.reporting.coverage import all_windows
 from railsense.reporting.scan_folder import GEOJSON, LABELS, PAGE, write_reports
-from railsense.scanning.blas import one_blas_thread
 from railsense.scanning.folder import FINDINGS, INDEX, WINDOWS, write_scans
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan, worst_first
@@ -92,7 +91,7 @@ def scan(
     cache = Cache(folder, work, scorer, checked)
     with (
         staged_folder(folder, "scan", expected=RESULTS, editable=[f"{LABELS}/*"]) as stage,
-        one_blas_thread(),
+        limit_threads(),
     ):
         batch = Batch(*gather(work, cache, run))
         write_scans(batch.scans, stage)

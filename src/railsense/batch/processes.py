@@ -17,6 +17,7 @@ from railsense.batch.gather import Outcomes
 from railsense.batch.pool import as_finished
 from railsense.batch.worker import Job, Outcome, Teacher, scan_job
 from railsense.model.scorer import Scorer
+from railsense.own_process import keep_freed_memory
 from railsense.scanning.options import ScanOptions
 
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
@@ -71,6 +72,7 @@ def _serve(parent: int) -> None:
             time.sleep(1)
         os._exit(1)
 
+    keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=end_with_parent, daemon=True).start()

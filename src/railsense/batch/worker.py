@@ -10,12 +10,12 @@ from typing import Any
 
 from polars.exceptions import PanicException
 
+from railsense.cores import limit_threads
 from railsense.errors import RailsenseError, RailsenseWarning
 from railsense.model.scorer import Scorer
 from railsense.output import as_text
 from railsense.reading.formats import open_recording
 from railsense.recording.recording import Block, Recording
-from railsense.scanning.blas import one_blas_thread
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Scan
 from railsense.scanning.whole import scan_recording
@@ -81,7 +81,7 @@ def scan_job(
 ) -> Outcome:
     """Scan a recording; no fault of it raises. Setting `stop` abandons it within one block."""
     try:
-        with _WARNINGS.of_this_thread() as messages, one_blas_thread():
+        with _WARNINGS.of_this_thread() as messages, limit_threads():
             recording = replace(open_recording(job.path, options.reading), name=job.name)
             scan = _scan(scorer, _until(stop, recording) if stop else recording, options)
     except (Exception, PanicException) as error:

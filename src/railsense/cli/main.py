@@ -1,6 +1,7 @@
 """The `railsense` command."""
 
 import importlib
+import io
 import sys
 import warnings
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ import typer
 import railsense
 from railsense import progress
 from railsense.errors import RailsenseError, RailsenseWarning
+from railsense.own_process import keep_freed_memory
 
 # Each is a module of this package with a `command`: a function, or a Typer app of subcommands.
 COMMANDS: tuple[str, ...] = (
@@ -73,6 +75,9 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def main() -> None:
     """Run a command. Bad input ends it with one plain message and exit status 2."""
+    keep_freed_memory()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected on Windows, it cannot write a μ.
+        sys.stdout.reconfigure(errors="backslashreplace")
     if sys.stderr.isatty():
         progress.display.set(_show_bar)
     with warnings.catch_warnings():

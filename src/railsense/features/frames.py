@@ -15,10 +15,6 @@ BLOCK_VALUES = 2**17
 BATCH_VALUES = 2**20
 """How many values are worth a call to a routine that makes a single pass."""
 
-# glibc hands freed arrays back to the system, and so faults their pages in again for every window,
-# until it has once seen a larger block freed. This one, never touched, saves a third of the time.
-np.empty(30 * 2**20, np.uint8)
-
 
 def as_rows(samples: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
     """Return the signal as contiguous float32 of shape (rows, time), and its leading shape."""

@@ -1,12 +1,12 @@
 """Fitted estimators as ONNX graphs, so that scanning needs neither scikit-learn nor PyTorch."""
 
+import numpy as np
 import onnx
-from skl2onnx import convert_sklearn
-from skl2onnx.common.data_types import FloatTensorType
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
+from railsense.errors import RailsenseError
 from railsense.learning.graph import FEATURES, OPSETS, Graph
 
 
@@ -25,6 +25,8 @@ def append(graph: Graph, estimator: BaseEstimator, rows: str, width: int) -> str
     """Add a transformer or a classifier that reads `rows`; return the name of its result."""
     if hasattr(estimator, "to_onnx"):
         return graph.embed(onnx.load_from_string(estimator.to_onnx(width)), rows)
+    if type(estimator) is StandardScaler:
+        return _standardised(graph, estimator, rows)
     if not isinstance(estimator, Pipeline):
         return graph.embed(_convert(estimator, width), rows)
     for _, step in estimator.steps:
@@ -32,7 +34,21 @@ def append(graph: Graph, estimator: BaseEstimator, rows: str, width: int) -> str
     return rows
 
 
+def _standardised(graph: Graph, scaler: StandardScaler, rows: str) -> str:
+    if scaler.with_mean:
+        rows = graph.add("Sub", rows, scaler.mean_.astype(np.float32))
+    return graph.add("Div", rows, scaler.scale_.astype(np.float32)) if scaler.with_std else rows
+
+
 def _convert(estimator: BaseEstimator, width: int) -> onnx.ModelProto:
+    try:  # `auto` does without it, so only these estimators wait for it, or can fail by it.
+        from skl2onnx import convert_sklearn
+        from skl2onnx.common.data_types import FloatTensorType
+    except ImportError as error:
+        raise RailsenseError(
+            f"saving a {type(estimator).__name__} needs skl2onnx, which cannot be imported "
+            f"({error}). In a checkout of railsense, run: pip install ."
+        ) from error
     # By default a scaler multiplies by reciprocals, which rounds differently and can send a row
     # down the other branch of a tree.
     options: dict[object, object] = {StandardScaler: {"div": "div"}}
