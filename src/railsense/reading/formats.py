@@ -13,7 +13,7 @@ from railsense.errors import RailsenseError, warn
 from railsense.reading import companions
 from railsense.reading.options import ReadOptions
 from railsense.reading.sound.pcm import WAV_MAGIC
-from railsense.recording.recording import Recording
+from railsense.recording.recording import Recording, Report
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def open_recording(path: Path, options: ReadOptions) -> Recording:
     return replace(recording, picked=options.channels is not None)
 
 
-def find_recordings(paths: Iterable[Path]) -> list[Path]:
+def find_recordings(paths: Iterable[Path], *, report: Report = warn) -> list[Path]:
     """Return files as given, and the recordings in and under folders, sorted; each only once.
 
     An export's folder is one recording. Hidden files, manifests, label tracks, GPS files and the
@@ -72,7 +72,7 @@ def find_recordings(paths: Iterable[Path]) -> list[Path]:
         for file in _search(path, unsupported, set()) if path.is_dir() else [path]:
             found.setdefault(file.resolve(), file)
         if unsupported:
-            warn(
+            report(
                 f"{path}: {len(unsupported)} file(s) in an unsupported format are passed over, "
                 f"such as {unsupported[0]}"
             )

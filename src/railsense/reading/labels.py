@@ -12,7 +12,7 @@ from railsense.reading.audacity import read_label_track
 from railsense.reading.formats import find_recordings, has_recording_suffix
 from railsense.reading.rows import Row, read_rows
 from railsense.reading.tables.names import key, parse_name
-from railsense.recording.recording import AXES, RAILS
+from railsense.recording.recording import AXES, RAILS, Report
 
 MANIFEST = "manifest.csv"
 TRACK_ENDINGS = (".txt", ".labels.txt", "_labels.txt", "-labels.txt")
@@ -50,7 +50,9 @@ class Example:
     """How much of it there is, from the manifest's column that `--amount` names."""
 
 
-def read_examples(sources: Iterable[Path], *, amount: str | None = None) -> list[Example]:
+def read_examples(
+    sources: Iterable[Path], *, amount: str | None = None, report: Report = warn
+) -> list[Example]:
     """Read DATA, and return each example once.
 
     A source is a manifest, a folder that holds `manifest.csv`, a folder of class folders, or
@@ -74,7 +76,7 @@ def read_examples(sources: Iterable[Path], *, amount: str | None = None) -> list
         file = example.path.resolve()
         placed = replace(example, run=example.run or runs.get(file, str(file)))
         unique.setdefault(replace(placed, path=file, fold=None), placed)
-    _warn_of_near_labels(unique.values())
+    _warn_of_near_labels(unique.values(), report)
     return list(unique.values())
 
 
@@ -218,9 +220,9 @@ def _tidy(label: str) -> str:
     return " ".join(unicodedata.normalize("NFC", label).replace("\0", "").split())
 
 
-def _warn_of_near_labels(examples: Iterable[Example]) -> None:
+def _warn_of_near_labels(examples: Iterable[Example], report: Report) -> None:
     labels = sorted({example.label for example in examples if example.label})
     for plain, count in Counter(map(key, labels)).items():
         if count > 1:
             alike = " and ".join(repr(label) for label in labels if key(label) == plain)
-            warn(f"the labels {alike} are separate classes; if they are one, spell them alike")
+            report(f"the labels {alike} are separate classes; if they are one, spell them alike")

@@ -1,7 +1,7 @@
 """A recording: named channels on an even grid of samples, read in blocks."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -19,6 +19,9 @@ FULL_SCALE = "FS"
 
 RAILS = ("left", "right")
 AXES = ("ax", "ay", "az", "gx", "gy", "gz")
+
+Report = Callable[[str], object]
+"""Takes a problem, as a sentence that begins with its file."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ class Recording:
     """Whether the user picked these channels, rather than getting all that the file has."""
     stamped: bool = False
     """Whether the samples carry times of their own, so that lost ones show as gaps."""
+    without_gravity: Callable[[], "Recording"] | None = field(default=None, repr=False)
+    """Opens the same ride's linear acceleration, where a phone's export holds both kinds."""
 
     def __post_init__(self) -> None:
         if not 0 < self.rate <= MAX_RATE_HZ:
@@ -117,6 +122,21 @@ class Recording:
                 yield Block(start, values[:, start : start + step])
 
         return cls(name, float(rate), named, blocks, picked=True)
+
+    def reporting(self, report: Report) -> "Recording":
+        """Hand `report` the file's problems: those known now, then each as reading meets it."""
+
+        def tell(problems: tuple[str, ...]) -> None:
+            for problem in problems:
+                report(f"{self.path or self.name}: {problem}")
+
+        def blocks() -> Iterator[Block]:
+            for block in self.blocks():
+                tell(block.problems)
+                yield block
+
+        tell(self.problems)
+        return replace(self, blocks=blocks)
 
     @property
     def samples(self) -> Floats:

@@ -19,6 +19,11 @@ UNNAMED = "asset"
 
 def read_assets(path: Path) -> Assets:
     """Read known joints, switches and crossings, by chainage or by position."""
+    return Assets(read_places(path, "assets"))
+
+
+def read_places(path: Path, what: str) -> list[Asset]:
+    """Read named places in the file's order. `what` they are, such as "stops", is for messages."""
     if path.suffix.lower() in (".geojson", ".json"):
         assets = [
             Asset(_name(properties), latitude=points[0, 1], longitude=points[0, 0])
@@ -36,10 +41,10 @@ def read_assets(path: Path) -> Assets:
         assets = _from_rows(rows) if rows else []
     if not assets:
         raise RailsenseError(
-            f"{path}: lists no assets. Give a table with the columns name and chainage_m, or "
+            f"{path}: lists no {what}. Give a table with the columns name and chainage_m, or "
             "GeoJSON points, or GPX waypoints."
         )
-    return Assets(assets)
+    return assets
 
 
 def _name(properties: dict[str, object]) -> str:
