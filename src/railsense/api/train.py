@@ -13,6 +13,7 @@ from railsense.learning.dataset import Dataset
 from railsense.learning.evaluation import Evaluation
 from railsense.learning.fitting import Plan
 from railsense.learning.steady import steady_cut
+from railsense.model.file import is_model
 from railsense.model.scorer import Scorer
 from railsense.output import check_target
 from railsense.papers.recipes import find_recipe
@@ -49,7 +50,7 @@ def train(
     sources = as_paths(data)
     plan, dataset = _plan(sources, cores(jobs), **options)
     if output is not None:
-        check_target(Path(output), [*sources, *dataset.recordings])
+        check_target(Path(output), [*sources, *dataset.recordings], ours=is_model)
     model = Model(training.train_model(plan, dataset))
     if output is not None:
         model.save(output)

@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from pydantic import TypeAdapter
 
 import railsense
 from railsense.arrays import Floats
@@ -24,6 +25,7 @@ from railsense.batch.worker import Job, Scanned, Teacher
 from railsense.model.card import Card
 from railsense.model.scorer import Scorer
 from railsense.reading.gps.files import log_beside
+from railsense.reading.options import ReadOptions
 from railsense.scanning.folder import FORMAT_VERSION
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan
@@ -31,6 +33,7 @@ from railsense.scanning.results import Finding, Scan
 FOLDER = ".scan-cache"
 FACTS = "scan.json"
 TABLES = ("windows", "profile", "ticks")
+_READING: TypeAdapter[ReadOptions | None] = TypeAdapter(ReadOptions | None)
 
 
 class Cache:
@@ -110,6 +113,7 @@ def _pack(scanned: Scanned, entry: zipfile.ZipFile) -> None:
         "normal_excerpts": list(scan.normal_excerpts),
     }
     facts["own_card"] = scan.own_card and scan.own_card.model_dump(mode="json")
+    facts["reading"] = _READING.dump_python(scan.reading)
     for name in TABLES:
         if (table := facts.pop(name)) is not None:
             entry.writestr(f"{name}.arrow", table.write_ipc(None, compression="lz4").getvalue())
@@ -141,6 +145,7 @@ def _unpack(entry: zipfile.ZipFile) -> Scanned:
             if f"{name}.arrow" in members
         },
         "own_card": facts["own_card"] and Card.model_validate(facts["own_card"]),
+        "reading": _READING.validate_python(facts["reading"]),
         "start": facts["start"] and datetime.fromisoformat(facts["start"]),
         "problems": tuple(facts["problems"]),
         "normal_excerpts": {

@@ -18,7 +18,7 @@ MAX_UNPACKED_BYTES = 2**31
 def save_model(scorer: Scorer, path: Path) -> None:
     """Write a model. The same model gives the same bytes."""
     members = {CARD: scorer.card.model_dump_json(indent=1).encode(), **scorer.graphs}
-    with staged_file(path) as staged, zipfile.ZipFile(staged, "w") as archive:
+    with staged_file(path, ours=is_model) as staged, zipfile.ZipFile(staged, "w") as archive:
         for name, content in members.items():
             # Weights hardly shrink, and unpacking them would slow every start.
             packing = zipfile.ZIP_DEFLATED if name == CARD else zipfile.ZIP_STORED

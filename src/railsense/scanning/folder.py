@@ -8,6 +8,7 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from railsense.errors import RailsenseError
+from railsense.reading.options import ReadOptions
 from railsense.scanning.results import FINDING_COLUMNS, Finding, Scan, worst_first
 from railsense.scanning.tables import WINDOW_COLUMNS, findings_table, schema
 from railsense.spreadsheet import FORMULA, write_csv
@@ -31,6 +32,9 @@ class _Entry(BaseModel):
     route: str | None
     start_km: float | None
     problems: tuple[str, ...]
+    misfit: str | None = None
+    fingerprint: str | None = None
+    reading: ReadOptions | None = None
 
 
 class _Index(BaseModel):

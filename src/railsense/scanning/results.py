@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from railsense.arrays import Floats
 from railsense.model.card import Card
+from railsense.reading.options import ReadOptions
 
 if TYPE_CHECKING:
     import polars as pl
@@ -64,6 +65,9 @@ class Finding:
     """How far off its place may be."""
     between: str | None = None
     """The stops before and after it."""
+    after_stop_s: float | None = None
+    """The time since the vehicle left the stop before it."""
+    after_stop_m: float | None = None
     excerpt: Floats | None = field(default=None, repr=False, compare=False)
     """Its loudest window, (channels, samples) at the model's rate. Only the worst keep theirs."""
 
@@ -109,6 +113,12 @@ class Scan:
     problems: tuple[str, ...] = ()
     normal_excerpts: Mapping[str, Floats] = field(default_factory=dict, repr=False, compare=False)
     """By channel, its most ordinary window."""
+    misfit: str | None = None
+    """A sentence, if the model does not fit this recording at all."""
+    fingerprint: str | None = None
+    """Tells the recording's file from others, whatever its name."""
+    reading: ReadOptions | None = None
+    """How the file was read."""
     profile: "pl.DataFrame | None" = field(default=None, repr=False, compare=False)
     """The columns of `profile.csv`. Folders of format 1 have none."""
     ticks: "pl.DataFrame | None" = field(default=None, repr=False, compare=False)

@@ -11,6 +11,7 @@ from railsense.model.scorer import Scorer
 from railsense.output import as_text
 from railsense.reading.placement import plan_journey
 from railsense.recording.recording import Recording
+from railsense.scanning.fingerprint import fingerprint
 from railsense.scanning.locate import locate, place_rows
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import EXCERPTS, Finding, Scan, WindowScore, worst_first
@@ -56,6 +57,8 @@ def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -
         start_km=placement.start_km,
         problems=tuple(dict.fromkeys([*problems, *journey.problems])),
         normal_excerpts=scanner.normal_excerpts,
+        fingerprint=fingerprint(recording.path) if recording.path else None,
+        reading=options.reading,
     )
 
 

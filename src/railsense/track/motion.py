@@ -14,6 +14,8 @@ class Motion:
     standing: Bools
     running: Bools
     """A tick that is neither standing nor running tells nothing, as when the sensor is handled."""
+    level: Floats
+    """The rms, in the channel's unit; NaN where samples lack."""
     push: Floats
     """Shape (ticks, 2): the mean acceleration in the level plane in m/s^2; NaN if not measured.
 
