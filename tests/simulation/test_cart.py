@@ -99,7 +99,7 @@ def test_a_seed_fixes_the_sound_however_often_it_is_read():
 
 def test_the_command_never_replaces_a_users_data(cli, tmp_path):
     (tmp_path / "manifest.csv").write_text("mine")
-    assert "may be real data" in cli("simulate", "cart", tmp_path).stderr
+    assert "would be lost" in cli("simulate", "cart", tmp_path).stderr
     assert (tmp_path / "manifest.csv").read_text() == "mine"
     for _ in range(2):
         result = cli("simulate", "rig", tmp_path / "rig", "--runs", 2)

@@ -26,6 +26,7 @@ def test_the_data_set_has_the_papers_size(rig):
     manifest = pl.read_csv(rig / "manifest.csv")
     counts = manifest.group_by("label").agg(pl.len(), pl.col("run").n_unique()).sort("label")
     assert counts.rows() == [(label, 40, 10) for label in ("clean", "oil", "sand", "water")]
+    assert set(manifest.filter(label="clean")["amount"]) == {0}
     segment = railsense.read(rig / manifest["file"][0])
     assert segment.rate == 1000
     assert segment.samples.shape == (6, 500)
@@ -60,6 +61,20 @@ def test_more_sand_shakes_more_and_none_is_clean():
     none, little, much = (level("sand", 1, sand=amount) for amount in (0, 0.2, 3))
     assert none == level("clean", 1)
     assert none < little < much
+
+
+@pytest.mark.parametrize("label", ["water", "oil"])
+def test_more_of_a_liquid_shakes_less(label):
+    runs = (simulate_run([Patch(label, amount=amount)]) for amount in (0, 0.4, 2))
+    none, little, much = (run.samples[0, STEADY].std() for run in runs)
+    assert level("clean", 0) == none > little > much
+
+
+def test_the_manifests_amount_is_the_one_on_the_rail(rig):
+    rows = pl.read_csv(rig / "runs" / "manifest.csv").filter(label="water")
+    assert rows["amount"].unique().sort().gather([0, 9]).to_list() == [0.4, 2]
+    levels = [pl.read_csv(rig / "runs" / file)[STEADY, 1].std() for file in rows["file"]]
+    assert np.corrcoef(rows["amount"], levels)[0, 1] < -0.3
 
 
 def test_at_rest_there_is_only_gravity_and_sensor_noise():

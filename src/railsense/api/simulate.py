@@ -4,31 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from railsense.errors import RailsenseError, lookup
+from railsense.simulation.folder import NOTICE
 
 OPTIONS = {
     "ride": ("passes", "rate", "vehicle"),
     "cart": ("clips", "seconds", "passes"),
     "rig": ("runs",),
 }
-WRITTEN = (
-    "manifest.csv",
-    "truth.csv",
-    "assets.csv",
-    "route.geojson",
-    "stops.csv",
-    "rides",
-    "gps",
-    "clips",
-    "passes",
-    "runs",
-    "segments",
-    "model.railsense",
-    "scan",
-    "sites",
-)
-"""What `simulate` writes, and `demo` after it."""
-NOTICE = "SIMULATED.txt"
-"""Says what the folder holds, and that simulating into it again overwrites nothing real."""
 
 
 def simulate(
@@ -51,7 +33,7 @@ def simulate(
         "ride" is a phone on a tram or a metro, "cart" stereo sound of track faults, and "rig" an
         IMU on contaminated rail. The cart and the rig come with a labelled data set.
     folder
-        Where to write. A folder that may hold real data is refused.
+        Where to write. Only the files of an earlier simulation are ever replaced.
     clips, seconds
         The cart's clips for each class (36), and their length (2).
     passes
@@ -82,7 +64,6 @@ def simulate(
     options: dict[str, Any] = {name: it for name, it in given.items() if it is not None}
     for name in sorted(options.keys() - allowed):
         raise RailsenseError(f"the {kind} has no --{name}. It takes --{', --'.join(allowed)}.")
-    _refuse_other_data(folder)
     if kind == "ride":
         from railsense.simulation.ride import simulate_rides
 
@@ -95,24 +76,9 @@ def simulate(
         from railsense.simulation.rig import simulate_rig
 
         simulate_rig(folder, seed=seed, **options)
-    (folder / NOTICE).write_text(
-        f"Simulated by railsense ({kind}, seed {seed}). It shows how the tools work, "
-        "not how accurate they are on real track.\n",
-        encoding="utf-8",
-    )
     return folder
 
 
 def is_simulated(recording: Path) -> bool:
     """Return whether a file lies in a folder that `simulate` wrote."""
     return any((folder / NOTICE).is_file() for folder in recording.resolve().parents)
-
-
-def _refuse_other_data(folder: Path) -> None:
-    """Keep a user's own manifest, route or recordings from being replaced by simulated ones."""
-    if folder.is_dir() and not (folder / NOTICE).exists():
-        for name in WRITTEN:
-            if (folder / name).exists():
-                raise RailsenseError(
-                    f"{folder}: already holds {name}, which may be real data. Choose a new folder."
-                )

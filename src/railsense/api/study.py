@@ -15,7 +15,7 @@ from railsense.output import staged_folder
 from railsense.papers.studies.conduct import Options
 from railsense.papers.studies.contaminants import study_contaminants
 from railsense.papers.studies.faults import study_faults
-from railsense.papers.studies.page import PAGE, write_study
+from railsense.papers.studies.page import PAGE, RESULTS, write_study
 from railsense.papers.studies.tables import Grid
 from railsense.reading.options import Names, ReadOptions
 
@@ -68,9 +68,10 @@ def study(
     dataset = Dataset.read(sources, ReadOptions.parse(**reading))
     dataset.require_two_classes("a study")
     options = Options(folder / STORE, window, classifiers, paper, seed, cores(jobs))
-    page = (study_faults if kind == "faults" else study_contaminants)(dataset, options, **extra)
+    experiments = study_faults if kind == "faults" else study_contaminants
     simulated = is_simulated(dataset.examples[0].path)
-    with staged_folder(folder) as stage:
+    with staged_folder(folder, "study", expected=[PAGE, RESULTS]) as stage:
+        page = experiments(dataset, options, **extra)
         write_study(page, stage, data_name=", ".join(map(str, sources)), simulated=simulated)
     results = page.results
     for shortfall in results.shortfalls:

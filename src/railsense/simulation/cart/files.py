@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 
 from railsense.arrays import to_samples
-from railsense.output import staged_folder
 from railsense.progress import steps
 from railsense.recording.recording import Block
 from railsense.simulation.cart.clips import plan_clips
 from railsense.simulation.cart.line import CROSSING, Line
 from railsense.simulation.cart.passes import ageing_line, simulate_pass
 from railsense.simulation.cart.sound import RATE, listen
+from railsense.simulation.folder import simulated_folder
 from railsense.simulation.geography import write_gpx
 from railsense.simulation.limits import check_range
 from railsense.simulation.travel import FIRST_PASS
@@ -35,7 +35,7 @@ def simulate_cart(
     check_range("--seconds", seconds, 1, 60)
     check_range("--passes", passes, 1, 100)
     for_clips, for_passes = np.random.default_rng(seed).spawn(2)
-    with staged_folder(folder) as stage:
+    with simulated_folder(folder, "cart", seed) as stage:
         _write_clips(stage, clips, seconds, for_clips)
         _write_passes(stage, passes, for_passes)
         _write_line(stage, ageing_line(0, passes))

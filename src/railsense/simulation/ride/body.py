@@ -4,6 +4,7 @@ The levels and spectra follow recordings of Bratislava's trams and of Paris line
 a force in time, which is shaped by the car's modes in one Fourier transform of the whole ride.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,6 +63,8 @@ DOORS_S, DOORS = 3.0, 0.15
 ENGINE_HZ, ENGINE_ORDERS = 10.5, {1: 0.2, 2: 1.0, 3: 0.7, 4: 0.15}
 ENGINE_RUMBLE: Modes = ((2, 1.0, 0.05), (10, 1.5, 0.1))
 """For each m/s^2 of the engine's tones, as on an idling bus."""
+LOWEST_RATE = 200
+"""Shaking is worked out at least this often, so that the track's short waves do not alias."""
 PLAN_RATE, JERK_S = 20, 1.0
 """The rate at which travel is planned, and the time in which a push builds up."""
 
@@ -97,10 +100,11 @@ def shaking(
     rng: np.random.Generator,
     *,
     rate: float,
-    band_hz: float,
     engine: float,
 ) -> Floats:
-    """Return the vibration under `band_hz`, shape (3, samples). `engine` is an rms in m/s^2."""
+    """Return the vibration at `rate`, shape (3, samples). `engine` is an rms in m/s^2."""
+    step, band_hz = math.ceil(LOWEST_RATE / rate), rate / 2
+    rate *= step
     times = np.arange(to_samples(travel.duration_s, rate)) / rate
     size = fft.next_fast_len(len(times), real=True)
     hertz = np.maximum(fft.rfftfreq(size, 1 / rate), 1e-3).astype(np.float32)
@@ -117,7 +121,7 @@ def shaking(
     sway = np.array([_response(modes, hertz) for modes in vehicle.sway]) * band
     rumble = _response(vehicle.rumble, hertz) * band * RUMBLE_BY_AXIS
     knock = _response(BLOW, hertz) * band
-    knock /= abs(fft.irfft(knock, size)).max()
+    knock /= abs(fft.irfft(knock, size)[::step]).max()
 
     usual_speed = vehicle.speed_kmh / 3.6
     speed = np.interp(times, travel.time_s, abs(np.gradient(travel.chainage_m, travel.time_s)))
@@ -130,13 +134,15 @@ def shaking(
     usual = np.sqrt((abs(sway[2]) ** 2 * reach + abs(rumble[2]) ** 2).sum() * rate / size)
 
     total = spectrum(track) * sway + spectrum(white() * strength) * rumble
-    total += spectrum(_knocks(line, travel, rate, usual * pace)) * knock * BLOW_BY_AXIS
+    knocks = np.zeros(len(times))
+    knocks[::step] = _knocks(line, travel, rate / step, usual * pace[::step])
+    total += spectrum(knocks) * knock * BLOW_BY_AXIS
     tones = usual * pace * _corrugation(line, chainage, speed, rate)
     if engine:
         tones += engine * _engine(times, pace, rng)
         total += spectrum(white()) * (engine * _response(ENGINE_RUMBLE, hertz) * band)
     total += spectrum(tones) * band * BLOW_BY_AXIS
-    return np.asarray(fft.irfft(total, size)[:, : len(times)], np.float32)
+    return np.asarray(fft.irfft(total, size)[:, : len(times) : step], np.float32)
 
 
 def _response(modes: Modes, hertz: Floats) -> Floats:

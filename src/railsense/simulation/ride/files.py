@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from railsense.output import staged_folder
 from railsense.progress import steps
 from railsense.recording.recording import Recording
+from railsense.simulation.folder import simulated_folder
 from railsense.simulation.geography import write_gpx
 from railsense.simulation.limits import check_range
 from railsense.simulation.ride.line import Fault, Line
@@ -33,7 +33,7 @@ def simulate_rides(
     """
     check_range("--passes", passes, 1, 100)
     rng, truth = np.random.default_rng(seed), []
-    with staged_folder(folder) as stage:
+    with simulated_folder(folder, "ride", seed) as stage:
         for visit in steps(range(passes), "Simulating rides"):
             name = f"ride_{visit + 1:0{len(str(passes))}}"
             start = FIRST_PASS + timedelta(weeks=visit)

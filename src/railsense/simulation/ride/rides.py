@@ -18,8 +18,6 @@ from railsense.simulation.travel import FIRST_PASS, Travel
 from railsense.track.fixes import Fixes
 
 STANDSTILL, HANDLING = "standstill", "handling"
-LOWEST_RATE = 200
-"""Shaking is worked out at least this often, so that the track's short waves do not alias."""
 MOST_SAMPLES = 10_000_000
 ENDS_S = 8.0
 """The wait at the first and the last stop."""
@@ -103,16 +101,12 @@ def simulate_ride(
         waits_s=car.waits_s,
         ends_s=ENDS_S,
     )
-    whole, step = eased(plan), math.ceil(LOWEST_RATE / sensor.rate)
+    whole, rate = eased(plan), sensor.fresh_rate
     check_range("the ride's length in seconds", whole.duration_s, 0, MOST_SAMPLES / sensor.rate)
     first_s, last_s = _span(span_s, whole.duration_s)
-    kept = slice(to_samples(first_s, sensor.rate), to_samples(last_s, sensor.rate))
-    band_hz = sensor.rate / sensor.hold / 2
-    shaken = shaking(
-        line, whole, car, for_body, rate=step * sensor.rate, band_hz=band_hz, engine=engine
-    )
-    shaken = sensor.gain * shaken[:, ::step][:, kept]
-    times = np.arange(shaken.shape[1]) / sensor.rate
+    shaken = shaking(line, whole, car, for_body, rate=rate, engine=engine)
+    shaken = sensor.gain * shaken[:, to_samples(first_s, rate) : to_samples(last_s, rate)]
+    times = np.arange(shaken.shape[1]) / rate
     push, yaw = steering(line, whole, first_s + times)
     travel = _part(whole, first_s, last_s)
     in_hand = sorted(_span(span, travel.duration_s) for span in handled)
@@ -158,6 +152,7 @@ def _faults(line: Line, travel: Travel, times: Floats, vertical: Floats) -> Iter
             ends_m = np.clip([fault.start_m, fault.end_m], least_m, most_m)
             start_s, end_s = np.sort(travel.time_at(ends_m))
             first, last = np.searchsorted(times[:-1], [start_s, end_s + RINGING_S])
+            first = max(first - 1, 0)  # a blow falls on the nearest sample
             worst = first + abs(vertical[first : last + 1]).argmax()
             peak_s, peak = np.round([times[worst], abs(vertical[worst])], 3).tolist()
             event = _event(fault.kind, travel, start_s, end_s)

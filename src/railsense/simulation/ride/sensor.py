@@ -46,6 +46,11 @@ class Sensor:
         check_range("noise", self.noise, 0, 10)
 
     @property
+    def fresh_rate(self) -> float:
+        """How many new values come each second."""
+        return self.rate / self.hold
+
+    @property
     def channels(self) -> tuple[Channel, ...]:
         linear = (Channel(axis, ACCELERATION, self.gravity) for axis in AXES[:3])
         return (*linear, *(Channel(axis, ROTATION) for axis in AXES[3:] if self.gyroscope))
@@ -58,19 +63,19 @@ class Sensor:
         handled: Sequence[tuple[float, float]],
         rng: np.random.Generator,
     ) -> Floats:
-        """Return its channels, from motion in the vehicle's axes at the sensor's rate."""
-        force = shaking + (push if self.gravity else _faded(push, self.rate))
+        """Return its channels, from motion in the vehicle's axes at `fresh_rate`."""
+        rate = self.fresh_rate
+        force = shaking + (push if self.gravity else _faded(push, rate))
         force[2] += GRAVITY * self.gravity
         turning = ROCKING * shaking[[1, 2, 0]]
         turning[2] += yaw
         motion = np.array([force, turning] if self.gyroscope else [force])
         for start_s, end_s in handled:
-            _handle(motion[..., to_samples(start_s, self.rate) :], end_s - start_s, self.rate, rng)
+            _handle(motion[..., to_samples(start_s, rate) :], end_s - start_s, rate, rng)
         axes = Rotation.from_euler("xyz", self.turned, degrees=True).inv().as_matrix()
         noise = np.array([self.noise, GYRO_NOISE], np.float32)[: len(motion), None, None]
         seen = axes.astype(np.float32) @ motion + noise * rng.standard_normal(motion.shape, "f")
-        fresh = seen.reshape(-1, len(yaw))[:, :: self.hold]
-        return np.repeat(fresh, self.hold, axis=1)[:, : len(yaw)]
+        return np.repeat(seen.reshape(-1, len(yaw)), self.hold, axis=1)
 
 
 def _faded(push: Floats, rate: float) -> Floats:

@@ -37,18 +37,18 @@ COUPLING = {
 GRAINS_PER_METRE = 40
 STICK_SLIP_HZ = 60
 """On clean rail at top speed."""
+WATER_FILM, OIL_FILM = 0.28, 0.87
+"""The share of the load that the usual amount bears."""
 DRY_DAMPING, FILM_DAMPING = 0.04, 0.25
 
 
 @dataclass(frozen=True)
 class Rails:
-    """The state of the rails under the wheels at each sample."""
+    """The amount of each contaminant under the wheels at each sample: 0 is none, 1 the usual."""
 
     water: Floats
-    """1 where the rail is wet, else 0."""
     oil: Floats
     sand: Floats
-    """The amount of sand: 0 for none, 1 for the usual dusting."""
 
 
 def measure(speed: Floats, rails: Rails, rng: np.random.Generator, *, reverse: bool) -> Floats:
@@ -83,11 +83,14 @@ def measure(speed: Floats, rails: Rails, rng: np.random.Generator, *, reverse: b
 def _contact(rails: Rails, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Return the share of the load that a liquid film bears, and the friction coefficient.
 
-    The wheel squeezes most water out, more in some runs than others, so wet rail is close to clean.
+    The wheel squeezes most water out, so wet rail is close to clean. More of a liquid bears more,
+    but never more than all.
     """
     patchiness = 1 + 0.2 * _resonance(rng.standard_normal(len(rails.water)), 2, 0.7)
-    water = np.clip(rails.water * rng.uniform(0.05, 0.5) * patchiness, 0, 1)
-    oil = np.clip(rails.oil * rng.uniform(0.7, 1.0) * patchiness, 0, 1)
+    water, oil = (
+        np.clip((1 - (1 - film) ** (amount * rng.uniform(0.85, 1.15))) * patchiness, 0, 1)
+        for film, amount in ((WATER_FILM, rails.water), (OIL_FILM, rails.oil))
+    )
     friction = np.full(len(water), FRICTION["clean"] * rng.lognormal(0, 0.1))
     for name, share in ("water", water), ("oil", oil), ("sand", np.tanh(2 * rails.sand)):
         friction += share * (FRICTION[name] - friction)

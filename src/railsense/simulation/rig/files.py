@@ -7,15 +7,16 @@ import numpy as np
 import polars as pl
 
 from railsense.arrays import to_samples
-from railsense.errors import RailsenseError
 from railsense.learning.steady import steady_segments
-from railsense.output import staged_folder
 from railsense.progress import steps
+from railsense.simulation.folder import simulated_folder
+from railsense.simulation.limits import check_range
 from railsense.simulation.rig.dynamics import FRICTION, RATE
 from railsense.simulation.rig.runs import CHANNELS, Patch, Run, simulate_run
 from railsense.spreadsheet import write_csv
 
-RUNS = range(2, 201)
+AMOUNTS = (0.4, 2.0)
+"""The least and the most of a contaminant in the data set."""
 DIRECTIONS = ("out", "back")
 SURVEY_M = 60.0
 SURVEY = (Patch("oil", 8, 14), Patch("sand", 24, 30), Patch("water", 42, 48))
@@ -26,26 +27,34 @@ def simulate_rig(folder: Path, *, runs: int = 10, sand: float = 1.0, seed: int =
 
     `manifest.csv` lists `segments/`: two of 0.5 s from each direction, so 160 for ten runs.
     `runs/` holds the whole runs with their speed, and a manifest of its own. `passes/pass_1.csv`
-    crosses the patches that `truth.csv` lists. `sand` is the amount of sand, as in `simulate_run`.
+    crosses the patches that `truth.csv` lists. Each run has its own `amount`, which is 0 on clean
+    rail; `sand` multiplies those of sand.
     """
-    if runs not in RUNS:
-        raise RailsenseError(f"--runs is {runs}, but must be from {RUNS[0]} to {RUNS[-1]}.")
+    check_range("--runs", runs, 2, 200)
     rng = np.random.default_rng(seed)
     survey = simulate_run(SURVEY, length_m=SURVEY_M, sand=sand, seed=int(rng.integers(2**32)))
-    with staged_folder(folder) as stage:
+    with simulated_folder(folder, "rig", seed) as stage:
         _write_survey(stage, survey)
         _write_runs(stage, runs, sand, rng)
 
 
 def _write_runs(folder: Path, count: int, sand: float, rng: np.random.Generator) -> None:
     whole, segments = [], []
+    (for_amounts,) = rng.spawn(1)
+    scales = dict.fromkeys(FRICTION, 1.0) | {"clean": 0.0, "sand": sand}
+    amounts = {
+        label: scale * for_amounts.permutation(np.geomspace(*AMOUNTS, count))
+        for label, scale in scales.items()
+    }
     plan = list(product(FRICTION, range(1, count + 1), DIRECTIONS))
     for label, number, direction in steps(plan, "Simulating runs"):
         seed, name = int(rng.integers(2**32)), f"{label}_{number:02}"
-        run = simulate_run([Patch(label)], sand=sand, reverse=direction == "back", seed=seed)
+        amount = round(float(amounts[label][number - 1]), 2)
+        run = simulate_run([Patch(label, amount=amount)], reverse=direction == "back", seed=seed)
         table = _table(run)
-        whole.append({"file": f"{name}_{direction}.csv", "label": label, "run": name})
-        _write_signal(table, folder / "runs" / whole[-1]["file"])
+        file = f"{name}_{direction}.csv"
+        whole.append({"file": file, "label": label, "run": name, "amount": amount})
+        _write_signal(table, folder / "runs" / file)
         for part, (start_s, end_s) in enumerate(steady_segments(run.time_s, run.speed), 1):
             file = f"segments/{label}/{name}_{direction}_{part}.csv"
             segments.append(whole[-1] | {"file": file})

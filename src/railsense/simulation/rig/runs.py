@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from railsense.arrays import Floats, to_samples
-from railsense.errors import RailsenseError, lookup
+from railsense.errors import lookup
 from railsense.reading.units import ACCELERATION, ROTATION
 from railsense.recording.recording import AXES, Channel, Recording
+from railsense.simulation.limits import check_range
 from railsense.simulation.rig.dynamics import FRICTION, RATE, TOP_SPEED, Rails, measure
 from railsense.track.fixes import Fixes
 
@@ -19,7 +20,7 @@ CHANNELS = tuple(Channel(axis, ACCELERATION, gravity=True) for axis in AXES[:3])
 STRAIGHT_M = 5.0
 REST_S, RAMP_S = 0.25, 0.9
 LONGEST_M = 1000.0
-MOST_SAND = 10.0
+MOST_AMOUNT = 10.0
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,12 @@ class Patch:
     label: str
     start_m: float = 0.0
     end_m: float = math.inf
+    amount: float = 1.0
+    """1 is the usual film of water or oil, or a dusting of sand that doubles the friction."""
 
     def __post_init__(self) -> None:
         lookup(FRICTION, self.label, "contaminant")
+        check_range("amount", self.amount, 0, MOST_AMOUNT)
 
 
 @dataclass(frozen=True)
@@ -66,20 +70,18 @@ def simulate_run(
 ) -> Run:
     """Drive `length_m` over rail that is clean but for `patches`, measured from the start.
 
-    `sand` is the amount on a sandy patch: 1 is a dusting that doubles the friction, 0 is none.
+    `sand` multiplies the amount of every sandy patch.
     With `reverse`, the car drives backwards, so its x and y axes point the other way.
     """
-    if not STRAIGHT_M <= length_m <= LONGEST_M:
-        raise RailsenseError(f"length_m is {length_m:g}, but must be from 5 to {LONGEST_M:g}.")
-    if not 0 <= sand <= MOST_SAND:
-        raise RailsenseError(f"sand is {sand:g}, but must be from 0 to {MOST_SAND:g}.")
+    check_range("length_m", length_m, STRAIGHT_M, LONGEST_M)
+    check_range("sand", sand, 0, MOST_AMOUNT)
     rng = np.random.default_rng(seed)
     speed = _speed(length_m, TOP_SPEED * rng.uniform(0.97, 1.03))
     distance = np.cumsum(speed) / RATE
     cover = {label: np.zeros(len(speed)) for label in FRICTION}
     for patch in patches:
-        cover[patch.label][(distance >= patch.start_m) & (distance < patch.end_m)] = 1
-    rails = Rails(cover["water"], cover["oil"], cover["sand"] * sand * rng.lognormal(0, 0.3))
+        cover[patch.label][(distance >= patch.start_m) & (distance < patch.end_m)] = patch.amount
+    rails = Rails(cover["water"], cover["oil"], cover["sand"] * sand * rng.lognormal(0, 0.1))
     return Run(measure(speed, rails, rng, reverse=reverse).astype(np.float32), speed)
 
 
