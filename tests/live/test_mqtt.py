@@ -3,7 +3,9 @@
 import getpass
 import io
 import json
+import select
 import socket
+import socketserver
 import subprocess
 import sys
 import threading
@@ -88,6 +90,7 @@ class Mosquitto:
 
 @pytest.fixture(autouse=True)
 def own_environment(tmp_path, monkeypatch):
+    monkeypatch.setattr(mqtt, "RETRY_S", 0.05)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     for name in settings.USERNAME, settings.PASSWORD, settings.CA, settings.CERT, settings.KEY:
         monkeypatch.delenv(name, raising=False)
@@ -169,9 +172,9 @@ def test_tls_and_credentials_and_what_is_refused_is_kept(broker, program, tmp_pa
             f"require_certificate true\npassword_file {users}\nacl_file {rights}"
         )
 
-    def run_until(complaint):
+    def run_until(complaint, scheme="mqtts"):
         with pytest.warns(RailsenseWarning) as caught:
-            stream = watch(f"mqtts://127.0.0.1:{port}")
+            stream = watch(f"{scheme}://127.0.0.1:{port}")
             events = [next(stream)]
             eventually(lambda: any(complaint in str(it.message) for it in caught))
             events += stream
@@ -179,14 +182,16 @@ def test_tls_and_credentials_and_what_is_refused_is_kept(broker, program, tmp_pa
         return events
 
     restart("elsewhere/#")
-    monkeypatch.setenv(settings.CERT, str(cert))
-    monkeypatch.setenv(settings.KEY, str(key))
     monkeypatch.setenv(settings.USERNAME, "tram")
     with monkeypatch.context() as patch:
         patch.setattr(mqtt, "LINGER_S", 0)
         monkeypatch.setenv(settings.PASSWORD, SECRET + "?")
-        events = run_until("certificate verify failed")
+        events = run_until("It may want TLS", "mqtt")
+        events += run_until("certificate verify failed")
         monkeypatch.setenv(settings.CA, str(cert))
+        events += run_until("It may want a certificate")
+        monkeypatch.setenv(settings.CERT, str(cert))
+        monkeypatch.setenv(settings.KEY, str(key))
         events += run_until("refuses the connection")
         monkeypatch.setenv(settings.PASSWORD, SECRET)
         events += run_until("refuses events")
@@ -197,6 +202,45 @@ def test_tls_and_credentials_and_what_is_refused_is_kept(broker, program, tmp_pa
     events += watch(f"mqtts://127.0.0.1:{port}")
     assert broker.delivered(events) == events
     assert not any(SECRET.encode() in it.read_bytes() for it in tmp_path.glob("state/*/*/*"))
+
+
+class Fussy(socketserver.StreamRequestHandler):
+    """Stands before Mosquitto, and turns some greetings away as other brokers do."""
+
+    rbufsize = 0
+
+    def handle(self):
+        kind, length = self.rfile.read(2)
+        greeting = self.rfile.read(length)
+        version, flags = greeting[6:8]
+        self.server.greetings.append((version, bool(flags & 0b10), b"railsense" in greeting))
+        if version == 5 and self.server.refusal is not None:
+            return self.wfile.write(self.server.refusal)
+        with socket.create_connection(("127.0.0.1", self.server.broker)) as behind:
+            behind.sendall(bytes([kind, length]) + greeting)
+            while True:
+                source = select.select([self.request, behind], [], [])[0][0]
+                data = source.recv(4096)
+                is_first_event = data[:1] == b"\x32" and not self.server.has_dropped
+                if not data or is_first_event:
+                    self.server.has_dropped = True
+                    return None
+                (behind if source is self.request else self.request).sendall(data)
+
+
+@pytest.mark.parametrize(
+    "refusal", [None, b"\x20\x02\x00\x01", b""], ids=["5", "refuses 5", "hangs up on 5"]
+)
+def test_each_connection_starts_clean_in_the_version_that_the_broker_speaks(broker, refusal):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Fussy) as front:
+        vars(front).update(broker=broker.port, refusal=refusal, greetings=[], has_dropped=False)
+        threading.Thread(target=front.serve_forever, args=[0.02], daemon=True).start()
+        with pytest.warns(RailsenseWarning, match="dropped the connection"):
+            events = list(watch(f"mqtt://127.0.0.1:{front.server_address[1]}"))
+        front.shutdown()
+    assert broker.delivered(events) == events
+    versions = [5, 5] if refusal is None else [5, 4, 5, 4]
+    assert front.greetings == [(version, True, True) for version in versions]
 
 
 def test_two_runs_cannot_share_an_outbox(broker):

@@ -26,7 +26,7 @@ from onboard_rig import (
 )
 
 import railsense
-from railsense.live import gps
+from railsense.live import gps, port
 from railsense.scanning.results import FINDING_COLUMNS
 
 PCM = {"pcm": "s16le", "rate": RATE, "channels": "left,right"}
@@ -75,7 +75,7 @@ def test_the_command_prints_findings_between_two_heartbeats(tmp_path, cli, monke
         (bytes(9000), ["--pcm", "s16le", "--rate", 300], "too low"),
         (bytes(9000), [*RAW, "--stall", 0], "--stall"),
         (bytes(9000), [*RAW, "--name", "a\nb"], "--name"),
-        (bytes(9000), [*RAW, "--gps", "nowhere"], "no such file"),
+        (bytes(9000), [*RAW, "--gps", "nowhere.gpx"], "no such file"),
     ],
     ids=range(6),
 )
@@ -193,16 +193,34 @@ def test_a_live_receiver_locates_findings(tmp_path, kind):
 
 
 def test_a_receiver_that_comes_back_is_heard_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(gps, "REOPEN_S", 0)
+    monkeypatch.setattr(port, "REOPEN_S", 0)
     path = tmp_path / "gps"
     path.touch()
     listener = gps.Receiver(path)
     path.unlink()
-    with pytest.warns(railsense.RailsenseWarning, match="no position until it is back"):
+    with pytest.warns(railsense.RailsenseWarning, match="no position until"):
         assert listener.take(1.0) == []
     path.write_bytes(nmea(1) + nmea(3))
     assert eventually(lambda: listener.take(3.0))[0].time_s.tolist() == [1, 3]
     listener.close()
+
+
+@pytest.mark.parametrize("kind", ["fifo", "file"])
+def test_a_receiver_needs_no_flag_that_windows_lacks(tmp_path, monkeypatch, kind):
+    with receiver(kind, tmp_path / "gps") as (path, say):
+        monkeypatch.delattr(os, "O_NONBLOCK")
+        monkeypatch.delattr(os, "O_NOCTTY")
+        listener = gps.Receiver(path)
+        assert listener.take(1.0) == []
+        say(nmea(1) + nmea(3))
+        assert eventually(lambda: listener.take(3.0))[0].time_s.tolist() == [1, 3]
+        listener.close()
+
+
+def test_a_persons_last_line_in_the_log_is_not_taken_for_a_torn_one(tmp_path):
+    (tmp_path / "events.jsonl").write_text("microphone moved")
+    list(railsense.watch(hum_model(), io.BytesIO(raw(sound(2))), tmp_path, **PCM))
+    assert (tmp_path / "events.jsonl").read_text().startswith("microphone moved\n{")
 
 
 def test_a_finished_log_places_a_replay_as_scan_does(tmp_path):

@@ -81,7 +81,8 @@ def scan(
     scorer = _teacher() if model is None else as_model(model).scorer
     run = _runner(scorer, checked, jobs, scheduler)
     # Read now, so that a fault in one of these is told once and not for every recording.
-    _ = checked.placement.log, checked.placement.line, checked.placement.known_assets
+    _ = checked.placement.log
+    checked.placement.read_maps()
     work = name_jobs(recordings_in(as_paths(recordings)))
     if len(work) > 1 and checked.placement.states_a_time:
         raise RailsenseError(

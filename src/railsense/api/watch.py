@@ -12,12 +12,13 @@ from typing import BinaryIO, Unpack
 
 from railsense.api.arguments import PathLike, Scanning, scan_options
 from railsense.api.model import Model, as_model
-from railsense.errors import RailsenseError, require
-from railsense.live.coverage import Row
+from railsense.errors import RailsenseError, require, warn
 from railsense.live.feed import Feed
 from railsense.live.journal import Journal, Log, Sink
+from railsense.live.tally import Row
 from railsense.live.watcher import Pace, Watcher
 from railsense.reading.live import open_stream
+from railsense.recording.recording import Recording
 
 LONGEST_NAME = 200
 
@@ -44,10 +45,13 @@ def watch(
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
         raise RailsenseError(f"--name must be 1 to {LONGEST_NAME} printable characters.")
     checked, pace = scan_options(**options), Pace(heartbeat, stall)
-    decode = partial(open_stream, options=checked.reading, pcm=pcm, name=name)
+
+    def decode(stream: BinaryIO) -> Recording:
+        return open_stream(stream, options=checked.reading, pcm=pcm, name=name).reporting(warn)
+
     start_feed = partial(Feed, _binary(source), decode)
     watcher = Watcher(as_model(model).scorer, checked, pace)
-    _ = checked.placement.line, checked.placement.known_assets  # refused now, if faulty
+    checked.placement.read_maps()
     open_sinks = _sinks(None if output is None else Path(output), mqtt, name)
 
     def events() -> Generator[Row, None, None]:
@@ -72,7 +76,8 @@ def _binary(source: BinaryIO | None) -> BinaryIO:
     if source is None:
         if sys.stdin is None or _is_keyboard():
             raise RailsenseError(
-                "nothing is piped in. Try: arecord -f S16_LE -r 48000 | railsense watch MODEL"
+                "nothing is piped in. Try: arecord -t raw -f S16_LE -r 48000 | "
+                "railsense watch MODEL --pcm s16le --rate 48000"
             )
         # Unbuffered, since Python aborts at exit if a thread still waits on the buffer's lock.
         return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
@@ -95,7 +100,8 @@ def _sinks(folder: Path | None, url: str | None, name: str) -> Callable[[ExitSta
         from railsense.live.mqtt import Publisher
 
         broker = Broker.parse(url)
-        publisher = partial(Publisher, broker, broker.client(), folder or broker.state_folder(name))
+        outbox = folder or broker.state_folder(name)
+        publisher = partial(Publisher, broker, broker.client_maker(), outbox)
 
     def open_sinks(stack: ExitStack) -> list[Sink]:
         sinks: list[Sink] = [Log(folder)] if folder else []

@@ -49,6 +49,8 @@ def command(
     start: options.Start = None,
     start_km: options.StartKm = None,
     route: options.Route = None,
+    line: options.Line = None,
+    stops: options.Stops = None,
     assets: options.Assets = None,
     sensitivity: options.Sensitivity = None,
     output: Log = None,
@@ -77,6 +79,8 @@ def command(
             start=start,
             start_km=start_km,
             route=route,
+            line=line,
+            stops=stops,
             assets=assets,
             sensitivity=sensitivity,
         )

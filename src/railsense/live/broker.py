@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import secrets
 import ssl
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
@@ -18,6 +20,8 @@ USERNAME, PASSWORD, CA, CERT, KEY = (
 )
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 LONGEST_PREFIX = 1000
+
+ClientMaker = Callable[[MQTTProtocolVersion], Client]
 
 
 @dataclass(frozen=True)
@@ -66,23 +70,29 @@ class Broker:
         digest = hashlib.sha256(f"{self} {self.topic(name, '')}".encode()).hexdigest()
         return home / "railsense" / digest[:16]
 
-    def client(self) -> Client:
-        """Return a client that is not yet connected.
-
-        It speaks MQTT 5, since under 3.1.1 a broker acknowledges even the messages that it refuses.
-        """
-        client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTProtocolVersion.MQTTv5)
+    def client_maker(self) -> ClientMaker:
+        """Check the credentials, and return what makes a client for each connection."""
         username, password = _setting(USERNAME), _setting(PASSWORD)
         if password and not username:
             raise RailsenseError(f"{PASSWORD} is set without {USERNAME}. Set both.")
-        client.username_pw_set(username, password)
-        if self.tls:
-            client.tls_set_context(_tls_context())
-        elif _setting(CA) or _setting(CERT):
+        context = _tls_context() if self.tls else None
+        if not self.tls and (_setting(CA) or _setting(CERT)):
             raise RailsenseError(f"{CA} or {CERT} is set, but mqtt:// has no TLS. Use mqtts://.")
-        elif password and self.host not in LOOPBACK:
+        if not self.tls and password and self.host not in LOOPBACK:
             warn(f"the password goes to {self} unencrypted. Use mqtts://.")
-        return client
+        # Every broker takes 23 letters and digits. At random, as two vehicles may share a name.
+        identity = f"railsense{secrets.token_hex(7)}"
+
+        def make(protocol: MQTTProtocolVersion) -> Client:
+            client = Client(
+                CallbackAPIVersion.VERSION2, identity, protocol=protocol, reconnect_on_failure=False
+            )
+            client.username_pw_set(username, password)
+            if context:
+                client.tls_set_context(context)
+            return client
+
+        return make
 
 
 def _setting(name: str) -> str | None:

@@ -1,13 +1,13 @@
 """Positions for a live stream: from a receiver as they come, or from a finished log."""
 
-import os
 import statistics
 import time
 from collections import deque
 from datetime import datetime
 from pathlib import Path
 
-from railsense.errors import RailsenseError, warn
+from railsense.errors import RailsenseError
+from railsense.live.port import READ_BYTES, Port
 from railsense.reading.gps.clock import align
 from railsense.reading.gps.files import kind_of
 from railsense.reading.gps.log import DAY_S
@@ -24,9 +24,9 @@ EARLY_S = 2.0
 """A fix that would lie further ahead of the samples has a wrong time."""
 HELD = 3600
 """Arrivals that are kept while no samples come."""
-READ_BYTES = 2**16
 LONGEST_LINE = 1024
-REOPEN_S = 1.0
+LOG_ENDINGS = (".gpx", ".csv")
+"""Any other path that is missing may be a receiver that is yet to be plugged in."""
 
 
 def finished_log(recording: Recording, placement: Placement) -> Fixes | None:
@@ -40,6 +40,8 @@ def finished_log(recording: Recording, placement: Placement) -> Fixes | None:
 
 
 def _is_finished(path: Path, start: datetime | None, *, stated: bool) -> bool:
+    if path.is_dir() or (not path.exists() and path.suffix.lower() in LOG_ENDINGS):
+        return True  # so that reading it says what is wrong
     if not path.is_file() or not path.stat().st_size:
         return False
     replayed = start is not None and abs(start.timestamp() - time.time()) > PRESENT_S
@@ -55,7 +57,7 @@ class Receiver:
     def __init__(self, path: Path, start: datetime | None = None) -> None:
         if start is not None and start.tzinfo is None:
             raise RailsenseError(f"{path}: a receiver keeps UTC, so --start needs a zone.")
-        self._port, self._parser, self._start = _Port(path), NmeaParser(), start
+        self._port, self._parser, self._start = Port(path), NmeaParser(), start
         self._rest = ""
         self._held: deque[Fixes] = deque(maxlen=HELD)
         self._offsets: deque[float] = deque(maxlen=ARRIVALS)
@@ -95,57 +97,3 @@ class Receiver:
         if self._parser.epoch_s is not None:
             return stated_s + self._parser.epoch_s
         return stated_s + DAY_S * round((by_arrival_s - stated_s) / DAY_S)
-
-
-class _Port:
-    """A path that is read without waiting, and opened again if it is unplugged or replaced."""
-
-    def __init__(self, path: Path) -> None:
-        self.path, self._checked = path, time.monotonic()
-        descriptor = self._open()
-        self._descriptor: int | None = descriptor
-        if path.is_file() and os.lseek(descriptor, 0, os.SEEK_END):
-            warn(
-                f"{path}: is followed from its end. If it is the finished log of a recording that "
-                "is being replayed, say when that began with --start."
-            )
-
-    def read(self) -> bytes:
-        try:
-            if self._descriptor is not None and (data := os.read(self._descriptor, READ_BYTES)):
-                return data
-            if time.monotonic() > self._checked + REOPEN_S:
-                self._checked = time.monotonic()
-                self._reopen_if_replaced()
-        except BlockingIOError:
-            pass
-        except OSError as error:
-            if self._descriptor is not None:
-                warn(f"{self.path}: {error.strerror}. Findings have no position until it is back.")
-            self.close()
-        return b""
-
-    def close(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-            self._descriptor = None
-
-    def _open(self) -> int:
-        descriptor = os.open(self.path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
-        if os.isatty(descriptor):
-            import tty
-
-            tty.setraw(descriptor)  # or the terminal would echo every byte back to the receiver
-        return descriptor
-
-    def _reopen_if_replaced(self) -> None:
-        if self._descriptor is not None:
-            named, held = self.path.stat(), os.fstat(self._descriptor)
-            shrunk = self.path.is_file() and held.st_size < os.lseek(
-                self._descriptor, 0, os.SEEK_CUR
-            )
-            # A device that has hung up gives no bytes and no error, for ever.
-            if os.path.samestat(named, held) and not shrunk and not self.path.is_char_device():
-                return
-        self.close()
-        self._descriptor = self._open()

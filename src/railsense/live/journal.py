@@ -5,16 +5,17 @@ import json
 import os
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from railsense.errors import RailsenseError
-from railsense.live.coverage import Row
-from railsense.output import check_folder
+from railsense.live.tally import Row
+from railsense.output import check_folder, explained
 
 LOG = "events.jsonl"
 TAIL_BYTES = 2**16
+EVENT_START = b'{"event": '
 
 
 class Sink(Protocol):
@@ -52,22 +53,18 @@ class Log:
 
     def __init__(self, folder: Path) -> None:
         check_folder(folder)
-        folder.mkdir(parents=True, exist_ok=True)
         self._path = folder / LOG
-        with self._path.open("a+b") as file:
-            _end_last_line(file)
+        with explained(self._path):
+            folder.mkdir(parents=True, exist_ok=True)
+            with self._path.open("a+b") as file:
+                _end_last_line(file)
 
     def write(self, rows: Sequence[Row]) -> None:
         """The file is opened for each write, so it may be moved away at any time."""
-        try:
-            with self._path.open("ab") as file:
-                file.write("".join(to_line(row) + "\n" for row in rows).encode())
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise RailsenseError(
-                f"{self._path}: cannot be written: {error.strerror}. Check the disk."
-            ) from error
+        with explained(self._path), self._path.open("ab") as file:
+            file.write("".join(to_line(row) + "\n" for row in rows).encode())
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def _end_last_line(file: BinaryIO) -> None:
@@ -75,8 +72,15 @@ def _end_last_line(file: BinaryIO) -> None:
     size = file.seek(0, os.SEEK_END)
     file.seek(max(0, size - TAIL_BYTES))
     if unended := file.read().rpartition(b"\n")[2]:
-        try:
-            json.loads(unended)
-            file.write(b"\n")
-        except ValueError:
+        if _is_torn(unended):
             file.truncate(size - len(unended))
+        else:
+            file.write(b"\n")
+
+
+def _is_torn(line: bytes) -> bool:
+    """Return whether this is the start of an event, or the zeros that stand for one on disk."""
+    with suppress(ValueError):
+        json.loads(line)
+        return False
+    return EVENT_START.startswith(line.rstrip(b"\0")[: len(EVENT_START)])

@@ -1,49 +1,37 @@
 """Publish events at QoS 1. Each stays in the outbox until the broker has acknowledged it."""
 
-import queue
-import sys
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import Any
-
-from paho.mqtt.client import Client
-from paho.mqtt.reasoncodes import ReasonCode
 
 from railsense.errors import RailsenseError, warn
-from railsense.live.broker import PASSWORD, USERNAME, Broker
-from railsense.live.coverage import Row
+from railsense.live.broker import Broker, ClientMaker
 from railsense.live.journal import to_line
+from railsense.live.link import POLL_S, Link, Trouble, connect
 from railsense.live.outbox import Outbox
+from railsense.live.tally import Row
 
 IN_FLIGHT = 10
 """Messages in memory at a time; brokers take at least this many unacknowledged."""
-KEEPALIVE_S = 15
-RETRY_S = 3
-"""The longest pause between attempts to connect."""
+RETRY_S = 2.0
 LINGER_S = 5.0
 """At the end, how long the broker may go without acknowledging anything."""
-
-Answer = tuple[int, ReasonCode]
 
 
 class Publisher:
     """`write` only stores. A thread sends, so that scoring never waits for the network."""
 
-    def __init__(self, broker: Broker, client: Client, folder: Path) -> None:
-        self._broker, self._client, self._outbox = broker, client, Outbox(folder)
-        self._news: queue.SimpleQueue[Answer | None] = queue.SimpleQueue()
-        self._in_flight: dict[int, int] = {}
-        self._last_sent = 0
-        self._leave_at: float | None = None
+    def __init__(self, broker: Broker, make_client: ClientMaker, folder: Path) -> None:
+        self._broker, self._make_client, self._outbox = broker, make_client, Outbox(folder)
+        self._has_news, self._is_closed = threading.Event(), threading.Event()
+        self._answered = 0
+        """The number of the last message that the broker has taken or refused."""
+        self._delivered_at = 0.0
         self._error: RailsenseError | None = None
         self._trouble = ""
-        client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail
-        client.on_publish = lambda _, __, mid, reason, ___: self._news.put((mid, reason))
-        client.reconnect_delay_set(1, RETRY_S)
-        client.connect_async(broker.host, broker.port, KEEPALIVE_S)
-        client.loop_start()
+        # A daemon, since an attempt to connect can hang for long in a tunnel.
         self._sender = threading.Thread(target=self._send_until_closed, daemon=True)
         self._sender.start()
 
@@ -52,72 +40,64 @@ class Publisher:
             raise self._error
         topic = self._broker.topic
         self._outbox.add((topic(row["recording"], row["event"]), to_line(row)) for row in rows)
-        self._news.put(None)
+        self._has_news.set()
 
     def close(self) -> None:
         """Send what the broker will take. The rest waits for the next run."""
-        self._leave_at = time.monotonic() + LINGER_S
-        self._news.put(None)
-        self._sender.join()
-        self._client.disconnect()
-        # Stopping waits for any attempt to connect, which can hang for long in a tunnel.
-        stopper = threading.Thread(target=self._client.loop_stop, daemon=True)
-        stopper.start()
-        stopper.join(0.5)
+        began = time.monotonic()
+        while self._sender.is_alive() and self._outbox.after(self._answered, most=1):
+            if time.monotonic() > max(began, self._delivered_at) + LINGER_S:
+                break
+            time.sleep(POLL_S)
+        self._is_closed.set()
+        self._sender.join(0.5)
         if left := len(self._outbox):
             warn(f"{left} event(s) wait in {self._outbox.path}. The next run sends them.")
         self._outbox.close()
 
     def _send_until_closed(self) -> None:
-        try:
-            while not self._may_leave():
-                self._settle(self._answers())
-                if self._client.is_connected():
-                    self._send()
-        except RailsenseError as error:
-            self._error = error
+        while not self._is_closed.is_set():
+            try:
+                with closing(connect(self._broker, self._make_client)) as link:
+                    self._send_while_connected(link)
+            except Trouble as trouble:
+                self._complain(str(trouble))
+            except RailsenseError as error:
+                self._error = error
+                return
+            self._is_closed.wait(RETRY_S)
 
-    def _may_leave(self) -> bool:
-        if self._leave_at is None:
-            return False
-        busy = self._in_flight or self._outbox.after(self._last_sent, most=1)
-        return not busy or time.monotonic() > self._leave_at
+    def _send_while_connected(self, link: Link) -> None:
+        """Start with the oldest message, since a broken connection may have lost any."""
+        in_flight: dict[int, int] = {}
+        last_sent = self._answered = 0
+        is_connected = True
+        self._has_news.set()
+        while is_connected and not self._is_closed.is_set():
+            if self._has_news.is_set():
+                self._has_news.clear()
+                for message in self._outbox.after(last_sent, most=IN_FLIGHT - len(in_flight)):
+                    last_sent = message.number
+                    in_flight[link.send(message.topic, message.payload)] = last_sent
+            is_connected = link.exchange()
+            if self._settle(link, in_flight):
+                self._answered = min(in_flight.values(), default=last_sent + 1) - 1
+                self._has_news.set()
+        if not is_connected:
+            raise Trouble("has dropped the connection")
 
-    def _answers(self) -> list[Answer]:
-        try:
-            news = [self._news.get(timeout=0.5)]
-        except queue.Empty:
-            return []
-        news += [self._news.get() for _ in range(self._news.qsize())]
-        return [answer for answer in news if answer]
-
-    def _settle(self, answers: list[Answer]) -> None:
-        delivered = []
-        for mid, reason in answers:
-            number = self._in_flight.pop(mid)
+    def _settle(self, link: Link, in_flight: dict[int, int]) -> bool:
+        """Take what the broker has accepted out of the outbox; return whether it answered."""
+        answers = [(in_flight.pop(mid), reason) for mid, reason in link.take_answers()]
+        if delivered := [number for number, reason in answers if not reason.is_failure]:
+            self._outbox.remove(delivered)
+            self._delivered_at = time.monotonic()
+        for _, reason in answers:
             if reason.is_failure:
                 self._complain(f"refuses events under {self._broker.prefix}/ ({reason})")
-            else:
-                delivered.append(number)
-        if delivered:
-            self._outbox.remove(delivered)
-            self._leave_at = self._leave_at and time.monotonic() + LINGER_S
-
-    def _send(self) -> None:
-        """If the connection breaks, paho sends these again by itself."""
-        for message in self._outbox.after(self._last_sent, most=IN_FLIGHT - len(self._in_flight)):
-            sent = self._client.publish(message.topic, message.payload, qos=1)
-            self._in_flight[sent.mid] = self._last_sent = message.number
-
-    def _on_connect(self, _: Client, __: Any, ___: Any, reason: ReasonCode, ____: Any) -> None:
-        if reason.is_failure:
-            self._complain(f"refuses the connection ({reason}); check {USERNAME} and {PASSWORD}")
-        self._news.put(None)
-
-    def _on_connect_fail(self, *_: Any) -> None:
-        self._complain(f"cannot be reached ({sys.exception()})")  # paho calls from its `except`
+        return bool(answers)
 
     def _complain(self, trouble: str) -> None:
-        if trouble != self._trouble:
+        if trouble != self._trouble and not self._is_closed.is_set():
             self._trouble = trouble
             warn(f"{self._broker} {trouble}. Events wait in {self._outbox.path}.")

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from railsense.arrays import to_samples
-from railsense.errors import RailsenseError
-from railsense.live.coverage import Coverage, Row
+from railsense.errors import RailsenseError, warn
 from railsense.live.feed import TICK_S, Ended, Feed
 from railsense.live.gps import Receiver, finished_log
 from railsense.live.scanner import LiveScanner
+from railsense.live.tally import Row, Tally
 from railsense.model.labels import NOT_ASSESSED
 from railsense.model.scorer import Scorer
 from railsense.recording.recording import Block, Recording
@@ -47,7 +47,7 @@ class Watcher:
     def __init__(self, scorer: Scorer, options: ScanOptions, pace: Pace) -> None:
         self._scorer, self._options, self._pace = scorer, options, pace
         self._run: _Run | None = None
-        self._coverage = Coverage()
+        self._tally = Tally()
         self._stalled = False
         self._heard_at = time.monotonic()
         self._beat_at: float | None = None
@@ -112,19 +112,21 @@ class Watcher:
         return [*closed, {"event": "stall", **self._here()}]
 
     def _rows(self, step: Step) -> list[Row]:
-        changes = [row | self._place(row["start_s"]) for row in self._coverage.take(step.windows)]
+        changes = [row | self._place(row["start_s"]) for row in self._tally.take(step.windows)]
+        for problem in self._run.new_problems() if self._run else ():
+            warn(problem)
         return [*(event.row() for event in step.events), *changes]
 
     def _heartbeat(self) -> Row:
         self._beat_at = time.monotonic()
-        summary = self._coverage.summary()
+        summary = self._tally.summary()
         if self._stalled:
             status, unheard = "stalled", {"label": NOT_ASSESSED, "reason": "stall"}
             summary["channels"] = dict.fromkeys(summary["channels"], unheard)
-        elif not self._coverage.latest:
+        elif not self._tally.latest:
             status = "waiting"
         else:
-            status = "scoring" if self._coverage.is_whole else NOT_ASSESSED
+            status = "scoring" if self._tally.is_whole else NOT_ASSESSED
         return {"event": "heartbeat", "status": status, **self._here(), **summary}
 
     def _here(self) -> Row:
@@ -152,7 +154,7 @@ class _Run:
             stated = placement.clock(recording) if placement.start else None
             self._receiver = Receiver(placement.gps, stated)
         self._timed = recording.stamped
-        self._lost = 0
+        self._lost = self._problems_told = 0
 
     def push(self, block: Block) -> Step:
         start, rate = block.start + self._lost, self.scanner.rate
@@ -161,6 +163,12 @@ class _Run:
             for fixes in self._receiver.take((block.end + self._lost) / rate):
                 self.scanner.journey.extend(fixes)
         return self.scanner.push(Block(start, block.samples, None if self._receiver else own))
+
+    def new_problems(self) -> list[str]:
+        """Return what has gone wrong with the positions since the last call."""
+        new = list(self.scanner.journey.problems)[self._problems_told :]
+        self._problems_told += len(new)
+        return new
 
     def idle(self) -> None:
         if self._receiver:

@@ -11,7 +11,7 @@ Row = dict[str, Any]
 """An event, as the keys and values of one JSON line."""
 
 
-class Coverage:
+class Tally:
     """Each second counts once per channel, for the first window that covers it."""
 
     def __init__(self) -> None:
