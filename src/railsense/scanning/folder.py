@@ -1,13 +1,17 @@
-"""The data in a scan folder: `findings.csv`, `windows.csv` and `scan.json`."""
+"""The data in a scan folder: its tables, `scan.json`, and the ticks that `compare` reads."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from railsense.errors import RailsenseError
+from railsense.output import whole_folder
 from railsense.reading.options import ReadOptions
 from railsense.scanning.results import FINDING_COLUMNS, Finding, Scan, worst_first
 from railsense.scanning.tables import WINDOW_COLUMNS, findings_table, schema
@@ -15,7 +19,8 @@ from railsense.spreadsheet import FORMULA, write_csv
 
 FORMAT_VERSION = 2
 INDEX, FINDINGS, WINDOWS = "scan.json", "findings.csv", "windows.csv"
-_FINDING_COLUMNS_1 = FINDING_COLUMNS[: FINDING_COLUMNS.index("rail")]
+PROFILE, TICKS = "profile.csv", "ticks"
+BATCH_ROWS = 50_000
 
 
 class _Entry(BaseModel):
@@ -37,52 +42,122 @@ class _Entry(BaseModel):
     reading: ReadOptions | None = None
 
 
+class Failure(BaseModel):
+    """A recording that could not be scanned."""
+
+    recording: str
+    message: str
+    modified: datetime | None = None
+    """When its file was last written."""
+
+    @classmethod
+    def of(cls, recording: str, path: Path, message: str) -> Self:
+        modified = datetime.fromtimestamp(path.stat().st_mtime, UTC) if path.exists() else None
+        return cls(recording=recording, message=message, modified=modified)
+
+
 class _Index(BaseModel):
     format_version: int
     recordings: list[_Entry]
+    failures: list[Failure] = []
+    with_ticks: list[int] = []
+    """The recordings that have a file in `ticks/`, counted from 1."""
 
 
-def write_scans(scans: Sequence[Scan], folder: Path) -> None:
+def write_scans(scans: Sequence[Scan], folder: Path, failures: Sequence[Failure] = ()) -> None:
     """Write scans, whose recordings have different names, into a folder that exists."""
     findings = worst_first(finding for scan in scans for finding in scan.findings)
     write_csv(findings_table(findings), folder / FINDINGS)
     write_csv(pl.concat(scan.windows for scan in scans), folder / WINDOWS)
-    entries = [_Entry.model_validate(scan) for scan in scans]
-    index = _Index(format_version=FORMAT_VERSION, recordings=entries)
+    if profiles := [scan.profile for scan in scans if scan.profile is not None]:
+        write_csv(pl.concat(profiles, how="diagonal_relaxed"), folder / PROFILE)
+    ticks = {at: scan.ticks for at, scan in enumerate(scans, 1) if scan.ticks is not None}
+    for number, table in ticks.items():
+        (folder / TICKS).mkdir(exist_ok=True)
+        table.write_parquet(_ticks_file(folder, number))
+    index = _Index(
+        format_version=FORMAT_VERSION,
+        recordings=[_Entry.model_validate(scan) for scan in scans],
+        failures=list(failures),
+        with_ticks=list(ticks),
+    )
     (folder / INDEX).write_text(index.model_dump_json(indent=1), encoding="utf-8")
 
 
 def read_scans(folder: Path) -> list[Scan]:
-    """Read what `write_scans` wrote, in its order. Excerpts are not stored."""
-    if not (folder / INDEX).is_file():
-        raise RailsenseError(f"{folder}: holds no {INDEX}. Name a folder that `scan` wrote.")
-    try:
-        index = _Index.model_validate_json((folder / INDEX).read_bytes())
-        if index.format_version > FORMAT_VERSION:
-            raise RailsenseError(f"{folder}: was written by a newer railsense. Upgrade railsense.")
-        stored = FINDING_COLUMNS if index.format_version > 1 else _FINDING_COLUMNS_1
-        findings = _read_table(folder / FINDINGS, stored)
-        windows = _read_table(folder / WINDOWS, WINDOW_COLUMNS)
-        return [
-            Scan(
-                findings=tuple(
-                    Finding(**row)
-                    for row in findings.get(entry.recording, pl.DataFrame()).iter_rows(named=True)
-                ),
-                windows=windows[entry.recording],
+    """Read what `write_scans` wrote, in its order, but for excerpts and profiles."""
+    return list(stream_scans(folder))
+
+
+def stream_scans(folder: Path) -> Iterator[Scan]:
+    """Yield what `read_scans` returns, and hold the tables of only one scan at a time."""
+    with _explained(folder), whole_folder(folder, "scan", INDEX, FINDINGS, WINDOWS):
+        index = _read_index(folder)
+        findings: dict[str, list[Finding]] = {it.recording: [] for it in index.recordings}
+        for row in _table(folder / FINDINGS, FINDING_COLUMNS).collect().iter_rows(named=True):
+            findings[row["recording"]].append(Finding(**row))
+        tables = _by_recording(_table(folder / WINDOWS, WINDOW_COLUMNS))
+        for number, entry in enumerate(index.recordings, 1):
+            windows = next(tables, None)
+            if windows is None or windows["recording"][0] != entry.recording:
+                raise KeyError(entry.recording)
+            has_ticks = number in index.with_ticks
+            yield Scan(
+                findings=tuple(findings[entry.recording]),
+                windows=windows,
+                ticks=pl.read_parquet(_ticks_file(folder, number).read_bytes())
+                if has_ticks
+                else None,
                 **dict(entry),
             )
-            for entry in index.recordings
-        ]
+
+
+def read_failures(folder: Path) -> list[Failure]:
+    """Return the recordings that the scan left out. Format 1 does not list them."""
+    with _explained(folder):
+        return _read_index(folder).failures
+
+
+def _ticks_file(folder: Path, number: int) -> Path:
+    return folder / TICKS / f"{number}.parquet"
+
+
+def _read_index(folder: Path) -> _Index:
+    if not (folder / INDEX).is_file():
+        raise RailsenseError(f"{folder}: holds no {INDEX}. Name a folder that `scan` wrote.")
+    index = _Index.model_validate_json((folder / INDEX).read_bytes())
+    if index.format_version > FORMAT_VERSION:
+        raise RailsenseError(f"{folder}: was written by a newer railsense. Upgrade railsense.")
+    return index
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except (ValidationError, pl.exceptions.PolarsError, KeyError, FileNotFoundError) as error:
         raise RailsenseError(
-            f"{folder}: its {INDEX}, {FINDINGS} or {WINDOWS} is missing or was changed after the "
-            "scan. Run the scan again, and edit only copies of these files."
+            f"{folder}: its {INDEX}, {FINDINGS}, {WINDOWS} or {TICKS}/ is missing or was changed "
+            "after the scan. Run the scan again, and edit only copies of these files."
         ) from error
 
 
-def _read_table(path: Path, columns: Sequence[str]) -> dict[str, pl.DataFrame]:
-    """Return a table's rows by recording."""
-    table = pl.read_csv(path, infer_schema=False).select(columns).cast(schema(columns))
-    table = table.with_columns(pl.col(pl.String).str.replace(f"^'({FORMULA})", "$1"))
-    return {name: rows for (name,), rows in table.partition_by("recording", as_dict=True).items()}
+def _table(path: Path, columns: Sequence[str]) -> pl.LazyFrame:
+    """Open a table. The columns that came after format 1 are empty if it lacks them."""
+    types = schema(columns)
+    table = pl.scan_csv(path, infer_schema=False, schema_overrides=types, glob=False)
+    stored = table.collect_schema().names()
+    later = columns[columns.index("direction") + 1 :]
+    table = table.with_columns(
+        pl.lit(None, types[name]).alias(name) for name in later if name not in stored
+    )
+    unguarded = pl.col(pl.String).str.replace(f"^'({FORMULA})", "$1")
+    return table.select(columns).with_columns(unguarded)
+
+
+def _by_recording(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """Yield the rows of each recording, which follow one another."""
+    batches = table.collect_batches(chunk_size=BATCH_ROWS)
+    parts = (part for batch in batches for part in batch.partition_by("recording"))
+    for _, own in groupby(parts, key=lambda part: part["recording"][0]):
+        yield pl.concat(own, rechunk=True)
