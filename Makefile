@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS := features reading scan training onboard accuracy unknown places
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint installs bench
 
 demo: .venv/base.installed
 	$(BIN)/railsense demo
@@ -16,6 +16,10 @@ lint: .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The wheel on the newest Python, at the lowest versions, and on board.
+installs:
+	bash .ci/installs
 
 bench: .venv-bench/installed
 	for name in $(BENCHMARKS); do .venv-bench/bin/python -m benchmarks.$$name || exit; done

@@ -17,6 +17,8 @@ from railsense.progress import steps
 T = TypeVar("T")
 R = TypeVar("R")
 
+_BLAS_OWNER = threading.RLock()
+
 
 def cores(jobs: int | None) -> int:
     """Return `jobs`, or by default every core that this process is allowed."""
@@ -39,11 +41,15 @@ def map_on_threads(work: Callable[[T], R], items: Collection[T], title: str, job
 def limit_threads(*, openmp: int | None = None) -> Iterator[None]:
     """Keep BLAS to one thread in this block, and OpenMP to `openmp`; then restore both.
 
-    On products as small as ours, more BLAS threads only spin. Blocks may overlap on several
-    threads, which with `threadpool_limits` would leave the limit set for good.
+    On products as small as ours, more BLAS threads only spin. That limit is the whole process's,
+    so where blocks overlap on several threads, only the first sets it. A later one would find
+    the limit already set, and "restore" it for good.
     """
     libraries = _libraries(len(sys.modules))
-    with _BLAS.held(libraries), ExitStack() as restore:
+    with ExitStack() as restore:
+        if _BLAS_OWNER.acquire(blocking=False):
+            restore.callback(_BLAS_OWNER.release)
+            restore.enter_context(libraries.select(user_api="blas").limit(limits=1))
         if openmp:  # This limit is each thread's own.
             restore.enter_context(libraries.select(user_api="openmp").limit(limits=openmp))
         yield
@@ -53,30 +59,3 @@ def limit_threads(*, openmp: int | None = None) -> Iterator[None]:
 def _libraries(modules: int) -> ThreadpoolController:
     """The search is slow, so it is repeated only once the count of `modules` has changed."""
     return ThreadpoolController()
-
-
-class _SharedLimit:
-    """The setting is process-wide, so the first thread in sets it and the last out restores it."""
-
-    def __init__(self) -> None:
-        self._lock, self._restore, self._users = threading.Lock(), ExitStack(), 0
-        self._limited: ThreadpoolController | None = None
-
-    @contextmanager
-    def held(self, libraries: ThreadpoolController) -> Iterator[None]:
-        with self._lock:
-            if libraries is not self._limited:
-                self._restore.enter_context(libraries.select(user_api="blas").limit(limits=1))
-                self._limited = libraries
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._limited = None
-                    self._restore.close()
-
-
-_BLAS = _SharedLimit()

@@ -77,6 +77,17 @@ def test_resampling_keeps_a_tone_on_gravity_and_removes_what_would_alias():
     np.testing.assert_allclose(resample(sampled(441, 45, 170), 100), sampled(100, 45), atol=1e-3)
 
 
+@pytest.mark.parametrize("size", [1, 2, 7, 12, 441])
+def test_resampling_is_scipys_cosine_transform_cut_or_padded(size):
+    from scipy import fft
+
+    windows = RNG.normal(size=(3, 2, size)).astype(np.float32)
+    for length in {1, 4, 5, size // 2 + 1, size // 2 + 2, size + 1, 3 * size}:
+        expected = fft.idct(fft.dct(windows, norm="forward"), n=length, norm="forward")
+        np.testing.assert_allclose(resample(windows, length), expected, atol=1e-5)
+        assert np.array_equal(resample(windows[2, 1], length), resample(windows, length)[2, 1])
+
+
 def test_a_steady_tone_is_a_peak_but_noise_and_ringing_are_not():
     t, noise = np.arange(2000) / 2000, RNG.normal(size=2000)
     tone = 2 * np.sin(2 * np.pi * 77 * t)

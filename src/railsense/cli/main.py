@@ -5,7 +5,7 @@ import io
 import sys
 import warnings
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -86,5 +86,14 @@ def main() -> None:
         try:
             app(prog_name="railsense")
         except (RailsenseError, OSError) as error:
-            print(f"error: {error}", file=sys.stderr)
-            sys.exit(2)
+            _fail(str(error))
+        except ModuleNotFoundError as error:  # as in the small install for a computer on board
+            _fail(
+                f"this needs {error.name}, which is not installed. "
+                "In a checkout of railsense, run: pip install ."
+            )
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(2)

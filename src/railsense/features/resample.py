@@ -1,8 +1,14 @@
 """Change the number of samples in a window."""
 
+from functools import lru_cache
+
 import numpy as np
+from numpy.typing import NDArray
 
 from railsense.arrays import Floats
+
+LANES = 4
+"""NumPy's FFT takes this many rows at a time, in about the time that it needs for a lone one."""
 
 
 def resample(windows: Floats, length: int) -> Floats:
@@ -11,11 +17,51 @@ def resample(windows: Floats, length: int) -> Floats:
     Cutting a cosine transform is a perfect low-pass filter that needs no sample from outside the
     window. So it adds no delay, keeps the band up to the new Nyquist frequency, and does not ring
     at the edges under an offset such as gravity.
+
+    The transforms are Makhoul's, from one FFT each. SciPy has them too, but it is slow to import
+    and too large for a computer on board.
     """
     if windows.shape[-1] == length:
         return windows
-    from scipy import fft  # slow to import, and most scans never resample
+    rows = windows.reshape(-1, windows.shape[-1])
+    result = np.empty((len(rows), length), np.float32)
+    for first in range(0, len(rows), LANES):
+        some = slice(first, first + LANES)
+        _add_cosines(_cosine_terms(rows[some], length), out=result[some])
+    return result.reshape(*windows.shape[:-1], length)
 
-    terms = fft.dct(windows, norm="forward")
-    resampled: Floats = fft.idct(terms, n=length, norm="forward", overwrite_x=True)
-    return resampled.astype(np.float32, copy=False)
+
+def _cosine_terms(rows: Floats, count: int) -> Floats:
+    """Return the first `count` terms of the DCT-II, with zeros for any that it does not have."""
+    size, evens = rows.shape[1], (rows.shape[1] + 1) // 2
+    folded = np.empty((LANES, size), np.float32)
+    folded[: len(rows), :evens] = rows[:, ::2]
+    folded[: len(rows), evens:] = rows[:, 1::2][:, ::-1]
+    folded[len(rows) :] = 0
+    turned = np.fft.rfft(folded, norm="forward")[:, :count]
+    turned *= _quarter_turn(size)[:count]
+    if count <= size // 2 + 1:
+        return turned.real
+    upper, missing = -turned.imag[:, evens - 1 : 0 : -1], np.zeros((LANES, count), np.float32)
+    return np.hstack([turned.real, upper, missing[:, size:]])[:, :count]
+
+
+def _add_cosines(terms: Floats, *, out: Floats) -> None:
+    """Invert the DCT-II."""
+    size, evens = terms.shape[1], (terms.shape[1] + 1) // 2
+    spectrum = np.empty((LANES, size // 2 + 1), np.complex64)
+    spectrum.real = terms[:, : size // 2 + 1]
+    spectrum.imag[:, 0] = 0
+    spectrum.imag[:, 1:] = terms[:, : evens - 1 : -1]
+    # With a norm that leaves the scale to us, NumPy would transform in float64, at half the speed.
+    spectrum *= _quarter_turn(size, scale=size)
+    folded = np.fft.irfft(np.conj(spectrum, out=spectrum), size)[: len(out)]
+    out[:, ::2] = folded[:, :evens]
+    out[:, 1::2] = folded[:, : evens - 1 : -1]
+
+
+@lru_cache(maxsize=16)
+def _quarter_turn(size: int, scale: int = 1) -> NDArray[np.complex64]:
+    """Return the phase by which each bin of the folded signal differs from its cosine term."""
+    phase = -np.pi / 2 / size * np.arange(size // 2 + 1)
+    return np.asarray(scale * np.exp(1j * phase), np.complex64)
