@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
 from railsense.features.resample import resample
-from railsense.recording import quality
+from railsense.recording import axes, quality
 from railsense.recording.recording import AXES, FULL_SCALE, RAILS, UNSTATED, Channel, Recording
 from railsense.recording.windows import Windows, window_length
 
@@ -25,6 +25,8 @@ class Input:
     rate: float
     window_s: float
     channels: tuple[Channel, ...]
+    upright: bool = False
+    """Whether each window is first turned by its own gravity; see `axes.upright`."""
 
     @classmethod
     def choose(cls, recording: Recording, window_s: float) -> "Input":
@@ -88,10 +90,12 @@ class Adapter:
         pairs = _pair_channels(wanted, recording)
         for expected, found in pairs:
             _check_agreement(recording.name, expected, found)
-        self._picked = [recording.channels.index(found) for _, found in pairs]
-        self._units = [found.unit for _, found in pairs]
-        self._length = wanted.length
-        names = [found.name for _, found in pairs]
+        self.channels = tuple(found for _, found in pairs)
+        """Those of the recording that are used."""
+        self._picked = [recording.channels.index(found) for found in self.channels]
+        self._units = [found.unit for found in self.channels]
+        self._length, self._upright = wanted.length, wanted.upright
+        names = [found.name for found in self.channels]
         self.views = tuple(names) if wanted.per_rail else ("+".join(names),)
 
     def prepare(self, windows: Windows) -> Prepared:
@@ -108,6 +112,8 @@ class Adapter:
         usable = ~fatal.any(axis=-1)
         rows = samples.reshape(count * views, -1, samples.shape[-1])
         kept = rows if usable.all() else rows[usable.ravel()]
+        if self._upright and len(kept):
+            kept = axes.upright(kept, self.channels)
         return Prepared(reasons, usable, resample(kept, self._length))
 
 

@@ -1,0 +1,92 @@
+"""Recorders that fail without falling silent: they repeat themselves, hiss, or copy a channel."""
+
+import numpy as np
+
+from railsense.arrays import Bools, Floats, Ints
+
+RECORDER_FAULT = "recorder fault"
+LONGEST_BUFFER_S = 4.0
+"""A recorder that hangs repeats a buffer of up to this length."""
+REMEMBERED_TICKS = 17
+"""Enough to reach back over the longest buffer."""
+LEAST_VALUES = 6
+"""Fewer different values than this can come again by chance."""
+TONE_CREST = 1.5
+"""A pure tone repeats itself too. Its peak is 1.41 times its rms."""
+HISS_OCTAVES = 4
+HISS_FLAT_DB = 3.0
+"""Hiss has the same density, within this, in the highest whole octaves."""
+COLOURED_DB = 6.0
+"""Hiss can be told from track only if track's density varies more than this over those octaves."""
+COPY_CORRELATION = 0.9995
+"""Of two channels' slopes. Microphones a rail apart never come near it."""
+_GLANCE = 256
+
+
+class Repeats:
+    """Finds ticks whose samples came before, bit for bit.
+
+    The search is cheap since it starts from each tick's highest sample and the two that follow it.
+    """
+
+    def __init__(self, rate: float, channels: int) -> None:
+        self.reach = round((LONGEST_BUFFER_S + 0.5) * rate)
+        """How many earlier samples `find` needs."""
+        self._channels = channels
+        self.forget()
+
+    def forget(self) -> None:
+        """Begin anew, as after a gap."""
+        self._marks = np.full((REMEMBERED_TICKS, self._channels, 3), np.nan, np.float32)
+        self._places = np.zeros((REMEMBERED_TICKS, self._channels), int)
+        self._lags = [0] * self._channels
+
+    def find(self, held: Floats, held_from: int, ticks: Floats, starts: Ints) -> Bools:
+        """Mark ticks (n, channels, samples), which begin at `starts` and are part of `held`."""
+        count, _, length = ticks.shape
+        highest = ticks[..., :-2].argmax(axis=-1)
+        own = np.take_along_axis(ticks, highest[..., None] + np.arange(3), axis=-1)
+        marks = np.concatenate([self._marks, own])
+        places = np.concatenate([self._places, starts[:, None] + highest])
+        self._marks, self._places = marks[-REMEMBERED_TICKS:], places[-REMEMBERED_TICKS:]
+        earlier = np.arange(count)[:, None] + np.arange(REMEMBERED_TICKS)
+        alike = (marks[earlier] == own[:, None]).all(axis=-1)
+        repeated = np.zeros((count, self._channels), bool)
+        for channel, lag in enumerate(self._lags):
+            suspect = alike[..., channel].any(axis=1).tolist()
+            for tick in range(count) if lag or any(suspect) else ():
+                if not (lag or suspect[tick]):
+                    continue
+                before = places[earlier[tick, alike[tick, :, channel]], channel]
+                lags = [lag, *(places[REMEMBERED_TICKS + tick, channel] - before[::-1]).tolist()]
+                start, signal = int(starts[tick]) - held_from, held[channel]
+                fitting = (it for it in lags if 0 < it <= min(start, self.reach - length))
+                lag = next((it for it in fitting if _repeats(signal, start, length, it)), 0)
+                repeated[tick, channel] = bool(lag) and _is_varied(ticks[tick, channel])
+            self._lags[channel] = lag
+        return repeated
+
+
+def _repeats(signal: Floats, start: int, length: int, lag: int) -> bool:
+    return np.array_equal(signal[start : start + length], signal[start - lag :][:length])
+
+
+def _is_varied(samples: Floats) -> bool:
+    is_tone = np.ptp(samples) / 2 < TONE_CREST * samples.std()
+    return len(np.unique(samples[:_GLANCE])) >= LEAST_VALUES and not is_tone
+
+
+def colour_db(octaves_db: Floats) -> Floats:
+    """Return how far the density varies over the highest whole octaves, which are the last axis."""
+    high = octaves_db[..., -HISS_OCTAVES - 1 : -1]
+    return np.asarray(np.ptp(high - 10 * np.log10(2) * np.arange(high.shape[-1]), axis=-1))
+
+
+def copied(windows: Floats) -> Bools:
+    """Mark the windows (n, 2, samples) whose two channels are one signal, at any gain."""
+    step = max(1, windows.shape[-1] // _GLANCE)
+    with np.errstate(invalid="ignore", over="ignore"):
+        slopes = (windows[..., 1::step] - windows[..., :-1:step]).astype(np.float64)
+        products = slopes @ slopes.swapaxes(1, 2)
+        own = products[:, 0, 0] * products[:, 1, 1]
+        return np.asarray(products[:, 0, 1] ** 2 > COPY_CORRELATION**2 * own)

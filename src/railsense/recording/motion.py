@@ -1,0 +1,317 @@
+"""Whether the vehicle runs or stands, and whether a hand has the sensor, from the signal itself.
+
+All of it rests on one level for each tick: that of the car body's bounce for three axes, and the
+mean over all octaves for anything else. A stop lowers it far below its running level.
+"""
+
+import math
+from collections import deque
+from enum import IntEnum
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from railsense.arrays import Bools, Floats, Ints
+from railsense.recording.axes import HARDEST_PUSH
+from railsense.recording.ticks import TICK_S, Ticker, Ticks, decibels, in_octaves
+from railsense.track.journey import STANDSTILL
+
+
+class State(IntEnum):
+    RUNNING = 0
+    HUSHED = 1
+    """The level fell at once and stayed, as under oil. No vehicle brakes like that."""
+    SLOW = 2
+    """Quiet since it is leaving or nearing a stop."""
+    STANDING = 3
+    HANDLED = 4
+    BLIND = 5
+    """The recorder gives nothing to judge by."""
+
+
+REASONS = {State.STANDING: "standstill", State.HANDLED: "handling"}
+UNBOUNDED = (-math.inf, math.inf)
+
+BOUNCE_OCTAVES = 2
+"""The lowest two, 1.4 to 5.6 Hz, which an idling engine hardly reaches."""
+SLOW_DB, STANDING_DB = 5.0, 9.5
+"""Below the running level."""
+HUSH_DB = (7.0, 19.0)
+"""A sudden fall by this much is quiet track. One that is deeper is a stop after all."""
+SLOW_SHARE = 0.7
+"""Of the usual speed, where that is measured."""
+STILL_RMS = 0.05
+"""In m/s^2. No vehicle runs with less vibration than this."""
+PUSH, PUSH_STEP = 0.65, 0.3
+"""In m/s^2: a vehicle that is pushed so hard, or whose push changes so much, is moving."""
+JOLT = 0.4
+"""In m/s^2: the push changes by this within a second when the brakes bring a vehicle to rest."""
+FADING_PUSH_DB = 2.0
+"""All that a push counts for without gravity: such a sensor shows a false one after each stop."""
+HAND_STEP = 3.4
+"""In m/s^2: gravity turned by 20 degrees."""
+HAND_SPIN = 1.5
+"""In rad/s."""
+HAND_SHAKE, HAND_DB = 0.35, 12.0
+"""A hand shakes the sensor every way by this many m/s^2, and so far over the running level."""
+LOUD_DB = 5.0
+
+
+def _ticks(seconds: float) -> int:
+    return round(seconds / TICK_S)
+
+
+BEHIND, AHEAD = _ticks(2.0), _ticks(3.0)
+"""The level is a median over these, which a door's bang does not move. Spectra lag their tick."""
+SHORTEST_RUN = _ticks(8)
+"""Whatever shakes a standing vehicle for less than this does not move it."""
+PUSH_TICKS, STEP_TICKS, REST_TICKS = _ticks(1), _ticks(1.5), _ticks(60)
+MEMORY, REFRESH = _ticks(600), _ticks(4)
+
+
+class _Cue(NamedTuple):
+    level: float
+    all_ways: float
+    """The level of shaking in the level plane or along the vertical, whichever is less."""
+    pushed: bool
+    stepped: bool
+    jolted: bool
+    turned: bool
+    still: bool
+    speed: float
+
+
+def motion_levels(ticker: Ticker, ticks: Ticks) -> Floats:
+    """Return the level by which motion is judged, in dB; NaN where the recorder gives nothing."""
+    octaves = decibels(in_octaves(ticks.shake))[..., : ticker.heard]
+    levels = (octaves[..., :BOUNCE_OCTAVES] if ticker.three_axes else octaves).mean(axis=-1)
+    alive = (ticks.power > 0) & ~ticks.repeated
+    return np.asarray(np.fmax.reduce(np.where(alive, levels, np.nan), axis=1))
+
+
+def running_level(levels: Floats) -> float:
+    """Return the usual level while running, from a whole ride's `motion_levels`; NaN if none.
+
+    It is the median of all that is not far below it, so stops do not lower it. It is sought from
+    above, and slides down from a rough half of the ride to the ordinary one.
+    """
+    known = levels[np.isfinite(levels)]
+    if not len(known):
+        return math.nan
+    span = min(len(known), BEHIND + AHEAD + 1)
+    smooth = np.median(np.lib.stride_tricks.sliding_window_view(known, span), axis=1)
+    level = float(np.percentile(smooth, 85))
+    for _ in range(8):
+        level = float(np.percentile(smooth[smooth > level - STANDING_DB - 1], 45))
+    return level
+
+
+def is_still(ticker: Ticker, ticks: Ticks) -> Bools:
+    """Mark the ticks that are too quiet for any running vehicle. That takes a known unit."""
+    return np.asarray(ticker.is_accelerometer & (ticks.shake.sum(axis=(1, 2)) < STILL_RMS**2))
+
+
+class MotionSensor:
+    """Gives each tick a `State`: at once where it plainly runs, else a few seconds later.
+
+    The running level is the stream's own so far, held within `running_db`, which a model learnt.
+    """
+
+    def __init__(self, ticker: Ticker, running_db: tuple[float, float] = UNBOUNDED) -> None:
+        self._ticker, self._bounds = ticker, running_db
+        self._run: deque[_Cue] = deque(maxlen=MEMORY)
+        self._until_refresh, self._usual_speed = 0, 0.0
+        self._running_db = running_db[0]
+        self._begin_piece()
+
+    def push(self, ticks: Ticks, speeds: Floats) -> list[State]:
+        """Take ticks with their measured speeds or NaN. Return the states of the next in turn."""
+        self._cues += self._read(ticks, speeds)
+        return self._decide(final=False)
+
+    def close(self) -> list[State]:
+        """End the current piece, and return the states of its remaining ticks."""
+        states = self._decide(final=True)
+        self._begin_piece()
+        return states
+
+    def _begin_piece(self) -> None:
+        self._cues: list[_Cue] = []
+        self._next = 0
+        self._state: State | None = None
+        self._hush: tuple[float, float] | None = None
+        self._slow: Floats = np.zeros((0, 3))
+
+    def _read(self, ticks: Ticks, speeds: Floats) -> list[_Cue]:
+        levels = motion_levels(self._ticker, ticks)
+        nothing: Floats = np.zeros(len(ticks))
+        all_ways = decibels(nothing)
+        push = step = jolt = nothing
+        if self._ticker.is_accelerometer:
+            both = np.stack([(ticks.shake - ticks.thirds) / 2, ticks.thirds])
+            all_ways = decibels(
+                both[:, :, 0, : 3 * BOUNCE_OCTAVES].sum(axis=-1).min(axis=0).clip(0)
+            )
+            push, step, jolt = self._pushes(ticks.slow)
+        turned = (step > HAND_STEP) | (np.linalg.norm(ticks.spin, axis=-1) > HAND_SPIN)
+        still = is_still(self._ticker, ticks) & (self._bounds == UNBOUNDED)
+        pushes = push > PUSH, step > PUSH_STEP, jolt > JOLT
+        columns = levels, all_ways, *pushes, turned, still, speeds
+        return list(map(_Cue, *(column.tolist() for column in columns)))
+
+    def _pushes(self, slow: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return each tick's push against the last minute's, its step and its jolt."""
+        earlier = len(self._slow)
+        every = np.concatenate([self._slow, slow])
+        known = np.isfinite(every).all(axis=1, keepdims=True)
+        rows = np.hstack([np.where(known, every, 0), known])
+        totals = np.concatenate([np.zeros((1, 4)), rows.cumsum(axis=0)])
+        ends = np.arange(earlier, len(every)) + 1
+
+        def mean(last: Ints, count: int) -> Floats:
+            sums = totals[last] - totals[np.maximum(last - count, 0)]
+            return np.asarray(sums[:, :3] / np.where(sums[:, 3:], sums[:, 3:], np.nan))
+
+        def change(count: int, since: int) -> Floats:
+            before = mean(np.maximum(ends - since, np.minimum(ends, count)), count)
+            return np.asarray(np.linalg.norm(mean(ends, count) - before, axis=1))
+
+        push = np.linalg.norm(mean(ends, PUSH_TICKS) - mean(ends, REST_TICKS), axis=1)
+        self._slow = every[-REST_TICKS:]
+        # A sensor that lies another way than a minute ago knows nothing of its push yet.
+        push[push > HARDEST_PUSH * 4 / 3] = 0
+        return push, change(PUSH_TICKS, STEP_TICKS), change(PUSH_TICKS * 3 // 4, PUSH_TICKS)
+
+    def _decide(self, *, final: bool) -> list[State]:
+        states = []
+        while self._next < len(self._cues):
+            state = self._judge(self._next, math.inf if final else len(self._cues) - self._next - 1)
+            if state is None:
+                break
+            if state in (State.RUNNING, State.SLOW):
+                self._remember(self._cues[self._next])
+            self._state = state
+            if state not in (State.HUSHED, State.SLOW):
+                self._hush = None
+            self._next += 1
+            states.append(state)
+        spent = max(0, self._next - 2 * BEHIND)
+        del self._cues[:spent]
+        self._next -= spent
+        return states
+
+    def _remember(self, cue: _Cue) -> None:
+        self._run.append(cue)
+        self._until_refresh -= 1
+        if self._until_refresh <= 0:
+            self._until_refresh = max(min(len(self._run), REFRESH), len(self._run) // 8)
+            low, high = self._bounds
+            self._running_db = min(max(median(it.level for it in self._run), low), high)
+            self._usual_speed = median([it.speed for it in self._run if it.speed > 0] or [0])
+
+    def _judge(self, at: int, ahead: float) -> State | None:
+        """Return the state of a tick, or None if that takes more than the `ahead` that follow."""
+        cue = self._cues[at]
+        if cue.speed < STANDSTILL:
+            return State.STANDING
+        if math.isnan(cue.level):
+            return State.BLIND
+        under_way = self._state in (None, State.RUNNING, State.SLOW) and not self._is_loud(cue)
+        if under_way and cue.speed > 0:
+            return self._by_speed(cue)
+        vibrates = self._level(at - 2, at) > self._running_db - SLOW_DB
+        if under_way and vibrates and (self._has_run or not cue.still):
+            return State.RUNNING
+        from_rest = self._state in (None, State.STANDING, State.HANDLED)
+        if ahead < AHEAD + SHORTEST_RUN * from_rest:
+            return None
+        if self._is_handled(at):
+            return State.HANDLED
+        return self._by_speed(cue) if cue.speed > 0 else self._by_level(at, from_rest)
+
+    def _by_speed(self, cue: _Cue) -> State:
+        return State.SLOW if cue.speed < SLOW_SHARE * self._usual_speed else State.RUNNING
+
+    def _by_level(self, at: int, from_rest: bool) -> State:
+        self._hush = self._hush_at(at)
+        if self._hush:
+            return State.SLOW if self._cues[at].pushed else State.HUSHED
+        if self._stands(at):
+            return State.STANDING
+        later = range(at + 1, min(at + SHORTEST_RUN, len(self._cues)))
+        if from_rest and not self._drives(at) and any(map(self._stands, later[::2])):
+            near = self._around(at - 4, at + 6)
+            return State.HANDLED if any(map(self._is_loud, near)) else State.STANDING
+        is_slow = self._level(at - 1, at + 3) < self._running_db - SLOW_DB
+        return State.SLOW if is_slow else State.RUNNING
+
+    def _stands(self, at: int) -> bool:
+        near = self._around(at - BEHIND, at + AHEAD)
+        margin_db = self._running_db - STANDING_DB - self._level(at - BEHIND, at + AHEAD)
+        if not self._has_run and 2 * sum(cue.still for cue in near) > len(near):
+            margin_db = math.inf
+        if not self._is_pushed(at):
+            return margin_db > 0
+        return not self._ticker.channel.gravity and margin_db > FADING_PUSH_DB
+
+    def _drives(self, at: int) -> bool:
+        return bool(self._ticker.channel.gravity) and self._is_pushed(at)
+
+    def _is_pushed(self, at: int) -> bool:
+        """Cues tell of the second before them, so those a little later tell of this tick."""
+        pushed = any(cue.pushed for cue in self._around(at + 2, at + 2))
+        return pushed or any(cue.stepped for cue in self._around(at + 2, at + 6))
+
+    def _hush_at(self, at: int) -> tuple[float, float] | None:
+        """Return the levels between which a hush lasts, if one begins or goes on at a tick."""
+        now = self._level(at + 1, at + 5)
+        if self._hush:
+            lasts = self._level(at, at + AHEAD) > self._hush[0] and now < self._hush[1]
+            return self._hush if lasts else None
+        before = min(self._level(at - 2 * BEHIND, at - 9), self._level(at - 8, at - 3))
+        later, slow_db = self._level(at + 6, at + AHEAD), self._running_db - SLOW_DB
+        fell = before - now > HUSH_DB[0] and slow_db > later > self._running_db - HUSH_DB[1]
+        if not fell or self._state not in (State.RUNNING, State.SLOW):
+            return None
+        if self._ticker.is_accelerometer:
+            braked = any(cue.jolted for cue in self._around(at - BEHIND - 1, at + 4))
+        else:
+            braked = before < slow_db or now - later > SLOW_DB / 2
+        return None if braked else (later - SLOW_DB, max(slow_db, later + SLOW_DB))
+
+    def _is_loud(self, cue: _Cue) -> bool:
+        """Whether a hand could be the cause."""
+        shaken = cue.all_ways > 20 * math.log10(HAND_SHAKE / 4)
+        return cue.turned or (shaken and cue.level > self._loudest_db + LOUD_DB)
+
+    def _is_handled(self, at: int) -> bool:
+        """A hand turns or shakes the sensor. The loud ticks on either side belong to it."""
+        near = self._around(at - 2, at + 6)
+        if not any(map(self._is_loud, near)):
+            return False
+        if self._state == State.HANDLED:
+            return True
+        soon = self._around(at, at + AHEAD)
+        least_db = max(20 * math.log10(HAND_SHAKE), self._loudest_db + HAND_DB)
+        shaken = sum(cue.all_ways > least_db for cue in soon)
+        return shaken > _ticks(1.25) or any(cue.turned for cue in soon)
+
+    @property
+    def _loudest_db(self) -> float:
+        """The running level that a hand must exceed; none is known before the vehicle has run."""
+        if self._bounds != UNBOUNDED:
+            return self._bounds[1]
+        return self._running_db if self._has_run else math.inf
+
+    @property
+    def _has_run(self) -> bool:
+        return len(self._run) > 2 * SHORTEST_RUN
+
+    def _around(self, first: int, last: int) -> list[_Cue]:
+        return self._cues[max(first, 0) : max(last + 1, 0)]
+
+    def _level(self, first: int, last: int) -> float:
+        """Return the median level of some ticks; NaN, which fails every test, if they have none."""
+        levels = [cue.level for cue in self._around(first, last) if not math.isnan(cue.level)]
+        return median(levels) if levels else math.nan

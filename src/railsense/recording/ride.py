@@ -1,0 +1,109 @@
+"""A whole recording's ticks and motion, for those who may look at all of it before they begin."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from railsense.arrays import Floats, Ints
+from railsense.recording import axes
+from railsense.recording.inputs import Adapter, Input
+from railsense.recording.motion import (
+    MotionSensor,
+    State,
+    is_still,
+    motion_levels,
+    running_level,
+)
+from railsense.recording.recording import Recording
+from railsense.recording.ticks import TICK_S, Ticker, Ticks
+from railsense.track.journey import STANDSTILL, Journey
+from railsense.track.motion import Motion
+
+LEAST_SHAKEN = 0.12
+"""The share of a recording that must be too loud for a standing vehicle. Doors give less."""
+
+
+@dataclass(frozen=True)
+class Ride:
+    ticker: Ticker
+    ticks: Ticks
+    states: Ints
+    speeds: Floats
+    """In m/s where they are measured, else NaN."""
+    running_db: float
+    """Its `running_level`."""
+
+    @classmethod
+    def measure(
+        cls, recording: Recording, wanted: Input, journey: Journey | None = None
+    ) -> "Ride | None":
+        """Read a recording through; None if no piece of it lasts a second.
+
+        `journey` is extended on the way, and its measured speeds outrank the signal.
+        """
+        ticker = Ticker(recording, wanted, Adapter(wanted, recording, band_hz=1).channels)
+        pieces: list[list[Ticks | None]] = [[]]
+        end = 0
+        for block in recording.blocks():
+            if journey is not None and block.fixes is not None:
+                journey.extend(block.fixes)
+            if block.start > end:
+                pieces[-1].append(ticker.close())
+                pieces.append([])
+            pieces[-1].append(ticker.push(block))
+            end = block.end
+        pieces[-1].append(ticker.close())
+        parts = [Ticks.join(list(filter(None, piece))) for piece in pieces if any(piece)]
+        if not parts:
+            return None
+        ticks = Ticks.join(parts)
+        speeds = tick_speeds(ticks, journey)
+        levels = np.where(speeds < STANDSTILL, np.nan, motion_levels(ticker, ticks))
+        level = running_level(levels)
+        sensor = MotionSensor(ticker, (level, level))
+        states: list[State] = []
+        for part in parts:
+            states += [*sensor.push(part, speeds[len(states) :][: len(part)]), *sensor.close()]
+        judged = np.array(states)
+        if is_still(ticker, ticks).mean() > 1 - LEAST_SHAKEN:
+            judged[(judged < State.STANDING) & np.isnan(speeds)] = State.STANDING
+        return cls(ticker, ticks, judged, speeds, level)
+
+
+def tick_speeds(ticks: Ticks, journey: Journey | None) -> Floats:
+    """Return the measured speed of each tick in m/s, or NaN."""
+    if journey is None:
+        return np.full(len(ticks), np.nan)
+    return journey.measured_speeds(ticks.time_s - TICK_S / 2, ticks.time_s + TICK_S / 2)
+
+
+def sense_motion(recording: Recording) -> Motion:
+    """Return what a recording's signal alone says about the vehicle's motion."""
+    ride = Ride.measure(recording, Input.choose(recording, 32 / recording.rate))
+    if ride is None:
+        none, never = np.zeros(0), np.zeros(0, bool)
+        return Motion(none, never, never, none, np.zeros((0, 2)), none)
+    ticks, states = ride.ticks, ride.states
+    level = np.sqrt(np.fmax.reduce(ticks.power, axis=1))
+    push, yaw = level_pushes(ride.ticker, ticks, states)
+    return Motion(ticks.time_s, states == State.STANDING, states < State.STANDING, level, push, yaw)
+
+
+def level_pushes(ticker: Ticker, ticks: Ticks, states: Ints) -> tuple[Floats, Floats]:
+    """Return `Motion.push` and `Motion.yaw`. Up is found anew each time the sensor is put down."""
+    push, yaw = np.full((len(ticks), 2), np.nan), np.full(len(ticks), np.nan)
+    handled = states == State.HANDLED
+    edges = [0, *(np.flatnonzero(np.diff(handled)) + 1), len(ticks)]
+    for first, last in pairwise(edges) if ticker.is_accelerometer else ():
+        slow = ticks.slow[first:last].astype(np.float64)
+        known = slow[np.isfinite(slow).all(axis=1)]
+        if handled[first] or not len(known):
+            continue
+        if ticker.channel.gravity:
+            up = axes.unit(np.median(known, axis=0))
+        else:
+            up = axes.up_from_spread(axes.push_spread(known).mean(axis=0))
+        push[first:last] = slow @ axes.level_plane(up).T
+        yaw[first:last] = ticks.spin[first:last] @ up
+    return push, yaw
