@@ -3,10 +3,11 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
+from itertools import islice
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -17,6 +18,8 @@ from railsense.progress import steps
 T = TypeVar("T")
 R = TypeVar("R")
 
+WAKE_S = 0.2
+"""An endless wait may sleep through a Ctrl-C that another thread received."""
 _BLAS_OWNER = threading.RLock()
 
 
@@ -35,6 +38,20 @@ def map_on_threads(work: Callable[[T], R], items: Collection[T], title: str, job
     """
     with limit_threads(), ThreadPoolExecutor(jobs) as pool:
         return list(steps(pool.map(work, items), title, len(items)))
+
+
+def as_finished(
+    submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int
+) -> Iterator[tuple[T, R]]:
+    """Yield each item with its result as it finishes. Few run `ahead`, so no results pile up."""
+    waiting = iter(items)
+    running: dict[Future[R], T] = {}
+    while True:
+        running |= {submit(item): item for item in islice(waiting, ahead - len(running))}
+        if not running:
+            return
+        for future in wait(running, WAKE_S, FIRST_COMPLETED).done:
+            yield running.pop(future), future.result()
 
 
 @contextmanager

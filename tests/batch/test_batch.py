@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ from onboard_rig import Deadly, hum_model, model_file, sound, write_wav
 
 import railsense
 from railsense import RailsenseError, RailsenseWarning
-from railsense.batch import gather, local, worker
+from railsense.api.scan import Batch
+from railsense.batch import excerpts, local, worker
+from railsense.cli.scan import print_batch
 from railsense.scanning.options import ScanOptions
 
 
@@ -65,7 +68,7 @@ def test_output_is_the_same_on_any_number_of_cores_and_when_resumed(runs, tmp_pa
 
 def test_processes_give_the_same_output_and_outlast_a_crash(runs, tmp_path, monkeypatch):
     railsense.scan(hum_model(), runs, tmp_path / "threads", jobs=2, speed=30)
-    monkeypatch.setattr(local, "WORTH_PROCESSES", 0)
+    monkeypatch.setattr(local, "WORTH_PROCESSES_S", 0)
     railsense.scan(hum_model(), runs, tmp_path / "processes", jobs=2, speed=30)
     assert files(tmp_path / "processes") == files(tmp_path / "threads")
 
@@ -158,7 +161,7 @@ def test_torn_entries_are_scanned_again(runs, tmp_path):
 
 
 def test_only_the_worst_keep_excerpts_even_when_the_batch_changes(runs, tmp_path, monkeypatch):
-    monkeypatch.setattr(gather, "EXCERPTS", 2)
+    monkeypatch.setattr(excerpts, "EXCERPTS", 2)
     paths = sorted(runs.iterdir(), reverse=True)
     batch = railsense.scan(hum_model(), paths, tmp_path / "out", jobs=1)
     assert [it.excerpt is not None for it in batch.findings] == [True, True, False, False]
@@ -176,6 +179,28 @@ def test_each_warning_comes_once_and_again_when_resumed(runs, tmp_path):
         with pytest.warns(RailsenseWarning) as caught:
             railsense.scan(hum_model(), runs, tmp_path / "out", jobs=4)
         assert [str(it.message).split(":")[0][-5:] for it in caught] == ["1.wav", "3.wav"]
+
+
+def test_a_problem_of_many_recordings_is_told_once(runs, tmp_path):
+    whole = (runs / "0.wav").read_bytes()
+    for path in runs.iterdir():
+        path.write_bytes(whole[:-2000])
+    with pytest.warns(RailsenseWarning, match=r"0\.wav and 3 more: ") as caught:
+        batch = railsense.scan(hum_model(), runs, tmp_path / "out")
+    assert len(caught) == 1 and all(scan.problems for scan in batch.scans)
+
+
+def test_a_misfit_is_printed_first_and_a_kind_in_place_of_unknown(runs, tmp_path, capsys):
+    scan = hum_model().scan(runs / "0.wav")
+    nameless = replace(scan.findings[0], label="unknown", kind="rough", rail="right")
+    misfit = replace(scan, findings=(nameless,), misfit="the model does not fit.")
+    print_batch(Batch((misfit,), ()), tmp_path)
+    first, header, row, *_ = capsys.readouterr().out.splitlines()
+    assert first == "0.wav: the model does not fit."
+    assert list(zip(header.split(), row.split(), strict=True))[2:4] == [
+        ("rail", "right"),
+        ("label", "rough"),
+    ]
 
 
 def test_stale_label_tracks_go_and_corrected_ones_stay(runs, tmp_path):
@@ -208,7 +233,7 @@ def test_a_script_needs_no_main_guard_and_no_training_library(runs, tmp_path):
     script.write_text(
         "import sys, railsense\n"
         "from railsense.batch import local\n"
-        "local.WORTH_PROCESSES = 0\n"
+        "local.WORTH_PROCESSES_S = 0\n"
         "print(len(railsense.scan('hum.model', 'runs', 'out', jobs=2).scans))\n"
         "print({'sklearn', 'torch', 'distributed'} & set(sys.modules))\n"
     )

@@ -77,6 +77,13 @@ def test_a_cluster_gives_the_local_output_even_if_a_worker_is_killed(fleet, tmp_
         progress.display.reset(token)
     assert workers["a"].wait(PATIENCE_S) == -9
 
+    rides = [write_wav(tmp_path / f"{n}.wav", sound(60, [(30, 33)], seed=n)) for n in range(2)]
+    here = railsense.scan(None, rides, "here")
+    assert railsense.scan(None, rides, "there", scheduler=client.scheduler.address) == here
+    assert here.findings
+    for name in OUTPUT:
+        assert (tmp_path / "there" / name).read_bytes() == (tmp_path / "here" / name).read_bytes()
+
     monkeypatch.setattr(railsense, "__version__", "99")
     with pytest.raises(RailsenseError, match="same version"):
         railsense.scan(hum_model(), "runs", "other", scheduler=client.scheduler.address)

@@ -1,6 +1,7 @@
 """`railsense.scan`: recordings in, a folder of findings out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,14 +16,14 @@ from railsense.batch.cache import Cache
 from railsense.batch.gather import Runner, gather
 from railsense.batch.local import run_locally
 from railsense.batch.names import name_jobs
-from railsense.batch.worker import Teacher
+from railsense.batch.worker import Job, Teacher
 from railsense.cores import cores, limit_threads
-from railsense.errors import RailsenseError, require
+from railsense.errors import RailsenseError, require, warn
 from railsense.model.scorer import Scorer
-from railsense.output import staged_folder
+from railsense.output import as_text, staged_folder
 from railsense.reporting.coverage import all_windows
 from railsense.reporting.scan_folder import GEOJSON, LABELS, PAGE, write_reports
-from railsense.scanning.folder import FINDINGS, INDEX, WINDOWS, write_scans
+from railsense.scanning.folder import FINDINGS, INDEX, WINDOWS, Failure, write_scans
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan, worst_first
 
@@ -94,8 +95,10 @@ def scan(
         staged_folder(folder, "scan", expected=RESULTS, editable=[f"{LABELS}/*"]) as stage,
         limit_threads(),
     ):
-        batch = Batch(*gather(work, cache, run))
-        write_scans(batch.scans, stage)
+        scans, failures, resumed = gather(work, cache, run)
+        batch = Batch(tuple(scans.values()), tuple(failures.values()), resumed)
+        left_out = [Failure.of(job.name, job.path, message) for job, message in failures.items()]
+        write_scans(batch.scans, stage, left_out)
         write_reports(
             batch.scans,
             scorer.card if isinstance(scorer, Scorer) else None,
@@ -105,7 +108,18 @@ def scan(
             reading=checked.reading,
         )
         cache.prune()
+    _warn_of_problems(scans)
     return batch
+
+
+def _warn_of_problems(scans: Mapping[Job, Scan]) -> None:
+    """Tell each problem once, however many recordings have it."""
+    sufferers = defaultdict(list)
+    for job, scanned in scans.items():
+        for problem in scanned.problems:
+            sufferers[problem].append(as_text(job.given))
+    for problem, (first, *others) in sufferers.items():
+        warn(f"{first}{f' and {len(others):,} more' if others else ''}: {problem}")
 
 
 def _teacher() -> Teacher:

@@ -116,8 +116,10 @@ def _pack(scanned: Scanned, entry: zipfile.ZipFile) -> None:
     facts["reading"] = _READING.dump_python(scan.reading)
     for name in TABLES:
         if (table := facts.pop(name)) is not None:
-            entry.writestr(f"{name}.arrow", table.write_ipc(None, compression="lz4").getvalue())
-    notes = scanned.warnings, scanned.with_excerpt, scanned.has_normal
+            entry.writestr(
+                f"{name}.arrow", table.write_ipc_stream(None, compression="lz4").getvalue()
+            )
+    notes = scanned.with_excerpt, scanned.has_normal
     entry.writestr(FACTS, json.dumps([facts, *notes]))
     excerpts = {f"finding-{at}.npy": it.excerpt for at, it in enumerate(scan.findings)}
     excerpts |= {f"normal-{at}.npy": it for at, it in enumerate(scan.normal_excerpts.values())}
@@ -133,14 +135,14 @@ def _unpack(entry: zipfile.ZipFile) -> Scanned:
     def excerpt(name: str) -> Floats | None:
         return np.load(io.BytesIO(entry.read(name))) if name in members else None
 
-    facts, warnings, with_excerpt, has_normal = json.loads(entry.read(FACTS))
+    facts, with_excerpt, has_normal = json.loads(entry.read(FACTS))
     facts |= {
         "findings": tuple(
             Finding(**row, excerpt=excerpt(f"finding-{at}.npy"))
             for at, row in enumerate(facts["findings"])
         ),
         **{
-            name: pl.read_ipc(io.BytesIO(entry.read(f"{name}.arrow")))
+            name: pl.read_ipc_stream(entry.read(f"{name}.arrow"))
             for name in TABLES
             if f"{name}.arrow" in members
         },
@@ -153,4 +155,4 @@ def _unpack(entry: zipfile.ZipFile) -> Scanned:
             for at, channel in enumerate(facts["normal_excerpts"])
         },
     }
-    return Scanned(Scan(**facts), tuple(warnings), tuple(with_excerpt), has_normal)
+    return Scanned(Scan(**facts), tuple(with_excerpt), has_normal)

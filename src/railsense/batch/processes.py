@@ -1,4 +1,8 @@
-"""Run a batch on worker processes. Loky's need no `__main__` guard in a user's script."""
+"""Run a batch on the processes of joblib's pool, loky.
+
+Unlike the standard library's, they need no `__main__` guard in a user's script. Unlike those of
+`joblib.Parallel`, they end with the batch, and one that dies need not end it.
+"""
 
 import os
 import pickle
@@ -6,21 +10,25 @@ import signal
 import tempfile
 import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from joblib.externals.loky import ProcessPoolExecutor
 
 from railsense.batch.gather import Outcomes
-from railsense.batch.pool import as_finished
 from railsense.batch.worker import Job, Outcome, Teacher, scan_job
+from railsense.cores import as_finished
 from railsense.model.scorer import Scorer
 from railsense.own_process import keep_freed_memory
 from railsense.scanning.options import ScanOptions
 
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
+PARCEL_S = 0.05
+
+Parcel = list[Job]
 
 
 def run_on_processes(
@@ -31,13 +39,19 @@ def run_on_processes(
         # Through a file, as a model sent to each new process would make them start in turn.
         shared = Path(folder, "shared")
         shared.write_bytes(pickle.dumps((scorer, options)))
-        waiting = list(jobs)
-        while waiting:
-            suspects, waiting = yield from _until_broken(waiting, shared, workers)
-            for job in suspects:
-                died, _ = yield from _until_broken([job], shared, 1)
-                if died:
-                    yield job, job.fatality()
+        yield from _outlasting(list(jobs), shared, workers)
+
+
+def _outlasting(jobs: list[Job], shared: Path, workers: int) -> Outcomes:
+    """After a death, halve the jobs that had begun until the one that caused it is alone."""
+    while jobs:
+        suspects, waiting = yield from _until_broken(jobs, shared, workers)
+        if suspects and len(jobs) == 1:
+            yield jobs[0], jobs[0].fatality()
+        else:
+            for half in suspects[::2], suspects[1::2]:
+                yield from _outlasting(half, shared, 1)
+        jobs = waiting
 
 
 def _until_broken(
@@ -45,23 +59,35 @@ def _until_broken(
 ) -> Generator[tuple[Job, Outcome], None, tuple[list[Job], list[Job]]]:
     """Yield outcomes. If a process dies, return the jobs that had begun and those that had not."""
     pool = ProcessPoolExecutor(workers, initializer=_serve, initargs=[os.getpid()], env=ONE_THREAD)
-    waiting = iter(jobs)
-    begun: dict[str, Job] = {}
+    waiting = _parcels(jobs)
+    begun: list[Parcel] = []
 
-    def submit(job: Job) -> Future[Outcome]:
-        begun[job.name] = job
-        future: Future[Outcome] = pool.submit(_scan, job, shared)
+    def submit(parcel: Parcel) -> Future[list[Outcome]]:
+        begun.append(parcel)
+        future: Future[list[Outcome]] = pool.submit(_scan, parcel, shared)
         return future
 
     try:
-        for job, future in as_finished(submit, waiting, workers):
-            yield job, future.result()
-            del begun[job.name]
+        for parcel, outcomes in as_finished(submit, waiting, 2 * workers):
+            begun.remove(parcel)
+            yield from zip(parcel, outcomes, strict=True)
     except BrokenExecutor:
-        return list(begun.values()), list(waiting)
+        return list(chain(*begun)), list(chain(*waiting))
     finally:
         pool.shutdown(kill_workers=bool(begun))
     return [], []
+
+
+def _parcels(jobs: list[Job]) -> Iterator[Parcel]:
+    """Send short jobs several at a time, or the workers would wait for the next."""
+    parcel, work_s = [], 0.0
+    for job in jobs:
+        parcel.append(job)
+        if (work_s := work_s + job.work_s()) >= PARCEL_S:
+            yield parcel
+            parcel, work_s = [], 0.0
+    if parcel:
+        yield parcel
 
 
 def _serve(parent: int) -> None:
@@ -78,8 +104,8 @@ def _serve(parent: int) -> None:
         threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _scan(job: Job, shared: Path) -> Outcome:
-    return scan_job(job, *_load(shared))
+def _scan(parcel: Parcel, shared: Path) -> list[Outcome]:
+    return [scan_job(job, *_load(shared)) for job in parcel]
 
 
 @cache

@@ -1,17 +1,15 @@
 """Scan one recording of a batch, on this machine or on a worker of a cluster."""
 
 import threading
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from polars.exceptions import PanicException
 
 from railsense.cores import limit_threads
-from railsense.errors import RailsenseError, RailsenseWarning
+from railsense.errors import RailsenseError
 from railsense.model.scorer import Scorer
 from railsense.output import as_text
 from railsense.reading.formats import open_recording
@@ -22,6 +20,9 @@ from railsense.scanning.whole import scan_recording
 
 Teacher = Callable[[Recording, ScanOptions], Scorer]
 """Learns a model from the very recording that it is to scan."""
+
+OVERHEAD_S = 0.005
+BYTES_PER_S = 100e6
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,12 @@ class Job:
     """As the user wrote it, for messages."""
     path: Path
     """Absolute, since a cluster's workers run in other folders."""
+
+    def work_s(self) -> float:
+        """Guess how long the scan takes, well enough to choose how to spread a batch."""
+        with suppress(OSError):
+            return OVERHEAD_S + self.path.stat().st_size / BYTES_PER_S
+        return OVERHEAD_S
 
     def as_given(self, message: str) -> str:
         return message.replace(str(self.path), str(self.given))
@@ -65,7 +72,6 @@ class Scanned:
     """A scan, and what a batch must remember about it."""
 
     scan: Scan
-    warnings: tuple[str, ...]
     with_excerpt: tuple[int, ...]
     """The findings, by index, that had an excerpt when the scan was made."""
     has_normal: bool
@@ -81,17 +87,16 @@ def scan_job(
 ) -> Outcome:
     """Scan a recording; no fault of it raises. Setting `stop` abandons it within one block."""
     try:
-        with _WARNINGS.of_this_thread() as messages, limit_threads():
+        with limit_threads():
             recording = replace(open_recording(job.path, options.reading), name=job.name)
             scan = _scan(scorer, _until(stop, recording) if stop else recording, options)
     except (Exception, PanicException) as error:
         return job.failure(error)
     with_excerpt = (at for at, finding in enumerate(scan.findings) if finding.excerpt is not None)
-    once = tuple(dict.fromkeys(as_text(job.as_given(message)) for message in messages))
-    # The warnings hold the file's own problems, and those that only showed while it was read.
-    problems = (message.removeprefix(f"{as_text(job.given)}: ") for message in once)
-    scan = replace(scan, problems=tuple(dict.fromkeys([*scan.problems, *problems])))
-    return Scanned(scan, once, tuple(with_excerpt), bool(scan.normal_excerpts))
+    problems = tuple(as_text(job.as_given(problem)) for problem in scan.problems)
+    return Scanned(
+        replace(scan, problems=problems), tuple(with_excerpt), bool(scan.normal_excerpts)
+    )
 
 
 def _scan(scorer: Scorer | Teacher, recording: Recording, options: ScanOptions) -> Scan:
@@ -109,37 +114,3 @@ def _until(stop: threading.Event, recording: Recording) -> Recording:
             yield block
 
     return replace(recording, blocks=blocks)
-
-
-class _Warnings:
-    """Collects each thread's warnings apart, which `warnings.catch_warnings` alone cannot."""
-
-    def __init__(self) -> None:
-        self._lock, self._catching = threading.Lock(), ExitStack()
-        self._by_thread: dict[int, list[str]] = {}
-
-    @contextmanager
-    def of_this_thread(self) -> Iterator[list[str]]:
-        with self._lock:
-            if not self._by_thread:
-                self._catching.enter_context(warnings.catch_warnings())
-                warnings.simplefilter("always", RailsenseWarning)
-                self._show_others, warnings.showwarning = warnings.showwarning, self._show
-            messages = self._by_thread[threading.get_ident()] = []
-        try:
-            yield messages
-        finally:
-            with self._lock:
-                del self._by_thread[threading.get_ident()]
-                if not self._by_thread:
-                    self._catching.close()
-
-    def _show(self, message: Warning | str, *where: Any, **more: Any) -> None:
-        messages = self._by_thread.get(threading.get_ident())
-        if messages is not None and isinstance(message, RailsenseWarning):
-            messages.append(str(message))
-        else:
-            self._show_others(message, *where, **more)
-
-
-_WARNINGS = _Warnings()

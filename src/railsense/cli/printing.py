@@ -23,7 +23,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 def _cell(value: object) -> str:
     if value is None:
         return ""
-    text = str(round(value, 3) if isinstance(value, float) else value)
+    return printable(str(round(value, 3) if isinstance(value, float) else value))
+
+
+def printable(text: str) -> str:
+    """Return a user's text without the characters that would steer the terminal."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 

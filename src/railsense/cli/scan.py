@@ -1,19 +1,31 @@
 """`railsense scan`."""
 
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Argument, Option
 
 import railsense
 from railsense.cli import options
-from railsense.cli.printing import exit_if_failed, print_json, print_table
+from railsense.cli.printing import exit_if_failed, print_json, print_table, printable
 
 if TYPE_CHECKING:
     from railsense.api.scan import Batch
+    from railsense.scanning.results import Finding
 
 SHOWN = 10
-COLUMNS = ("recording", "channel", "label", "start_s", "end_s", "start_m", "severity_db")
+COLUMNS = (
+    "recording",
+    "channel",
+    "rail",
+    "label",
+    "start_s",
+    "end_s",
+    "start_m",
+    "between",
+    "severity_db",
+)
 
 
 def command(
@@ -71,6 +83,7 @@ def command(
         scheduler=scheduler,
     )
     if json:
+        _print_misfits(batch, sys.stderr)
         print_json([finding.row() for finding in batch.findings])
     else:
         print_batch(batch, output)
@@ -88,13 +101,34 @@ def _split(paths: list[Path]) -> tuple[Path | None, list[Path]]:
     return None, paths
 
 
+def _print_misfits(batch: "Batch", file: TextIO | None = None) -> None:
+    misfits = [scan for scan in batch.scans if scan.misfit]
+    for scan in misfits[:SHOWN]:
+        print(printable(f"{scan.recording}: {scan.misfit}"), file=file)
+    if misfits[SHOWN:]:
+        print(f"The model does not fit {len(misfits) - SHOWN:,} more; see the report.", file=file)
+
+
+def _print_findings(findings: "list[Finding]") -> None:
+    """Show the kind of a finding that has no learnt name, and no column that is empty."""
+    from railsense.model.labels import UNKNOWN
+
+    rows = [
+        it.row() | {"label": it.kind if it.label == UNKNOWN and it.kind else it.label}
+        for it in findings
+    ]
+    filled = [name for name in COLUMNS if any(row[name] is not None for row in rows)]
+    print_table(filled, ([row[name] for name in filled] for row in rows))
+
+
 def print_batch(batch: "Batch", output: Path) -> None:
     """Print the worst findings, what was not assessed, and where the rest is."""
     from railsense.reporting.wording import counted, duration, percent
 
     findings, unheard = batch.findings, batch.not_assessed_s
+    _print_misfits(batch)
     if findings:
-        print_table(COLUMNS, ([getattr(it, name) for name in COLUMNS] for it in findings[:SHOWN]))
+        _print_findings(findings[:SHOWN])
     resumed = f", {batch.resumed:,} of them scanned earlier" if batch.resumed else ""
     print(
         f"{counted(len(findings), 'finding')} in {counted(len(batch.scans), 'recording')} "
