@@ -1,19 +1,24 @@
 """`railsense compare`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
 import railsense
 from railsense.cli import options
 from railsense.cli.printing import print_json, print_table
+from railsense.model.labels import UNKNOWN
 
 if TYPE_CHECKING:
-    from railsense.history.compare import Comparison
+    from railsense.history.results import Comparison, Site
 
 SHOWN = 20
-COLUMNS = ("label", "rail", "start_m", "end_m", "seen", "passes", "trend", "expected")
+COLUMNS = (
+    *("site", "label", "rail", "start_m", "end_m", "between", "seen", "passes", "trend"),
+    *("severity_db", "change_db", "mark", "expected"),
+)
+"""Those that are empty for every site are left out."""
 
 
 def command(
@@ -23,7 +28,7 @@ def command(
     output: options.OutputFolder,
     json: options.Json = False,
 ) -> None:
-    """Compare repeat passes: which sites are new, growing, steady or gone."""
+    """Compare repeat passes: which sites are new, growing, steady or gone, and what has changed."""
     comparison = railsense.compare(scans, output)
     if json:
         print_json([site.row() for site in comparison.sites])
@@ -35,6 +40,14 @@ def print_comparison(comparison: "Comparison", output: Path) -> None:
     """Print the most urgent sites, and where the rest are."""
     sites = comparison.sites
     if sites:
-        print_table(COLUMNS, ([getattr(site, name) for name in COLUMNS] for site in sites[:SHOWN]))
+        rows = [_row(site) for site in sites[:SHOWN]]
+        columns = [name for name in COLUMNS if any(row[name] is not None for row in rows)]
+        print_table(columns, ([row[name] for name in columns] for row in rows))
     print(f"Sites: {len(sites)}, from {len(comparison.passes)} passes.")
     print(f"Report: {output / 'sites.html'}")
+
+
+def _row(site: "Site") -> dict[str, Any]:
+    """People are shown the kind of a site that has no learnt name."""
+    label = site.kind or site.label if site.label == UNKNOWN else site.label
+    return site.row() | {"label": label}

@@ -2,33 +2,140 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 
-from railsense.history.passes import line_up
+import numpy as np
+
+from railsense.errors import RailsenseError
+from railsense.history.baseline import level_map, measure
+from railsense.history.changes import find_changes
+from railsense.history.ids import Register
+from railsense.history.marks_file import read_marks
+from railsense.history.memo import Memo
+from railsense.history.notices import is_latest, list_notices
+from railsense.history.passes import Run, find_runs, rail_names
+from railsense.history.placing import Placement, place_rides
 from railsense.history.results import Comparison
-from railsense.history.sites import find_sites
-from railsense.scanning.folder import read_scans
+from railsense.history.rides import Ride, boil_down
+from railsense.history.sites import add_marked, list_sites
+from railsense.history.visits import tell_stories
+from railsense.scanning.folder import read_failures, stream_scans
 from railsense.scanning.results import Scan
 
 __all__ = ["Comparison", "compare_scans"]
+ALIGNMENTS = ".alignments.npz"
+COURSE_POINTS = 2000
 
 
-def compare_scans(sources: Iterable[Path | Scan]) -> Comparison:
-    """Compare scans and scan folders. Each recording is one pass."""
-    found: list[tuple[Path, Scan]] = []
+def compare_scans(
+    sources: Iterable[Path | Scan], earlier: Path | None = None, stage: Path | None = None
+) -> Comparison:
+    """Compare scans and scan folders.
+
+    `earlier` is the folder with the last comparison's ids, marks and alignments, if there was one.
+    This comparison's ids and alignments are written into `stage`.
+    """
+    register = Register.read(earlier) if earlier else Register()
+    memo = Memo(earlier and earlier / ALIGNMENTS)
+    rides, notes = _in_order(_read(sources))
+    folders = list(dict.fromkeys(ride.folder for ride in rides if ride.folder))
+    marks = read_marks([*([earlier] if earlier else []), *folders])
+    failures = [(it, is_latest(it, at, rides)) for at in folders for it in read_failures(at)]
+
+    names = rail_names(rides)
+    placement = place_rides(rides, names, memo)
+    passes = find_runs(placement.placed, names)
+    _check(passes, placement)
+    measured = measure(passes)
+    for run, own in zip(passes, measured, strict=True):
+        run.sightings += [it for rail in own for it in find_changes(run, rail, own[rail])]
+    summaries = tuple(run.summary() for run in passes)
+    add_marked(passes, marks)
+
+    stories = tell_stories(passes, measured)
+    ids = register.name(stories, passes, {mark.site for mark in marks})
+    all_stale = any(latest for _, latest in failures)
+    sites = list_sites(stories, ids, passes, placement, marks, all_stale=all_stale)
+    if stage:
+        register.write(stage)
+        memo.write(stage / ALIGNMENTS)
+    notes += placement.notes + [
+        f"{run.ride.name}: {run.unplaced} of its findings have no place on the line, and are in no "
+        "site."
+        for run in passes
+        if run.unplaced
+    ]
+    return Comparison(
+        tuple(sites),
+        summaries,
+        tuple(notes),
+        tuple(list_notices(failures, placement.set_aside, sites)),
+        has_chainage=placement.measured[0] <= placement.measured[1],
+        levels=level_map(passes, measured),
+        course=placement.course[:: len(placement.course) // COURSE_POINTS + 1, 1:],
+        marks=tuple(marks),
+    )
+
+
+def _read(sources: Iterable[Path | Scan]) -> list[Ride]:
+    """Name each scan by its recording, and by its folder too where recordings share a name."""
+    rides = []
     for source in sources:
         if isinstance(source, Scan):
-            found.append((Path(), source))
+            rides.append(boil_down(source))
         else:
-            found += [(source, scan) for scan in read_scans(source)]
-    passes, notes = line_up(_named(found))
-    return Comparison(tuple(find_sites(passes)), tuple(passes), tuple(notes))
-
-
-def _named(found: Sequence[tuple[Path, Scan]]) -> list[tuple[str, Scan]]:
-    """Name each scan by its recording, and by its folder too where recordings share a name."""
-    uses = Counter(scan.recording for _, scan in found)
-    return [
-        (str(folder / scan.recording) if uses[scan.recording] > 1 else scan.recording, scan)
-        for folder, scan in found
+            rides += [boil_down(scan, source) for scan in stream_scans(source)]
+    if len(rides) < 2:
+        raise RailsenseError("comparing takes at least two passes. Name more scan folders.")
+    uses = Counter(ride.name for ride in rides)
+    rides = [
+        replace(it, name=str((it.folder or Path(f"scan {at}")) / it.name))
+        if uses[it.name] > 1
+        else it
+        for at, it in enumerate(rides, 1)
     ]
+    _check_distinct(rides)
+    return rides
+
+
+def _check_distinct(rides: Sequence[Ride]) -> None:
+    """Two scans are one pass if they are of one file with one clock, or alike in every way."""
+    known: dict[object, Ride] = {}
+    for ride in rides:
+        scan = ride.scan
+        file = scan.fingerprint or (scan.start and scan.path)
+        key = (file, scan.start, scan.reading and scan.reading.channels) if file else repr(scan)
+        if (first := known.setdefault(key, ride)) is not ride:
+            raise RailsenseError(
+                f"{first.name} and {ride.name}: are the same pass, which would count twice. "
+                "Leave one out."
+            )
+
+
+def _in_order(rides: list[Ride]) -> tuple[list[Ride], list[str]]:
+    if not all(ride.scan.start for ride in rides):
+        return rides, ["Not every recording has a clock, so the passes count in the order given."]
+    zoned = all(ride.scan.start and ride.scan.start.tzinfo for ride in rides)
+
+    def moment(ride: Ride) -> datetime:
+        """Where some clock has no zone, each is taken as it read."""
+        start = ride.scan.start or datetime.min
+        return start if zoned else start.replace(tzinfo=None)
+
+    return sorted(rides, key=moment), []
+
+
+def _check(passes: Sequence[Run], placement: Placement) -> None:
+    if len(passes) < 2:
+        causes = [f"{name}: {cause}" for name, cause in placement.set_aside.items()]
+        raise RailsenseError("\n".join([*causes[:10], "Comparing takes two passes over one line."]))
+    spans = [np.concatenate([np.empty((0, 2)), *run.assessed.values()]) for run in passes]
+    ends = sorted((span.min(), span.max()) for span in spans if len(span))
+    if not any(later[0] < earlier[1] for earlier, later in pairwise(ends)):
+        raise RailsenseError(
+            f"{', '.join(run.ride.name for run in passes)}: no two of them assessed the same "
+            "stretch of chainage. Check that they cover one line, and their --start-km."
+        )

@@ -1,153 +1,178 @@
-"""Scans as passes over one line: in time order, on one chainage, with rails named alike."""
+"""Placed rides as passes: one for each time that a ride went over the line."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from itertools import combinations, pairwise
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from railsense.arrays import Floats
-from railsense.errors import RailsenseError
-from railsense.history import results
-from railsense.history.registration import Reference, has_positions
-from railsense.model.labels import NOT_ASSESSED
-from railsense.recording.recording import RAILS
-from railsense.scanning.results import Finding, Scan
+from railsense.arrays import Floats, Ints
+from railsense.history.legs import TURN_M, Leg, find_legs
+from railsense.history.placing import Placed
+from railsense.history.results import Pass
+from railsense.history.rides import Ride
+from railsense.history.series import covered, interpolate, union
+from railsense.scanning.results import Finding
+from railsense.track.rails import RAILS, rail_of
 
 
-@dataclass(frozen=True)
-class Sighting:
-    """A finding with a place, on a rail that is named facing increasing chainage."""
+class Sighting(NamedTuple):
+    """A finding or a change of level, with its place on a rail."""
 
     visit: int
     """The index of its pass."""
     rail: str
-    start_m: float
-    end_m: float
+    start: float
+    end: float
+    peak: float | None
+    error_m: float
     finding: Finding
+    change_db: float | None = None
+    """Only a change has it. Its `finding` is then no scan's."""
 
 
-@dataclass(frozen=True)
-class Pass(results.Pass):
-    """One recording's account of the line."""
+@dataclass
+class Run:
+    """A pass, with what it takes to go between its times and its places."""
 
-    sightings: tuple[Sighting, ...] = ()
+    visit: int
+    ride: Ride
+    legs: Sequence[Leg]
+    """All in one direction, and over different track."""
+    error_m: Floats
+    channels: Mapping[str, str]
+    """By rail."""
+    assessed: Mapping[str, Floats] = field(default_factory=dict)
+    sightings: list[Sighting] = field(default_factory=list)
+    unplaced: int = 0
 
-    def flagged(self, rail: str) -> list[tuple[float, float]]:
-        """Return the stretches of one rail on which this pass has a finding."""
-        return [(seen.start_m, seen.end_m) for seen in self.sightings if seen.rail == rail]
+    @property
+    def direction(self) -> int:
+        return self.legs[0].direction
 
-
-def line_up(named: Sequence[tuple[str, Scan]]) -> tuple[list[Pass], list[str]]:
-    """Return scans as passes, oldest first, and notes on what had to be assumed."""
-    _check(named)
-    notes = []
-    if all(scan.start for _, scan in named):
-        zoned = all(scan.start and scan.start.tzinfo for _, scan in named)
-        named = sorted(named, key=lambda item: _moment(item[1], zoned))
-    else:
-        notes.append("Not every recording has a clock, so the passes count in the order given.")
-    located = [(name, scan) for name, scan in named if has_positions(scan)]
-    if len(located) > 1 and any(scan.route is None for _, scan in located):
-        reference = Reference.among(located)
-        named = [(name, reference.register(name, scan)) for name, scan in named]
-        notes.append(f"With no common route, passes were matched by position to {reference.name}.")
-    blind = [name for name, scan in named if scan.basis == "travelled" and not has_positions(scan)]
-    if blind:
-        notes.append(
-            f"Without positions, {', '.join(blind)} must have run towards higher chainage from "
-            "--start-km. A pass that went the other way cannot be compared."
+    def summary(self) -> Pass:
+        ride, found = self.ride, sum(it.change_db is None for it in self.sightings)
+        return Pass(
+            ride.name,
+            ride.scan.path,
+            ride.scan.start,
+            self.direction,
+            self.assessed,
+            found + self.unplaced,
+            self.unplaced,
+            str(ride.folder) if ride.folder else None,
+            ride.source,
         )
-    passes = [_as_pass(visit, name, scan) for visit, (name, scan) in enumerate(named)]
-    _check_overlap(passes)
-    notes += [
-        f"{run.name}: {run.unplaced} of its findings have no chainage here, and are in no site."
-        for run in passes
-        if run.unplaced
-    ]
-    return passes, notes
 
+    def places(self) -> Floats:
+        """Return the place of each of the ride's rows; NaN outside this pass."""
+        places = np.full(len(self.ride.time_s), np.nan)
+        for leg in self.legs:
+            places[leg.rows] = leg.places
+        return places
 
-def _moment(scan: Scan, zoned: bool) -> datetime:
-    """Return a scan's start; where some clock has no zone, as its own clock read it."""
-    start = scan.start or datetime.min
-    return start if zoned else start.replace(tzinfo=None)
+    def spans(self, times: Floats) -> Floats:
+        """Return the places of stretches of time, shape (n, 2), each on its main leg."""
+        spans, most = np.full(times.shape, np.nan), np.full(len(times), -1e-9)
+        for leg in self.legs:
+            own = self.ride.time_s[leg.rows]
+            # Rows are the middles of ticks, so a leg lasts a little longer than they do.
+            first, last = own[0] - (own[1] - own[0]) / 2, own[-1] + (own[-1] - own[-2]) / 2
+            shared = np.minimum(times[:, 1], last) - np.maximum(times[:, 0], first)
+            better = shared > most
+            found = interpolate(times[better].clip(first, last), own, leg.places)
+            spans[better], most[better] = np.sort(found), shared[better]
+        return spans
 
+    def times(self, spans: Floats) -> Floats:
+        """Return when the pass went over stretches of the line, shape (n, 2); NaN if never."""
+        times, most = np.full(spans.shape, np.nan), np.full(len(spans), -1e-9)
+        for leg in self.legs:
+            shared = np.minimum(spans[:, 1], leg.ends[1]) - np.maximum(spans[:, 0], leg.ends[0])
+            better = shared > most
+            found = leg.at(spans[better].clip(*leg.ends), self.ride.time_s)
+            times[better], most[better] = np.sort(found), shared[better]
+        return times
 
-def _check(named: Sequence[tuple[str, Scan]]) -> None:
-    if len(named) < 2:
-        raise RailsenseError("comparing takes at least two passes. Name more scan folders.")
-    for name, scan in named:
-        if scan.windows["start_m"].is_null().all():
-            raise RailsenseError(
-                f"{name}: has no chainage. Scan it again with --gps and --route, or with --speed."
+    def rows(self, times: Floats) -> Ints:
+        return np.searchsorted(self.ride.time_s, times).clip(max=len(self.ride.time_s) - 1)
+
+    def sight(self, findings: Sequence[Finding], changes: Sequence[float] = ()) -> list[Sighting]:
+        """Return the findings that lie on this pass."""
+        rails = {channel: rail for rail, channel in self.channels.items()}
+        times = np.array([(it.start_s, it.end_s, it.peak_s) for it in findings], float)
+        times = times.reshape(-1, 3)
+        spans, peaks = (
+            self.spans(times[:, :2]).round(1),
+            self.spans(times[:, [2, 2]])[:, 0].round(1),
+        )
+        errors = self.error_m[self.rows(times[:, :2].mean(axis=1))]
+        rows = zip(findings, spans.tolist(), peaks.tolist(), errors.tolist(), strict=True)
+        return [
+            Sighting(
+                self.visit,
+                rails[it.channel],
+                *(start, end, peak if peak == peak else None, error_m),
+                it,
+                changes[at] if changes else None,
             )
-    for (first, one), (second, other) in combinations(named, 2):
-        if one.route and other.route and one.route != other.route:
-            cause = "were scanned along different routes. Scan both with the same --route."
-        elif one.route and other.route and (one.start_km or 0) != (other.start_km or 0):
-            cause = "give their route different starts. Scan both with the same --start-km."
-        elif _same_pass(one, other):
-            cause = "are the same pass, which would count twice. Leave one out."
+            for at, (it, (start, end), peak, error_m) in enumerate(rows)
+            if start == start and it.channel in rails
+        ]
+
+
+def rail_names(rides: Sequence[Ride]) -> dict[str, str]:
+    """Name the channels that have no side. All phones feel one track, whatever their axes."""
+    channels = dict.fromkeys(it for ride in rides for it in _channels(ride) if it not in RAILS)
+    stacks = [it for it in channels if it != "mono"]
+    alone = all(len(set(_channels(ride)) & set(stacks)) <= 1 for ride in rides)
+    return {it: stacks[0] if alone and it in stacks else it for it in channels}
+
+
+def _channels(ride: Ride) -> list[str]:
+    return sorted({*ride.assessed, *ride.levels, *(it.channel for it in ride.scan.findings)})
+
+
+def find_runs(placed: Sequence[Placed], names: Mapping[str, str]) -> list[Run]:
+    runs: list[Run] = []
+    for it in placed:
+        ride = it.ride
+        own: list[Run] = []
+        for legs in _laps(find_legs(ride.time_s, it.places)):
+            way = legs[0].direction
+            channels = {rail_of(name, way) or names[name]: name for name in _channels(ride)}
+            own.append(Run(len(runs) + len(own), ride, legs, it.error_m, channels))
+        # A scan that could not place a finding knew better than its neighbouring windows.
+        lost = ride.has_chainage and not it.by_signal
+        left = [found for found in ride.scan.findings if found.start_m is not None or not lost]
+        for run in own:
+            run.assessed = {rail: _assessed(run, name) for rail, name in run.channels.items()}
+            run.sightings = run.sight(left)
+            taken = {id(seen.finding) for seen in run.sightings}
+            left = [found for found in left if id(found) not in taken]
+        if own:
+            own[0].unplaced = len(ride.scan.findings) - sum(len(run.sightings) for run in own)
+        runs += own
+    return runs
+
+
+def _laps(legs: Sequence[Leg]) -> list[list[Leg]]:
+    """Begin another pass wherever a ride turns back, or comes to track that it has covered."""
+    laps: list[list[Leg]] = []
+    for leg in legs:
+        done = union(np.array([it.ends for it in laps[-1]] if laps else []))
+        again = covered(done, np.array([leg.ends]))[0] > 2 * TURN_M
+        if laps and leg.direction == laps[-1][0].direction and not again:
+            laps[-1].append(leg)
         else:
-            continue
-        raise RailsenseError(f"{first} and {second}: {cause}")
+            laps.append([leg])
+    return laps
 
 
-def _same_pass(one: Scan, other: Scan) -> bool:
-    """Return whether two scans are of one file with one clock, or alike in every row."""
-    if one.path and one.start and (one.path, one.start) == (other.path, other.start):
-        return True
-    return one == other and one.windows.equals(other.windows)
-
-
-def _check_overlap(passes: Sequence[Pass]) -> None:
-    spans = [np.concatenate(list(run.assessed.values())) for run in passes if run.assessed]
-    ends = sorted((span.min(), span.max()) for span in spans)
-    if not any(later[0] < earlier[1] for earlier, later in pairwise(ends)):
-        raise RailsenseError(
-            f"{', '.join(run.name for run in passes)}: no two of them assessed the same stretch "
-            "of chainage. Check that they cover one line, and their --start-km."
-        )
-
-
-def _as_pass(visit: int, name: str, scan: Scan) -> Pass:
-    # A vehicle that stands has no direction, so it keeps the one that it had.
-    heading = pl.col("direction").forward_fill().backward_fill().fill_null(1)
-    windows = scan.windows.with_columns(heading)
-    times, directions = windows["start_s"].to_numpy(), windows["direction"].to_numpy()
-    sightings = []
-    for finding in scan.findings:
-        if finding.start_m is not None and finding.end_m is not None:
-            nearest = min(int(np.searchsorted(times, finding.start_s)), len(times) - 1)
-            rail = _rail(finding.channel, finding.direction or directions[nearest])
-            sightings.append(Sighting(visit, rail, finding.start_m, finding.end_m, finding))
-    heard = windows.filter(pl.col("label") != NOT_ASSESSED).drop_nulls(["start_m", "end_m"])
-    stretches: dict[str, list[Floats]] = {}
-    for (channel, direction), rows in heard.group_by("channel", "direction"):
-        rail = _rail(str(channel), direction)
-        stretches.setdefault(rail, []).append(rows.select("start_m", "end_m").to_numpy())
-    return Pass(
-        name,
-        scan.path,
-        scan.start,
-        -1 if (heard["direction"] < 0).sum() > len(heard) / 2 else 1,
-        {rail: _union(np.concatenate(stretches[rail])) for rail in sorted(stretches)},
-        len(scan.findings),
-        len(scan.findings) - len(sightings),
-        sightings=tuple(sightings),
-    )
-
-
-def _rail(channel: str, direction: int) -> str:
-    return RAILS[1 - RAILS.index(channel)] if channel in RAILS and direction < 0 else channel
-
-
-def _union(stretches: Floats) -> Floats:
-    """Merge stretches of shape (n, 2) wherever they overlap or touch."""
-    starts, ends = stretches[np.argsort(stretches[:, 0])].T
-    reach = np.maximum.accumulate(ends)
-    apart = np.flatnonzero(starts[1:] > reach[:-1])
-    return np.column_stack([starts[np.r_[0, apart + 1]], reach[np.r_[apart, -1]]])
+def _assessed(run: Run, channel: str) -> Floats:
+    times, found = run.ride.assessed.get(channel, np.empty((0, 2))), []
+    for leg in run.legs:
+        own = run.ride.time_s[leg.rows]
+        inside = times[(times[:, 1] > own[0]) & (times[:, 0] < own[-1])]
+        found.append(np.sort(np.interp(inside, own, leg.places)))
+    return union(np.concatenate(found))

@@ -67,7 +67,7 @@ class Site:
     also: str | None
     """The other labels that its sightings were given."""
     site: str = ""
-    """Its id, such as `K7F2`, which stays from one comparison to the next."""
+    """Its id, such as `K7TR4`, which stays from one comparison to the next."""
     first_seen: str | None = None
     """The date of the pass, as 2026-03-01, or its name if it has no clock."""
     last_seen: str | None = None

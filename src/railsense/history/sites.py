@@ -1,179 +1,171 @@
-"""Sightings from several passes to sites, each with its history and trend."""
+"""Stories to sites: each with its trend and what people have said of it, most urgent first."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from railsense.history.passes import Pass, Sighting
-from railsense.history.results import Site, Trend, Visit
+from railsense.history.marks import Mark, Span, Target, Verdict, overlaps, verdicts
+from railsense.history.passes import Run
+from railsense.history.placing import Placement
+from railsense.history.results import Site, Trend
+from railsense.history.trends import growth, is_stale, trend_of
+from railsense.history.visits import Story, kind_of
 from railsense.model.labels import UNKNOWN
+from railsense.scanning.results import Finding
 
-JOIN_M = 5.0
-"""Sightings of one label on one rail are one site if no more than this lies between them."""
-MARGIN_M = 15.0
-"""An `unknown` sighting joins a named site if half of it lies this near."""
-SURE = 0.9
-"""A label that never reaches this confidence at a place joins a surer one, as `unknown` does."""
-ASSESSED = 0.9
-"""The share of a site that a pass must have assessed in order to count."""
-CLEAR_PASSES = 2
-"""A site is gone after this many clear passes in a row."""
-NEW_PASSES = 3
-"""A site that an earlier pass did not see is new for this many passes."""
-GROWTH_DB, GROWTH_M = 5.0, 25.0
-"""A site grows if it gets this much louder, or this much longer and by a third."""
+URGENCY_DB: dict[Trend | None, float] = {"new": 6, "growing": 6, "returned": 6, "improving": -3}
+"""What a trend adds to a site's severity in the ranking. 6 dB is twice the amplitude."""
+CONFIRMED_DB = 3.0
+NEAR_COURSE_M = 50.0
 
 
-@dataclass
-class _Group:
-    label: str
-    start_m: float
-    end_m: float
-    sightings: list[Sighting]
-
-    @classmethod
-    def of(cls, seen: Sighting) -> "_Group":
-        return cls(seen.finding.label, seen.start_m, seen.end_m, [seen])
-
-    @property
-    def confidence(self) -> float:
-        return max(seen.finding.confidence for seen in self.sightings)
-
-
-def find_sites(passes: Sequence[Pass]) -> list[Site]:
-    """Return all sites: first those seen again and still there, and of those the worst."""
-    by_rail = defaultdict(list)
-    for run in passes:
-        for sighting in run.sightings:
-            by_rail[sighting.rail].append(sighting)
-    sites = []
-    for rail, sightings in by_rail.items():
-        spans = np.array([(seen.start_m, seen.end_m) for seen in sightings])
-        for group in _group(sightings):
-            covered_m = np.diff(spans.clip(group.start_m, group.end_m))[:, 0]
-            nearby = np.flatnonzero(2 * covered_m > group.end_m - group.start_m)
-            flagged = {sightings[at].visit for at in nearby}
-            history = [_visit(group, rail, at, run, at in flagged) for at, run in enumerate(passes)]
-            sites.append(_site(group, rail, history))
-    return [replace(it, site=f"S{at}") for at, it in enumerate(sorted(sites, key=_rank), 1)]
+def add_marked(passes: Sequence[Run], marks: Sequence[Mark]) -> None:
+    """Count as a sighting what a person has vouched for, where no scan now finds anything."""
+    for mark in marks:
+        if mark.undone_at or mark.mark in ("rejected", "noted"):
+            continue
+        own = [run for run in passes if mark.is_of(run.ride.source)]
+        found = [(run.ride.source, seen.finding) for run in own for seen in run.sightings]
+        if not any(overlaps(mark, Span(at, it.channel, it.start_s, it.end_s)) for at, it in found):
+            for run in own:
+                channels = list(run.channels.values())
+                channel = channels[0] if len(channels) == 1 else mark.channel
+                finding = Finding(run.ride.name, channel, UNKNOWN, mark.start_s, mark.end_s, 0.0)
+                run.sightings += run.sight([finding])
 
 
-def _group(sightings: list[Sighting]) -> list[_Group]:
-    """Join one rail's sightings by label; doubtful ones go to a surer site where there is one.
-
-    A window that holds only the edge of a fault is often given another label, or `unknown`.
-    """
-    named = _link(seen for seen in sightings if seen.finding.label != UNKNOWN)
-    sure = [group for group in named if group.confidence >= SURE]
-    doubtful = _absorb(sure, (group for group in named if group.confidence < SURE))
-    unknown = (_Group.of(seen) for seen in sightings if seen.finding.label == UNKNOWN)
-    strays = _absorb(sure + doubtful, unknown)
-    return (
-        sure
-        + [_by_majority(group) for group in doubtful]
-        + _link(group.sightings[0] for group in strays)
-    )
-
-
-def _by_majority(group: _Group) -> _Group:
-    """Call a doubtful site `unknown` if most of the passes that saw it gave it no other name."""
-    naming = {seen.visit for seen in group.sightings if seen.finding.label == group.label}
-    if 2 * len(naming) >= len({seen.visit for seen in group.sightings}):
-        return group
-    start_m, end_m = (
-        min(seen.start_m for seen in group.sightings),
-        max(seen.end_m for seen in group.sightings),
-    )
-    return _Group(UNKNOWN, start_m, end_m, group.sightings)
+def targets(stories: Sequence[Story], ids: Sequence[str], passes: Sequence[Run]) -> list[Target]:
+    """Return the sites as things to mark. A finding that was marked in its scan marks its site."""
+    return [
+        Target(
+            site,
+            [
+                Span(passes[seen.visit].ride.source, it.channel, it.start_s, it.end_s)
+                for seen in story.group.sightings
+                for it in [seen.finding]
+            ]
+            + [
+                Span(run.ride.source, it.channel or "", it.start_s or 0, it.end_s or 0)
+                for run, it in zip(passes, story.history, strict=True)
+                if it.state == "seen"
+            ],
+        )
+        for story, site in zip(stories, ids, strict=True)
+    ]
 
 
-def _absorb(hosts: list[_Group], guests: Iterable[_Group]) -> list[_Group]:
-    """Add each guest's sightings to the host that it overlaps most; return those that fit none."""
-    spans = np.array([(host.start_m, host.end_m) for host in hosts]).reshape(-1, 2)
-    strays = []
-    for guest in guests:
-        shared = np.minimum(spans[:, 1], guest.end_m) - np.maximum(spans[:, 0], guest.start_m)
-        near = np.diff(np.add(spans, [-MARGIN_M, MARGIN_M]).clip(guest.start_m, guest.end_m))[:, 0]
-        fits = np.flatnonzero((shared >= -JOIN_M) & (2 * near >= guest.end_m - guest.start_m))
-        if len(fits):
-            hosts[fits[shared[fits].argmax()]].sightings += guest.sightings
-        else:
-            strays.append(guest)
-    return strays
+def list_sites(
+    stories: Sequence[Story],
+    ids: Sequence[str],
+    passes: Sequence[Run],
+    placement: Placement,
+    marks: Sequence[Mark],
+    *,
+    all_stale: bool,
+) -> list[Site]:
+    said = verdicts(marks, targets(stories, ids, passes)) if marks else [None] * len(ids)
+    ranked = []
+    for story, site_id, verdict in zip(stories, ids, said, strict=True):
+        site = _site(story, site_id, passes, placement)
+        site = _marked(site, story, verdict, passes) if verdict else site
+        # An old trend still says more about urgency than none.
+        ranked.append(
+            (_rank(site), replace(site, trend="stale") if all_stale or is_stale(story) else site)
+        )
+    return [site for _, site in sorted(ranked, key=lambda it: it[0])]
 
 
-def _link(sightings: Iterable[Sighting]) -> list[_Group]:
-    groups: list[_Group] = []
-    for seen in sorted(sightings, key=lambda seen: (seen.finding.label, seen.start_m)):
-        label = seen.finding.label
-        if groups and groups[-1].label == label and seen.start_m <= groups[-1].end_m + JOIN_M:
-            groups[-1].end_m = max(groups[-1].end_m, seen.end_m)
-            groups[-1].sightings.append(seen)
-        else:
-            groups.append(_Group.of(seen))
-    return groups
-
-
-def _visit(group: _Group, rail: str, visit: int, run: Pass, flagged: bool) -> Visit:
-    if own := [seen for seen in group.sightings if seen.visit == visit]:
-        levels = [seen.finding.severity_db for seen in own if seen.finding.severity_db is not None]
-        span = min(seen.start_m for seen in own), max(seen.end_m for seen in own)
-        it, level = own[0].finding, max(levels, default=None)
-        return Visit("seen", it.channel, it.start_s, it.end_s, level, None, it.label, span)
-    start_m, end_m = group.start_m - 0.5, group.end_m + 0.5  # a site may have no length
-    if run.assessed_m(rail, start_m, end_m) < ASSESSED * (end_m - start_m):
-        return Visit("not_assessed")
-    return Visit("other" if flagged else "clear")
-
-
-def _site(group: _Group, rail: str, history: list[Visit]) -> Site:
-    assessed = [visit for visit in history if visit.state != "not_assessed"]
-    seen = [visit for visit in assessed if visit.state == "seen"]
-    latest = max(group.sightings, key=lambda at: (at.visit, at.end_m - at.start_m)).finding
-    expected = [at.finding.expected for at in group.sightings if at.finding.expected]
+def _site(story: Story, site_id: str, passes: Sequence[Run], placement: Placement) -> Site:
+    group, (start, end) = story.group, story.span
+    assessed = [it for it in story.history if it.state != "not_assessed"]
+    seen = [at for at, it in enumerate(story.history) if it.state == "seen"]
+    in_order = sorted(group.sightings, key=lambda it: (it.visit, it.end - it.start))
+    scanned = [it.finding for it in in_order if it.change_db is None]
+    expected = [it.expected for it in scanned if it.expected]
+    low, high = placement.measured
+    is_measured = low <= (start + end) / 2 <= high
+    latitude, longitude = _position((start + end) / 2, placement)
+    errors_m = [it.error_m for it in scanned if it.error_m is not None]
     return Site(
-        span=(group.start_m, group.end_m),
         label=group.label,
-        rail=rail,
-        start_m=group.start_m,
-        end_m=group.end_m,
+        rail=group.rail,
+        start_m=start if is_measured else None,
+        end_m=end if is_measured else None,
         seen=len(seen),
         passes=len(assessed),
-        trend=_trend(assessed, seen),
-        severity_db=seen[-1].severity_db,
-        latitude=latest.latitude,
-        longitude=latest.longitude,
-        expected=expected[0] if 2 * len(expected) >= len(group.sightings) else None,
-        also=", ".join(sorted({at.finding.label for at in group.sightings} - {group.label}))
-        or None,
-        history=tuple(history),
+        trend=trend_of(story),
+        severity_db=story.history[seen[-1]].severity_db,
+        latitude=latitude,
+        longitude=longitude,
+        expected=expected[0] if expected and 2 * len(expected) >= len(scanned) else None,
+        also=", ".join(sorted({it.label for it in scanned} - {group.label})) or None,
+        site=site_id,
+        first_seen=_date(passes[seen[0]]),
+        last_seen=_date(passes[seen[-1]]),
+        change_db=assessed[-1].change_db,
+        kind=kind_of(group),
+        between=next((it.between for it in reversed(scanned) if it.between), None),
+        error_m=round(float(np.median(errors_m)), 1) if errors_m and is_measured else None,
+        found_label=group.label,
+        span=story.span,
+        history=story.history,
     )
 
 
-def _trend(assessed: list[Visit], seen: list[Visit]) -> Trend | None:
-    states = [visit.state for visit in assessed]
-    if len(states) < 2:
-        return None
-    if set(states[-CLEAR_PASSES:]) == {"clear"}:
-        return "gone"
-    first = states.index("seen")
-    if first > 0 and len(states) - first <= NEW_PASSES:
-        return "new"
-    louder = _rise([visit.severity_db for visit in seen if visit.severity_db is not None])
-    longer = _rise([visit.length_m for visit in seen])
-    grows = louder >= GROWTH_DB or longer >= max(GROWTH_M, seen[0].length_m / 3)
-    return "growing" if grows else "steady"
+def _position(place: float, placement: Placement) -> tuple[float, float] | tuple[None, None]:
+    course = placement.course
+    at = int(np.searchsorted(course[:, 0], place))
+    near = course[max(at - 1, 0) : at + 1]
+    near = near[abs(near[:, 0] - place) <= NEAR_COURSE_M]
+    if not len(near):
+        return None, None
+    latitude, longitude = (round(float(np.interp(place, near[:, 0], it)), 6) for it in near.T[1:])
+    return latitude, longitude
 
 
-def _rise(values: list[float]) -> float:
-    """Return how much a straight line through the values gains from the first to the last."""
-    if len(values) < 2:
-        return 0.0
-    return round(float(np.polyfit(np.linspace(0, 1, len(values)), values, 1)[0]), 6)
+def _date(run: Run) -> str:
+    start = run.ride.scan.start
+    return start.date().isoformat() if start else run.ride.name
 
 
-def _rank(site: Site) -> tuple[bool, bool, bool, float, float, str]:
-    urgency = bool(site.expected), site.trend == "gone", site.seen < 2
-    return *urgency, -(site.severity_db or 0), site.span[0], site.rail
+def _marked(site: Site, story: Story, verdict: Verdict, passes: Sequence[Run]) -> Site:
+    marked = max((it.visit for it in passes if verdict.latest.is_of(it.ride.source)), default=-1)
+    trend, overruled = site.trend, False
+    if verdict.mark == "rejected":
+        overruled = growth(story, since=max(marked, 0)) > 0
+    elif repaired_on := verdict.repaired_on:
+        after = [
+            visit.state
+            for run, visit in zip(passes, site.history, strict=True)
+            for day in [run.ride.scan.start.date() if run.ride.scan.start else repaired_on]
+            if (day, run.visit) > (repaired_on, marked) and visit.state in ("seen", "clear")
+        ]
+        if after:
+            overruled = after[-1] == "seen"
+            trend = "returned" if overruled else "gone" if "seen" not in after else trend
+    return replace(
+        site,
+        label=verdict.label or site.label,
+        trend=trend,
+        mark=None if verdict.mark == "noted" else verdict.mark,
+        note=verdict.note or None,
+        overruled=overruled,
+    )
+
+
+def _rank(site: Site) -> tuple[bool, bool, bool, bool, bool, float, float, str]:
+    mark = None if site.overruled else site.mark
+    vouched = mark in ("confirmed", "relabelled") or site.overruled
+    has_sunk = site.trend in ("gone", "clear once") or mark == "repaired"
+    size = abs(site.severity_db or 0) + URGENCY_DB.get(site.trend, 0) + CONFIRMED_DB * vouched
+    return (
+        mark == "rejected",
+        bool(site.expected) and site.trend != "growing" and not vouched,
+        site.trend == "gone",
+        has_sunk,
+        has_sunk and site.seen < 2,
+        -size,
+        site.span[0],
+        site.rail,
+    )

@@ -1,0 +1,75 @@
+"""Stretches that are louder than they used to be, whether or not a scan flagged them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from railsense.arrays import Floats
+from railsense.history.baseline import Levels
+from railsense.history.passes import Run, Sighting
+from railsense.history.rides import TICK_S
+from railsense.history.series import covered, mean, runs, spread, window_means
+from railsense.model.labels import UNKNOWN
+from railsense.scanning.results import Finding
+
+
+class Scale(NamedTuple):
+    reach: int
+    """A level is the mean of a tick and so many on each side."""
+    least_db: float
+
+
+CHANGE_DB = 4.0
+SCALES = (Scale(1, 2.25 * CHANGE_DB), Scale(5, CHANGE_DB), Scale(20, 1.5 * CHANGE_DB))
+"""About 1 s, 3 s and 10 s. The short one is noisier, and the long one follows the driving."""
+SPREADS = 2.0
+"""Where passes differ more than they do on a metro, a change must also be so many deviations."""
+USUAL_PASSES = 3
+"""The limits are for a history of so many passes. With fewer they rise as its noise does."""
+
+
+def find_changes(run: Run, rail: str, levels: Levels) -> list[Sighting]:
+    """Return what is louder than that place used to be, and than the track on either side.
+
+    The second condition leaves out what driving does: that changes the level slowly.
+    """
+    passes = levels.passes.astype(np.float32).clip(1, USUAL_PASSES)
+    caution = np.sqrt((1 + 1 / passes) / (1 + 1 / USUAL_PASSES))
+    found = np.zeros(len(passes))
+    for level, change in zip(levels.level.T, levels.change.T, strict=True):
+        if np.isfinite(change).any():
+            for scale in SCALES:
+                _look(level.astype(np.float32), change.astype(np.float32), scale, caution, found)
+    time_s, channel = run.ride.time_s, run.channels[rail]
+    loudest = np.nan_to_num(mean(levels.level, axis=1), nan=-np.inf)
+    heard = run.ride.assessed.get(channel, np.empty((0, 2)))
+    findings, changes = [], []
+    for first, last in runs(found > 0):
+        start_s, end_s = time_s[first] - TICK_S / 2, time_s[last - 1] + TICK_S / 2
+        if covered(heard, np.array([[start_s, end_s]]))[0] > 0:
+            findings.append(
+                Finding(
+                    *(run.ride.name, channel, UNKNOWN, round(start_s, 3), round(end_s, 3), 0.0),
+                    kind="impact" if end_s - start_s <= 1 else "rough",
+                    peak_s=time_s[first + loudest[first:last].argmax()],
+                )
+            )
+            changes.append(round(float(found[first:last].max()), 1))
+    return run.sight(findings, changes)
+
+
+def _look(level: Floats, change: Floats, scale: Scale, caution: Floats, found: Floats) -> None:
+    """Write into `found` the change of each stretch that this scale shows."""
+    reach, width = scale.reach, 2 * scale.reach + 1
+    risen = window_means(change, -reach, reach, least=reach + 1)
+    limit = np.maximum(scale.least_db * caution, SPREADS * spread(risen[::reach]))
+    if not (risen >= limit).any():
+        return
+    near, far = reach + 2, reach + 1 + max(width, 12)
+    sides = mean(np.array([window_means(level, -far, -near), window_means(level, near, far)]), 0)
+    over = window_means(level, -reach, reach) - sides
+    for first, last in runs((risen >= limit) & (over >= scale.least_db)):
+        most, rows = risen[first:last].max(), slice(max(first - reach, 0), last + reach)
+        inside = rows.start + np.flatnonzero(change[rows] >= most / 2)
+        own = slice(inside[0], inside[-1] + 1)
+        found[own] = np.maximum(found[own], most)

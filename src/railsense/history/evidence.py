@@ -1,0 +1,100 @@
+"""What every pass has to say about a list of stretches on one rail."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from railsense.arrays import Bools, Floats, Ints
+from railsense.history.baseline import Levels
+from railsense.history.passes import Run
+from railsense.history.rides import VIEWS
+from railsense.history.series import covered, divide, mean, union
+
+ASSESSED = 0.9
+"""The share of a stretch that a pass must have assessed in order to count."""
+PLAY = 3
+"""Ticks by which a pass may meet a stretch earlier or later than its places say."""
+SIDES = 12
+"""The ticks on each side that a stretch stands out from."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each has a row for each stretch and a column for each pass; levels, a third axis of views."""
+
+    times: Floats
+    """When the pass began and ended the stretch, or NaN."""
+    assessed: Bools
+    flagged: Bools
+    """Whether the pass's findings cover most of it."""
+    level: Floats
+    """In dB over ordinary track."""
+    standing_out: Floats
+    """In dB over ordinary track, or over the track on either side if that is more."""
+    change: Floats
+
+    def __getitem__(self, stretch: int) -> "Evidence":
+        return Evidence(*(column[stretch] for column in vars(self).values()))
+
+
+def gather(
+    passes: Sequence[Run],
+    measured: Sequence[Mapping[str, Levels]],
+    rail: str,
+    spans: Floats,
+    is_blow: Bools,
+) -> Evidence:
+    """The level of a blow is that of its loudest two ticks; of any other stretch, its mean."""
+    shape = len(spans), len(passes)
+    times, flagged = np.full((*shape, 2), np.nan), np.zeros(shape, bool)
+    levels = np.full((3, *shape, len(VIEWS)), np.nan, np.float32)
+    for run, own in zip(passes, measured, strict=True):
+        if rail not in run.channels:
+            continue
+        times[:, run.visit] = met = run.times(spans)
+        found = union(np.array([(it.start, it.end) for it in run.sightings if it.rail == rail]))
+        flagged[:, run.visit] = 2 * covered(found, spans) > np.diff(spans)[:, 0]
+        there = np.isfinite(met[:, 0])
+        if rail in own and there.any():
+            levels[:, there, run.visit] = _levels(own[rail], run.rows(met[there]), is_blow[there])
+    return Evidence(times, assessed(passes, rail, spans), flagged, *levels)
+
+
+def assessed(passes: Sequence[Run], rail: str, spans: Floats) -> Bools:
+    """Return which passes assessed each stretch, wherever within their error it may lie."""
+    found = np.zeros((len(spans), len(passes)), bool)
+    for run in passes:
+        if rail in run.channels:
+            error_m = run.error_m[run.rows(run.times(spans).mean(axis=1))]
+            wider = spans + (error_m[:, None] + 0.5) * [-1, 1]  # a site may have no length
+            heard_m = covered(run.assessed[rail], wider)
+            found[:, run.visit] = heard_m >= ASSESSED * np.diff(wider)[:, 0]
+    return found
+
+
+class _Means:
+    """The mean of the known values between any two rows."""
+
+    def __init__(self, values: Floats) -> None:
+        known = np.pad(np.isfinite(values), ((1, 0), (0, 0)))
+        self._total = np.where(known, np.pad(values, ((1, 0), (0, 0))), 0).cumsum(0, dtype=float)
+        self._count = known.cumsum(axis=0)
+
+    def __call__(self, first: Ints, last: Ints) -> Floats:
+        first, last = (it.clip(0, len(self._total) - 1) for it in (first, last))
+        return divide(
+            self._total[last] - self._total[first], self._count[last] - self._count[first]
+        )
+
+
+def _levels(levels: Levels, rows: Ints, is_blow: Bools) -> Floats:
+    first, last = rows[:, 0], np.maximum(rows[:, 1], rows[:, 0] + 1)
+    level_of, change_of = _Means(levels.level), _Means(levels.change)
+    level = level_of(first, last)
+    if is_blow.any():
+        at = np.minimum(first[is_blow] - PLAY + np.arange(6 * PLAY)[:, None], last[is_blow] + PLAY)
+        level[is_blow] = np.fmax.reduce(level_of(at, at + 2), axis=0)
+    before, after = first - PLAY, last + PLAY
+    sides = mean(np.array([level_of(before - SIDES, before), level_of(after, after + SIDES)]), 0)
+    return np.array([level, np.fmax(level, level - sides), change_of(first, last)])

@@ -1,0 +1,134 @@
+"""Find where a ride went along another, from their signatures alone.
+
+This is dynamic time warping with three changes. The warp is straight for 4 s at a time and pays
+for changing its slope, since a free warp fits any two metro lines. It may run either way. And it
+may leave the line, for which it earns what a fair match would, so only better matches count.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from railsense.arrays import Bools, Floats, Ints
+from railsense.history.series import interpolate, runs
+from railsense.history.signatures import BANDS, CURVES, LIKENESS, Signature
+
+THIN, BLOCK = 2, 8
+"""Every second tick is a sample, and the warp is straight for so many samples."""
+ADVANCES = np.array([3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 19])
+"""The samples of the line that a block may cover: from 0.4 to 2.4 times the line's speed."""
+REACH = int(ADVANCES[-1])
+STIFFNESS = 20.0
+"""The price of a change of speed, times its logarithm squared. Prices are in log-likelihood."""
+LEAVING = 20.0
+"""The price of leaving the line or joining it, except at its ends. A match must earn as much."""
+WORST_BLOCK = -12.0
+FAIR = 0.9
+"""Off the line, a sample earns this share of what `LIKENESS` would. On real rides, other lines
+earn at most 0.85, and the same line 1.4 to 1.9."""
+MOST_BLOCKS = 900
+"""An hour of a ride is matched at a time, which bounds memory."""
+
+
+def match(ride: Floats, line: Floats, *, forwards: bool = True) -> Floats:
+    """Return for each row of one signature the row of the other at the same place, or NaN."""
+    shared = np.asarray(ride.any(axis=0) & line.any(axis=0))
+    sides = [Signature(ride), Signature(ride).mirrored()][: 1 + (shared[CURVES] and forwards)]
+    both_ways = np.stack([line * forwards, Signature(line).turned().values])[:, ::THIN]
+    if not shared.any() or min(len(ride), len(line)) < THIN * (REACH + 1):
+        return np.full(len(ride), np.nan)
+    parts = np.array_split(np.arange(len(ride)), -(-len(ride) // (THIN * BLOCK * MOST_BLOCKS)))
+    rows = []
+    for part in parts:
+        found = (_Search(it.values[part][::THIN], both_ways, shared).run() for it in sides)
+        _, way, samples = max(found, key=lambda it: it[0])
+        rows.append(_rows(way, samples, len(part), len(line)))
+    return np.concatenate(rows)
+
+
+def _rows(way: Ints, samples: Floats, count: int, line_rows: int) -> Floats:
+    """Return the line's row for each tick, from its samples at the two ends of each block."""
+    rows, ticks = np.full(count, np.nan), THIN * BLOCK
+    ends = np.where(way[:, None] == 0, THIN * samples, line_rows - 1 - THIN * samples)
+    for block in np.flatnonzero(way >= 0):
+        # What is left over after the last whole block carries on at that block's speed.
+        at = np.arange(block * ticks, count if block == len(way) - 1 else (block + 1) * ticks)
+        rows[at] = interpolate(at.astype(float), ticks * (block + np.arange(2.0)), ends[block])
+    return rows
+
+
+class _Search:
+    """Viterbi's algorithm over blocks. A state is a direction and a sample of the line."""
+
+    def __init__(self, ride: Floats, line: Floats, shared: Bools) -> None:
+        # The log-likelihood ratio of correlated to independent normal values, as a dot product.
+        trust = shared.astype(float)
+        trust[BANDS] *= min(1, 2 / max(trust[BANDS].sum(), 1))  # bands rise and fall together
+        weight, likeness = (trust * LIKENESS / (1 - LIKENESS**2))[shared], LIKENESS[shared]
+        fair = -0.5 * trust @ np.log(1 - LIKENESS**2)
+        ride, line = ride[:, shared], line[:, :, shared]
+        self._ride = np.column_stack([ride * weight, np.ones(len(ride))]).astype(np.float32)
+        self._own = (1 - FAIR) * fair - 0.5 * ride**2 @ (weight * likeness)
+        terms = np.concatenate([line, -0.5 * (line**2 @ (weight * likeness))[..., None]], axis=2)
+        windows = sliding_window_view(np.pad(terms, ((0, 0), (0, REACH), (0, 0))), REACH + 1, 1)
+        self._line = windows.reshape(2 * line.shape[1], -1).T.astype(np.float32)
+        at = np.arange(BLOCK) * ADVANCES[:, None] / BLOCK
+        self._spread = np.maximum(0, 1 - abs(at[..., None] - np.arange(REACH + 1))).astype("f")
+        self._blocks, self._samples = len(ride) // BLOCK, line.shape[1]
+
+    def _scores(self, block: int) -> Floats:
+        """Return what a block earns, by advance, direction and the sample where it begins."""
+        rows = slice(block * BLOCK, (block + 1) * BLOCK)
+        stretched = (self._ride[rows].T @ self._spread).reshape(len(ADVANCES), -1)
+        earned = stretched @ self._line + np.float32(self._own[rows].sum())
+        return np.asarray(np.maximum(earned, WORST_BLOCK)).reshape(len(ADVANCES), 2, -1)
+
+    def run(self) -> tuple[float, Ints, Floats]:
+        """Return the total, each block's direction (0, 1, or -1 off the line) and its two ends."""
+        shape = 2, self._samples
+        slopes = np.log(ADVANCES / BLOCK).astype(np.float32)
+        joining = np.where(np.arange(self._samples) < BLOCK, 0, LEAVING).astype(np.float32)
+        total, slope, off = np.zeros(shape, np.float32), np.zeros(shape, np.float32), 0.0
+        advance, joined = (np.zeros((self._blocks, *shape), it) for it in (np.int8, bool))
+        left_from = np.full(self._blocks, -1)
+        for block in range(self._blocks):
+            leaving = total - joining[::-1]
+            if leaving.max() > off:
+                left_from[block], off = leaving.argmax(), float(leaving.max())
+            joined[block] = off - joining > total if block else True
+            total = np.where(joined[block], off - joining * bool(block), total)
+            bending = (slopes[:, None, None] - slope) ** 2 * (STIFFNESS * ~joined[block]).astype(
+                "f"
+            )
+            reached = self._scores(block) + total - bending
+            total = np.full(shape, -np.inf, np.float32)
+            for index, step in enumerate(ADVANCES):
+                better = reached[index, :, :-step] > total[:, step:]
+                np.copyto(total[:, step:], reached[index, :, :-step], where=better)
+                np.copyto(advance[block, :, step:], index, where=better)
+            slope = slopes[advance[block]]
+        state = int(total.argmax()) if total.max() > off else -1
+        return max(float(total.max()), off), *self._trace(state, advance, joined, left_from)
+
+    def _trace(self, state: int, advance: Ints, joined: Ints, left: Ints) -> tuple[Ints, Floats]:
+        way, ends = np.full(self._blocks, -1), np.zeros((self._blocks, 2))
+        earned = np.zeros(self._blocks)
+        for block in reversed(range(self._blocks)):
+            if state >= 0:
+                way[block], end = divmod(state, self._samples)
+                index = advance[block, way[block], end]
+                begin = end - ADVANCES[index]
+                ends[block], earned[block] = (begin, end), self._earned(block, index, state)
+                state = -1 if joined[block, way[block], begin] else state - ADVANCES[index]
+                if state >= 0:
+                    continue
+            state = int(left[block])
+        for first, last in runs(way >= 0):
+            if earned[first:last].sum() < LEAVING:
+                way[first:last] = -1
+        return way, ends
+
+    def _earned(self, block: int, index: int, state: int) -> float:
+        rows = slice(block * BLOCK, (block + 1) * BLOCK)
+        stretched = (self._ride[rows].T @ self._spread[index]).ravel()
+        earned = stretched @ self._line[:, state - ADVANCES[index]] + self._own[rows].sum()
+        return max(float(earned), WORST_BLOCK)

@@ -1,0 +1,151 @@
+"""A scan, boiled down to what comparing needs: about a megabyte for an hour."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from railsense.arrays import Bools, Floats
+from railsense.history.series import interpolate, mean, union
+from railsense.history.sources import Source
+from railsense.model.labels import NOT_ASSESSED
+from railsense.scanning.results import Scan
+
+TICK_S = 0.25
+BANDS_HZ = (2, 8, 32, 128, 512, 2048, 8192)
+"""A band is this octave and the next. One octave alone shifts too much with speed."""
+VIEWS = (slice(0, 2), slice(2, 4), slice(4, 7))
+"""The bands that are averaged to judge a level: sway and bounce, blows and rumble, and hiss."""
+SOUND_HZ, WIND_HZ = 2048, 32
+"""A channel that reaches the first is a microphone's, and hears only wind below the second."""
+
+
+@dataclass(frozen=True)
+class Ride:
+    """Arrays have a row for each of `time_s`, and NaN for what is unknown.
+
+    The rows are the scan's ticks. A scan that has none gives the ends of its windows, and no
+    levels.
+    """
+
+    name: str
+    folder: Path | None
+    source: Source
+    scan: Scan
+    """Without its tables."""
+    assessed: Mapping[str, Floats]
+    """By channel, the times that were assessed: shape (n, 2), in order and apart."""
+    time_s: Floats
+    chainage_m: Floats
+    error_m: Floats
+    position: Floats | None
+    """Latitude and longitude, shape (rows, 2)."""
+    speed_kmh: Floats
+    standing: Bools
+    handled: Bools
+    push: Floats | None
+    """Shape (rows, 2), as in `track.motion.Motion`."""
+    levels: Mapping[str, Floats]
+    """By channel, in dB, shape (rows, len(BANDS_HZ)). Only running has a level."""
+
+    @property
+    def has_chainage(self) -> bool:
+        return bool(np.isfinite(self.chainage_m).any())
+
+    @property
+    def key(self) -> str:
+        """Names the recording, whatever it is scanned with and wherever it is moved."""
+        start = self.scan.start and self.scan.start.replace(tzinfo=None).isoformat()
+        return self.source.fingerprint or start or self.scan.recording
+
+
+def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
+    rows = _rows_of_windows(scan.windows) if scan.ticks is None else scan.ticks
+    first = rows.unique("time_s", keep="first", maintain_order=True).sort("time_s")
+    time_s = first["time_s"].to_numpy().astype(float)
+    position, push = _columns(first, "latitude", "longitude"), _columns(first, "push_1", "push_2")
+    heard = scan.windows.filter(pl.col("label") != NOT_ASSESSED).partition_by("channel")
+    findings = tuple(replace(it, excerpt=None) for it in scan.findings)
+    return Ride(
+        scan.recording,
+        folder,
+        Source.of(scan),
+        replace(
+            scan,
+            findings=findings,
+            windows=scan.windows.clear(),
+            normal_excerpts={},
+            profile=None,
+            ticks=None,
+            own_card=None,
+        ),
+        {it["channel"][0]: union(_columns(it, "start_s", "end_s")) for it in heard},
+        time_s,
+        _columns(first, "chainage_m")[:, 0],
+        _error_m(scan.windows, time_s),
+        position if np.isfinite(position).any() else None,
+        _columns(first, "speed_kmh")[:, 0].astype(np.float32),
+        first["reason"].eq_missing("standstill").to_numpy(),
+        first["reason"].eq_missing("handling").to_numpy(),
+        push.astype(np.float32) if np.isfinite(push).any() else None,
+        {
+            it["channel"][0]: levels
+            for it in rows.partition_by("channel")
+            if np.isfinite(levels := _levels(it, time_s)).any()
+        },
+    )
+
+
+def views(levels: Floats) -> Floats:
+    """Return levels in bands as levels in `VIEWS`."""
+    return np.column_stack([mean(levels[:, bands], axis=1) for bands in VIEWS])
+
+
+def _error_m(windows: pl.DataFrame, time_s: Floats) -> Floats:
+    start_s, error_m = _columns(windows, "start_s", "error_m").T
+    rows = np.searchsorted(np.maximum.accumulate(start_s), time_s, side="right") - 1
+    return np.asarray(np.nan_to_num(error_m[rows.clip(0)]), np.float32)
+
+
+def _columns(table: pl.DataFrame, *names: str) -> Floats:
+    absent = np.full(len(table), np.nan)
+    return np.column_stack([table[it].to_numpy() if it in table else absent for it in names])
+
+
+def _levels(ticks: pl.DataFrame, time_s: Floats) -> Floats:
+    levels = np.full((len(time_s), len(BANDS_HZ)), np.nan, np.float16)
+    octaves = [it.name for it in ticks if it.name.startswith("hz_") and it.is_finite().any()]
+    lowest_hz = WIND_HZ if f"hz_{SOUND_HZ}" in octaves else 0
+    ticks = ticks.filter(pl.col("reason").is_null())
+    rows = np.searchsorted(time_s, ticks["time_s"].to_numpy())
+    for band, hz in enumerate(BANDS_HZ):
+        names = [name for name in (f"hz_{hz}", f"hz_{2 * hz}") if name in octaves]
+        if names and hz >= lowest_hz:
+            levels[rows, band] = np.nan_to_num(
+                _columns(ticks, *names).mean(axis=1), nan=np.nan, neginf=np.nan
+            )
+    return levels
+
+
+def _rows_of_windows(windows: pl.DataFrame) -> pl.DataFrame:
+    """Return the place of each window's two ends, in the shape of ticks."""
+    start_s, end_s, low, high, way = _columns(
+        windows, "start_s", "end_s", "start_m", "end_m", "direction"
+    ).T
+    times = np.r_[start_s, end_s]
+    chainage = np.r_[np.where(way < 0, high, low), np.where(way < 0, low, high)]
+    # A time may end a window with no place, and begin one that has a place.
+    order = np.argsort(np.isnan(chainage), kind="stable")
+    time_s, first = np.unique(times[order], return_index=True)
+    middles, rows = np.unique((start_s + end_s) / 2, return_index=True)
+    position = _columns(windows, "latitude", "longitude")[rows]
+    return pl.DataFrame(
+        {
+            "time_s": time_s,
+            "chainage_m": chainage[order][first],
+            "latitude": interpolate(time_s, middles, position[:, 0]),
+            "longitude": interpolate(time_s, middles, position[:, 1]),
+        }
+    ).with_columns(channel=pl.lit(""), reason=pl.lit(None, pl.String))

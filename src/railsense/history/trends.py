@@ -1,0 +1,73 @@
+"""A site's history in a word."""
+
+import numpy as np
+
+from railsense.arrays import Floats
+from railsense.history.results import Trend
+from railsense.history.visits import Story
+
+CLEAR_PASSES = 2
+"""A site is gone after this many clear passes in a row."""
+NEW_PASSES = 3
+"""A site is new, or has returned, for this many passes."""
+STALE_PASSES = 2
+"""A trend is out of date once this many of the latest passes have not assessed the site."""
+GROWTH_DB, GROWTH_M = 5.0, 25.0
+"""A site grows if it gets this much louder, or this much longer and by a third."""
+BORNE_OUT_DB = 2.0
+"""A severity depends on the model and the gain, so the level must have moved this far with it."""
+RECENT = 4
+"""What so many of the latest sightings do outranks what all of them do."""
+
+
+def is_stale(story: Story) -> bool:
+    return all(it.state == "not_assessed" for it in story.history[-STALE_PASSES:])
+
+
+def trend_of(story: Story) -> Trend | None:
+    """Return the trend over the passes that assessed the site, however long ago they were."""
+    states = "".join(it.state[0] for it in story.history if it.state != "not_assessed")
+    if len(states) < 2:
+        return None
+    if states.endswith("c"):
+        return "gone" if states.endswith("c" * CLEAR_PASSES) else "clear once"
+    first = states.index("s")
+    if first > 0 and len(states) - first <= NEW_PASSES:
+        return "new"
+    back = states.find("s", states.rfind("c" * CLEAR_PASSES))
+    if "c" * CLEAR_PASSES in states[first:] and back > 0 and len(states) - back <= NEW_PASSES:
+        return "returned"
+    return {1: "growing", -1: "improving", 0: "steady"}[growth(story)]  # type: ignore[return-value]
+
+
+def growth(story: Story, since: int = 0) -> int:
+    """Return 1 if a site has got worse from that pass on, -1 if better, and else 0."""
+    seen = [at for at, it in enumerate(story.history) if it.state == "seen" and at >= since]
+    if len(seen) < 2:
+        return 0
+    if any(it.visit == seen[-1] and it.change_db is not None for it in story.group.sightings):
+        return 1
+    severity_db = np.array([story.history[at].severity_db for at in seen], float)
+    series = np.array([abs(severity_db), story.length_m[seen], story.level_db[seen]])
+    return _direction(*series[:, -RECENT:]) or _direction(*series)
+
+
+def _direction(severity_db: Floats, length_m: Floats, level_db: Floats) -> int:
+    louder, longer, level = _rise(severity_db), _rise(length_m), _rise(level_db)
+    shortest = np.fmin.reduce(length_m)
+    for way in 1, -1:
+        scanned = way * louder >= GROWTH_DB or way * longer >= max(GROWTH_M, shortest / 3)
+        # The level is that of the site's present stretch, so it cannot show what was ground off.
+        shrunk = way < 0 and np.fmax.reduce(length_m) >= 3 * shortest + GROWTH_M and scanned
+        if way * level >= GROWTH_DB or shrunk or (scanned and not way * level < BORNE_OUT_DB):
+            return way
+    return 0
+
+
+def _rise(values: Floats) -> float:
+    """Return how much a straight line through the known values gains from first to last."""
+    known = values[np.isfinite(values)]
+    if len(known) < 2:
+        return np.nan
+    steps = np.arange(len(known)) / (len(known) - 1) - 0.5
+    return round(float(steps @ known / (steps @ steps)), 6)

@@ -1,0 +1,181 @@
+"""Each site's history: what every pass made of it, by its findings and by its level."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from railsense.arrays import Bools, Floats
+from railsense.history.baseline import Levels
+from railsense.history.changes import CHANGE_DB
+from railsense.history.evidence import Evidence, assessed, gather
+from railsense.history.grouping import Group, find_groups
+from railsense.history.passes import Run, Sighting
+from railsense.history.results import State, Visit
+from railsense.history.series import mean
+
+RECENT = 3
+"""A site lies where its latest so many passes saw it, but for those that saw much more of it."""
+LONGER, LONGER_M = 1.5, 15.0
+PLAIN_DB = 3.0
+"""Levels can speak for a site that stands out by this much. Of others, only findings do."""
+
+
+@dataclass(frozen=True)
+class Story:
+    """A site before it has an id and a trend. Arrays have an entry for each pass."""
+
+    group: Group
+    span: tuple[float, float]
+    history: tuple[Visit, ...]
+    length_m: Floats
+    """Where a scan saw it and assessed all of its place."""
+    level_db: Floats
+    """Where it was seen, if levels can speak for it. More is worse, for a quiet site too."""
+
+
+def tell_stories(passes: Sequence[Run], measured: Sequence[Mapping[str, Levels]]) -> list[Story]:
+    by_rail = defaultdict(list)
+    for run in passes:
+        for seen in run.sightings:
+            by_rail[seen.rail].append(seen)
+    stories = []
+    for rail, sightings in sorted(by_rail.items()):
+        groups = find_groups(sightings)
+        whole = assessed(passes, rail, np.array([group.reach for group in groups]))
+        spans = [_present_span(*it) for it in zip(groups, whole, strict=True)]
+        is_blow = np.array([kind_of(group) == "impact" for group in groups])
+        evidence = gather(passes, measured, rail, np.array(spans), is_blow)
+        stories += [
+            _story(group, spans[at], passes, evidence[at], whole[at])
+            for at, group in enumerate(groups)
+        ]
+    return stories
+
+
+def kind_of(group: Group) -> str | None:
+    """Return the kind that most of its findings have. A scan's outranks that of a change."""
+    scanned = [it for it in group.sightings if it.change_db is None]
+    kinds = Counter(it.finding.kind for it in scanned or group.sightings if it.finding.kind)
+    return max(sorted(kinds, reverse=True), key=kinds.__getitem__, default=None)
+
+
+def _by_visit(sightings: Sequence[Sighting]) -> dict[int, list[Sighting]]:
+    found = defaultdict(list)
+    for seen in sightings:
+        found[seen.visit].append(seen)
+    return dict(sorted(found.items()))
+
+
+def _extent(sightings: Sequence[Sighting]) -> tuple[float, float]:
+    return min(it.start for it in sightings), max(it.end for it in sightings)
+
+
+def _present_span(group: Group, whole: Bools) -> tuple[float, float]:
+    """A pass that assessed only a part of a site does not show how long it is."""
+    seen = _by_visit(group.own)
+    spans = [_extent(seen[at]) for at in seen]
+    complete = [span for at, span in zip(seen, spans, strict=True) if whole[at]]
+    start, end = (complete or spans)[-1]
+    limit = LONGER * (end - start) + LONGER_M if complete else np.inf
+    like = [it for it in spans[-RECENT:] if it[1] - it[0] <= limit] + [(start, end)]
+    return min(it[0] for it in like), max(it[1] for it in like)
+
+
+def _story(
+    group: Group, span: tuple[float, float], passes: Sequence[Run], told: Evidence, whole: Bools
+) -> Story:
+    seen = _by_visit(group.sightings)
+    flagged, sign = list(seen), -1 if group.is_quiet else 1
+    level, standing_out = sign * told.level, -told.level if sign < 0 else told.standing_out
+    usual_out = np.nan_to_num(mean(standing_out[flagged], axis=0), nan=-np.inf)
+    view = int(usual_out.argmax())
+    is_plain = usual_out[view] >= PLAIN_DB
+    # A finding lies near the limit of what a scan flags, so the level decides who else saw it.
+    weaker = np.fmax.reduce(mean(level[flagged], axis=0) - level, axis=1)
+    alike = is_plain & (weaker < CHANGE_DB) & (2 * standing_out[:, view] >= usual_out[view])
+    states = np.select(
+        [np.isin(np.arange(len(passes)), flagged), ~told.assessed, alike, told.flagged],
+        ["seen", "not_assessed", "seen", "other"],
+        "clear",
+    ).astype(object)
+    _spare_other_track(states, np.array([run.direction for run in passes]))
+    severity_db = _severities(seen, sign * standing_out[:, view], sign * level[:, view])
+    rows = zip(
+        passes,
+        states,
+        _listed(told.times.round(3)),
+        _listed(severity_db.round(2)),
+        _listed(told.change[:, view].astype(float).round(1)),
+        strict=True,
+    )
+    history = tuple(
+        _visit(run.channels.get(group.rail), seen.get(run.visit), span, *rest)
+        for run, *rest in rows
+    )
+    length_m = np.full(len(passes), np.nan)
+    for at, own in seen.items():
+        if whole[at] and (found := [it for it in own if it.change_db is None]):
+            start, end = _extent(found)
+            length_m[at] = min(end - start, sum(it.end - it.start for it in found))
+    level_db = np.where((states == "seen") & is_plain, level[:, view], np.nan)
+    return Story(group, span, history, length_m, level_db)
+
+
+def _listed(values: Floats) -> list:  # type: ignore[type-arg]
+    return np.where(np.isnan(values), None, values).tolist()  # type: ignore[no-any-return,call-overload]
+
+
+def _spare_other_track(
+    states: "np.ndarray[tuple[int], np.dtype[np.object_]]", ways: Floats
+) -> None:
+    """Count no pass the other way if all in one direction see a site, and none between them.
+
+    The two directions then run on two tracks, which lie too close for GPS to tell apart.
+    """
+    seen = np.flatnonzero(states == "seen")
+    own, between = ways == ways[seen[0]], slice(seen[0], seen[-1])
+    clear = states[between] == "clear"
+    if own[seen].all() and clear.any() and not (clear & own[between]).any():
+        states[~own] = "not_assessed"
+
+
+def _severities(seen: Mapping[int, list[Sighting]], standing_out: Floats, level: Floats) -> Floats:
+    """Return each scan's severity; for other passes, what their level suggests."""
+    scanned = np.full(len(level), np.nan)
+    for at, own in seen.items():
+        stated = [it.finding.severity_db for it in own if it.finding.severity_db is not None]
+        scanned[at] = max(stated, key=abs, default=np.nan)
+    suggested = (
+        level + mean(scanned - level, axis=0) if np.isfinite(scanned).any() else standing_out
+    )
+    return np.where(np.isnan(scanned), suggested, scanned)
+
+
+def _visit(
+    channel: str | None,
+    own: Sequence[Sighting] | None,
+    span: tuple[float, float],
+    state: State,
+    times: tuple[float | None, float | None],
+    severity_db: float | None,
+    change_db: float | None,
+) -> Visit:
+    if not own:
+        if state == "seen":
+            return Visit(state, channel, *times, severity_db, change_db, None, span)
+        change_db = None if state == "not_assessed" else change_db
+        return Visit(state, None if times[0] is None else channel, *times, None, change_db)
+    worst = max(own, key=lambda it: (it.change_db is None, abs(it.finding.severity_db or 0)))
+    return Visit(
+        state,
+        channel,
+        min(it.finding.start_s for it in own),
+        max(it.finding.end_s for it in own),
+        severity_db,
+        max((it.change_db for it in own if it.change_db is not None), default=change_db),
+        worst.finding.label if worst.change_db is None else None,
+        _extent(own),
+        worst.peak,
+    )
