@@ -80,12 +80,20 @@ def saved(folder, *scans):
         ("ccss", 2, 4, "new"),
         ("cssss", 4, 5, "steady"),
         ("sSS", 3, 3, "growing"),
-        ("SSs", 3, 3, "steady"),
+        ("SSs", 3, 3, "improving"),
+        ("SSss", 4, 4, "improving"),
+        ("LLs", 3, 3, "improving"),
         ("sL", 2, 2, "growing"),
-        ("ssc", 2, 3, "steady"),
+        ("ssc", 2, 3, "clear once"),
         ("sscc", 2, 4, "gone"),
-        ("sccs", 2, 4, "steady"),
-        ("sc-", 1, 2, "steady"),
+        ("sccs", 2, 4, "returned"),
+        ("sccccs", 2, 6, "returned"),
+        ("sccssss", 5, 7, "steady"),
+        ("sscss", 4, 5, "steady"),
+        ("ss--", 2, 2, "stale"),
+        ("sscc--", 2, 4, "stale"),
+        ("scsc", 2, 2, "steady"),
+        ("sc-", 1, 2, "clear once"),
         ("sc-c", 1, 3, "gone"),
         ("sco", 1, 3, "steady"),
         ("-s", 1, 1, None),
@@ -129,7 +137,7 @@ def test_an_unknown_sighting_joins_a_named_site_unless_it_is_much_larger():
     ]
     assert summary(scans) == [
         ("unknown", "left", 1, 3, "new"),
-        ("unknown", "right", 1, 3, "new"),
+        ("unknown", "right", 1, 3, "clear once"),
         ("wheel_burn", "left", 2, 3, "steady"),
     ]
 
@@ -230,12 +238,12 @@ def test_the_command_reads_folders_of_several_passes_and_keeps_text_as_text(cli,
     second = saved(tmp_path / "b", make_scan(2, BURN, odd))
     result = cli("compare", second, first, "-o", tmp_path / "out", "--json")
     assert (result.returncode, result.stderr) == (0, "")
-    assert [site["label"] for site in json.loads(result.stdout)] == ["wheel_burn", "=1+1"]
+    assert [site["label"] for site in json.loads(result.stdout)] == ["=1+1", "wheel_burn"]
     with (tmp_path / "out/sites.csv").open(encoding="utf-8") as file:
         assert [row[:7] for row in csv.reader(file)] == [
             ["label", "rail", "start_m", "end_m", "seen", "passes", "trend"],
-            ["wheel_burn", "left", "100.0", "115.0", "3", "3", "steady"],
             ["'=1+1", "right", "300.0", "340.0", "1", "3", "new"],
+            ["wheel_burn", "left", "100.0", "115.0", "3", "3", "steady"],
         ]
     refused = cli("compare", tmp_path, "-o", tmp_path / "out")
     assert (refused.returncode, "scan.json" in refused.stderr) == (2, True)

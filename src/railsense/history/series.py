@@ -59,7 +59,7 @@ def window_means(values: Floats, first: int, last: int, least: int = 1) -> Float
     def sums(terms: Floats) -> Floats:
         total = np.pad(terms, reach).cumsum(dtype=float)
         ends, starts = total[reach + last :], total[reach + first - 1 :]
-        return np.subtract(ends[: len(terms)], starts[: len(terms)])
+        return np.asarray(ends[: len(terms)] - starts[: len(terms)])
 
     count = sums(known.astype(float))
     return divide(sums(np.where(known, values, 0)), count * (count >= least))
