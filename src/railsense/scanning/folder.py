@@ -60,8 +60,8 @@ class _Index(BaseModel):
     format_version: int
     recordings: list[_Entry]
     failures: list[Failure] = []
-    with_ticks: list[int] = []
-    """The recordings that have a file in `ticks/`, counted from 1."""
+    ticks: list[list[int | None]] = []
+    """For each file in `ticks/`, how many rows each of its recordings has."""
 
 
 def write_scans(scans: Sequence[Scan], folder: Path, failures: Sequence[Failure] = ()) -> None:
@@ -71,15 +71,11 @@ def write_scans(scans: Sequence[Scan], folder: Path, failures: Sequence[Failure]
     write_csv(pl.concat(scan.windows for scan in scans), folder / WINDOWS)
     if profiles := [scan.profile for scan in scans if scan.profile is not None]:
         write_csv(pl.concat(profiles, how="diagonal_relaxed"), folder / PROFILE)
-    ticks = {at: scan.ticks for at, scan in enumerate(scans, 1) if scan.ticks is not None}
-    for number, table in ticks.items():
-        (folder / TICKS).mkdir(exist_ok=True)
-        table.write_parquet(_ticks_file(folder, number))
     index = _Index(
         format_version=FORMAT_VERSION,
         recordings=[_Entry.model_validate(scan) for scan in scans],
         failures=list(failures),
-        with_ticks=list(ticks),
+        ticks=_write_ticks(scans, folder),
     )
     (folder / INDEX).write_text(index.model_dump_json(indent=1), encoding="utf-8")
 
@@ -97,19 +93,13 @@ def stream_scans(folder: Path) -> Iterator[Scan]:
         for row in _table(folder / FINDINGS, FINDING_COLUMNS).collect().iter_rows(named=True):
             findings[row["recording"]].append(Finding(**row))
         tables = _by_recording(_table(folder / WINDOWS, WINDOW_COLUMNS))
-        for number, entry in enumerate(index.recordings, 1):
+        ticks = _read_ticks(folder, index.ticks)
+        for entry in index.recordings:
             windows = next(tables, None)
             if windows is None or windows["recording"][0] != entry.recording:
                 raise KeyError(entry.recording)
-            has_ticks = number in index.with_ticks
-            yield Scan(
-                findings=tuple(findings[entry.recording]),
-                windows=windows,
-                ticks=pl.read_parquet(_ticks_file(folder, number).read_bytes())
-                if has_ticks
-                else None,
-                **dict(entry),
-            )
+            found = tuple(findings[entry.recording])
+            yield Scan(findings=found, windows=windows, ticks=next(ticks, None), **dict(entry))
 
 
 def read_failures(folder: Path) -> list[Failure]:
@@ -118,8 +108,34 @@ def read_failures(folder: Path) -> list[Failure]:
         return _read_index(folder).failures
 
 
-def _ticks_file(folder: Path, number: int) -> Path:
-    return folder / TICKS / f"{number}.parquet"
+def _write_ticks(scans: Sequence[Scan], folder: Path) -> list[list[int | None]]:
+    """Write short recordings together, since each file costs a millisecond."""
+    files: list[list[pl.DataFrame | None]] = []
+    rows = BATCH_ROWS
+    for scan in scans:
+        if rows >= BATCH_ROWS:
+            files.append([])
+            rows = 0
+        files[-1].append(scan.ticks)
+        rows += 0 if scan.ticks is None else len(scan.ticks)
+    for number, tables in enumerate(files, 1):
+        if known := [table for table in tables if table is not None]:
+            (folder / TICKS).mkdir(exist_ok=True)
+            pl.concat(known, how="diagonal_relaxed").write_parquet(folder / _ticks_file(number))
+    return [[None if table is None else len(table) for table in tables] for tables in files]
+
+
+def _read_ticks(folder: Path, files: list[list[int | None]]) -> Iterator[pl.DataFrame | None]:
+    for number, counts in enumerate(files, 1):
+        path = folder / _ticks_file(number)
+        table = pl.read_parquet(path.read_bytes()) if any(counts) else pl.DataFrame()
+        for count in counts:
+            yield table.head(count) if count else None
+            table = table.slice(count or 0)
+
+
+def _ticks_file(number: int) -> str:
+    return f"{TICKS}/{number}.parquet"
 
 
 def _read_index(folder: Path) -> _Index:
