@@ -82,6 +82,8 @@ def choose_weight(
         return np.bincount(runs, trial.predict(X[held_out]) == y[held_out]).astype(float)
 
     without = right_per_run(0)
+    if np.count_nonzero(without < np.bincount(runs)) < 2:
+        return 0.0  # a gain in a single run is never more than its standard error
     merits = {0.0: 0.0}
     for weight in WEIGHTS:
         gains = right_per_run(weight) - without

@@ -19,6 +19,8 @@ from railsense.papers.networks.adam import Adam
 from railsense.papers.networks.runtime import initialised, training_device
 
 BATCH = 100
+PASSES, UPDATES = 200, (400, 800)
+"""Passes over the rows, and the fewest and most updates. More gave no better rows on real sound."""
 LEARNING_RATE = 3e-3
 BETAS = (0.0, 0.9)
 PENALTY = 10.0
@@ -26,9 +28,12 @@ AVERAGED_UPDATES = 50
 
 
 class CTGAN(BaseEstimator):  # type: ignore[misc]
-    """Learns labelled rows of numbers, and generates more rows of any of their classes."""
+    """Learns labelled rows of numbers, and generates more rows of any of their classes.
 
-    def __init__(self, *, updates: int = 800, seed: int = 0) -> None:
+    Without `updates`, a larger table gets more of them, from 400 to 800.
+    """
+
+    def __init__(self, *, updates: int | None = None, seed: int = 0) -> None:
         self.updates = updates
         self.seed = seed
 
@@ -57,6 +62,9 @@ class CTGAN(BaseEstimator):  # type: ignore[misc]
     def _train(self, encoded: Floats, y: Ints, rng: np.random.Generator) -> Generator:
         """Return a running average of the generator, which circles its goal and never settles."""
         count = len(self.encoder_.classes_)
+        updates = self.updates
+        if updates is None:
+            updates = int(np.clip(PASSES * len(y) // BATCH, *UPDATES))
         with training_device() as device:
             generator = initialised(lambda: Generator(self.modes_.weights, count), rng).to(device)
             critic = initialised(lambda: Critic(self.n_features_in_, count), rng).to(device)
@@ -65,7 +73,7 @@ class CTGAN(BaseEstimator):  # type: ignore[misc]
             critic_optimiser = Adam(critic, LEARNING_RATE, BETAS)
             rows = torch.tensor(encoded, dtype=torch.float32, device=device)
             row_classes = torch.eye(count)[y].to(device)
-            for batch in _batches(y, self.updates, rng):
+            for batch in _batches(y, updates, rng):
                 real, classes = rows[batch], row_classes[batch]
                 fake = generator(classes, rng)
                 critic_optimiser.descend(_critic_loss(critic, real, fake.detach(), classes, rng))

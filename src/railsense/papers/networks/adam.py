@@ -1,4 +1,8 @@
-"""PyTorch's fused Adam without `torch.optim.Adam`, whose first use imports the whole compiler."""
+"""PyTorch's fused Adam without `torch.optim.Adam`, whose first use imports the whole compiler.
+
+That import costs each process about a second, which is several fits of a small network;
+`python -m benchmarks.networks` measures it. The arithmetic is PyTorch's own.
+"""
 
 import torch
 from torch import Tensor, nn

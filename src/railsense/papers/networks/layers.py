@@ -11,7 +11,11 @@ from railsense.arrays import Bools
 
 
 class Dropout(nn.Module):
-    """Dropout by one random byte per value, which is several times as fast as PyTorch's own."""
+    """Dropout by one random byte per value.
+
+    With `nn.Dropout` the CNN trains a fifth slower (`python -m benchmarks.networks`), and draws
+    from PyTorch's global state, which folds that train on threads would share.
+    """
 
     def __init__(self, rate: float, rng: np.random.Generator) -> None:
         super().__init__()

@@ -27,6 +27,8 @@ class Schedule:
     epochs: int
     batch_size: int
     learning_rate: float
+    enough_loss: float = 0.0
+    """Once an epoch's training loss is under this, only the averaged epochs follow."""
 
 
 def train(
@@ -51,8 +53,8 @@ def train(
         optimiser = Adam(network, schedule.learning_rate)
         X, y = (torch.tensor(array, device=device) for array in rows)
         means = [torch.zeros_like(weights) for weights in network.parameters()]
-        averaged = math.ceil(AVERAGED_SHARE * schedule.epochs)
-        for epoch in range(schedule.epochs):
+        epoch, last, averaged = 0, schedule.epochs, 0
+        while (epoch := epoch + 1) <= last:
             order = torch.from_numpy(rng.permutation(len(y))).to(device)
             network.train()
             seen = [
@@ -63,9 +65,12 @@ def train(
             if validation is not None:
                 scores = logits(network, validation[0])
                 _record(history, "val_", scores, torch.tensor(validation[1], device=device))
-            if epoch >= schedule.epochs - averaged:
+            if epoch > (1 - AVERAGED_SHARE) * last:
+                averaged += 1
                 for mean, weights in zip(means, network.parameters(), strict=True):
-                    mean += weights.detach() / averaged
+                    mean.lerp_(weights.detach(), 1 / averaged)
+            elif history["loss"][-1] < schedule.enough_loss:
+                last = math.ceil(epoch / (1 - AVERAGED_SHARE))
         for mean, weights in zip(means, network.parameters(), strict=True):
             weights.detach().copy_(mean)
     network.cpu().eval()

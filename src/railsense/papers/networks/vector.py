@@ -17,6 +17,8 @@ DENSE_UNITS = 64
 STEPS = 4
 UPDATES = 300
 MIN_EPOCHS = 10
+ENOUGH_LOSS = 0.05
+"""The rows' own classes then get about 95%, and more training only makes the network surer."""
 
 
 class VectorNetwork(Network):
@@ -25,7 +27,7 @@ class VectorNetwork(Network):
     Columns should be standardised. A row is read in four steps of a quarter of its columns
     each: with one column a step, a recurrent layer is slow, and forgets the first columns, which
     of MFCCs say the most. Without `epochs`, it trains for 300 updates or 10 epochs, whichever is
-    longer.
+    longer, but stops soon after it has learnt its rows.
     """
 
     def __init__(
@@ -44,10 +46,12 @@ class VectorNetwork(Network):
         self.seed = seed
 
     def _schedule(self, rows: int) -> Schedule:
-        epochs = self.epochs
-        if epochs is None:
-            epochs = max(MIN_EPOCHS, math.ceil(UPDATES * min(self.batch_size / rows, 1)))
-        return Schedule(epochs, self.batch_size, self.learning_rate)
+        if self.epochs is not None or self.batch_size < 1:
+            return Schedule(self.epochs or 0, self.batch_size, self.learning_rate)
+        # Batches of one size: a last one of two rows would cost a whole update, and mislead.
+        batches = math.ceil(rows / self.batch_size)
+        epochs = max(MIN_EPOCHS, math.ceil(UPDATES / batches))
+        return Schedule(epochs, math.ceil(rows / batches), self.learning_rate, ENOUGH_LOSS)
 
     def _layers(self, rng: np.random.Generator) -> list[nn.Module]:
         layers, outputs = lookup(_READERS, self.layer, "layer")(self.n_features_in_)
