@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := features reading scan training onboard accuracy unknown places
+BENCHMARKS := features reading scan batch training networks studies onboard accuracy unknown places
 
-.PHONY: demo test lint installs bench
+.PHONY: demo test lint installs bench data
 
 demo: .venv/base.installed
 	$(BIN)/railsense demo
@@ -23,6 +23,9 @@ installs:
 
 bench: .venv-bench/installed
 	for name in $(BENCHMARKS); do .venv-bench/bin/python -m benchmarks.$$name || exit; done
+
+data: .venv/base.installed
+	$(BIN)/python -m benchmarks.fetch
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -217,6 +217,13 @@ def test_a_receiver_needs_no_flag_that_windows_lacks(tmp_path, monkeypatch, kind
         listener.close()
 
 
+def test_a_wav_that_ends_where_arecord_stops_says_so(tmp_path, monkeypatch):
+    wav = write_wav(tmp_path / "run.wav", sound(3)).read_bytes()
+    monkeypatch.setattr("railsense.api.watch.LONGEST_WAV", len(wav))
+    with pytest.warns(railsense.RailsenseWarning, match="-t raw"):
+        list(railsense.watch(hum_model(), io.BytesIO(wav)))
+
+
 def test_a_persons_last_line_in_the_log_is_not_taken_for_a_torn_one(tmp_path):
     (tmp_path / "events.jsonl").write_text("microphone moved")
     list(railsense.watch(hum_model(), io.BytesIO(raw(sound(2))), tmp_path, **PCM))

@@ -21,6 +21,7 @@ from railsense.reading.live import open_stream
 from railsense.recording.recording import Recording
 
 LONGEST_NAME = 200
+LONGEST_WAV = 2**31
 
 
 def watch(
@@ -68,6 +69,11 @@ def watch(
                 yield from journal.record(watcher.finish())
                 raise
             yield from journal.record(watcher.finish())
+            if pcm is None and abs(feed.bytes_read - LONGEST_WAV) < LONGEST_WAV / 1000:
+                warn(
+                    "the stream ended after 2 GiB, where arecord ends a WAV. To go on for ever, "
+                    "give it -t raw, and give `watch` --pcm, --rate and --channels."
+                )
 
     return events()
 

@@ -2,9 +2,11 @@
 
 import importlib
 import io
+import signal
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -80,7 +82,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     if sys.stderr.isatty():
         progress.display.set(_show_bar)
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _tidy_when_terminated():
         warnings.simplefilter("default", RailsenseWarning)
         warnings.showwarning = _show_warning
         try:
@@ -92,6 +94,16 @@ def main() -> None:
                 f"this needs {error.name}, which is not installed. "
                 "In a checkout of railsense, run: pip install ."
             )
+
+
+@contextmanager
+def _tidy_when_terminated() -> Iterator[None]:
+    """Unwind on SIGTERM as on Ctrl-C, so that no half-written file and no worker is left."""
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 def _fail(message: str) -> NoReturn:

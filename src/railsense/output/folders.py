@@ -27,7 +27,7 @@ Move = tuple[Path, Path]
 @contextmanager
 def staged_folder(
     folder: Path,
-    command: str = "run",
+    command: str,
     *,
     expected: Collection[str] = (),
     editable: Collection[str] = (),

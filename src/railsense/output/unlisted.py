@@ -10,6 +10,7 @@ SIGNS = {
     "scan": ("scan.json", b'"format_version"'),
     "compare": ("sites.html", b'<p class="brand">railsense</p>'),
     "study": ("study.html", b'<p class="brand">railsense</p>'),
+    "demo": ("sites/sites.html", b"Simulated data."),
     "simulate": ("SIMULATED.txt", b"Simulated by railsense"),
 }
 """For each command, a file that it always writes, and words that this file holds."""
