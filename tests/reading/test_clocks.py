@@ -5,7 +5,7 @@ import pytest
 from signals import imu_text, read_text, samples_and_warnings, shaking, table_text
 
 import railsense
-from railsense.reading.tables import delimited
+from railsense.reading import text as texts
 from railsense.recording import quality
 
 COUNT = 3000
@@ -70,7 +70,7 @@ def test_clipping_still_shows_after_interpolation(tmp_path):
 
 @pytest.mark.parametrize("drift", [-3e-4, 3e-4])
 def test_a_rate_that_wanders_never_shifts_times(tmp_path, monkeypatch, drift):
-    monkeypatch.setattr(delimited, "HEAD_BYTES", 8192)
+    monkeypatch.setattr(texts, "HEAD_BYTES", 8192)
     times = np.cumsum(np.where(np.arange(20_000) < 1000, 1, 1 + drift)) / 100
     recording = read_text(tmp_path, table_text({"time": times, "az": times - times[0]}))
     told = recording.samples[0]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from signals import G, imu_text, names, read_text, samples_and_warnings, shaking
 
 import railsense
-from railsense.reading.tables import delimited
+from railsense.reading import text as texts
 
 COUNT = 300
 TIME, VALUES = np.arange(COUNT) / 100, shaking(COUNT)
@@ -70,8 +70,8 @@ def test_every_dialect_reads_alike(tmp_path_factory, data):
 
 
 def test_chunks_of_any_size_read_alike(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "HEAD_BYTES", 4096)
-    monkeypatch.setattr(delimited, "CHUNK_BYTES", 998)
+    monkeypatch.setattr(texts, "HEAD_BYTES", 4096)
+    monkeypatch.setattr(texts, "CHUNK_BYTES", 998)
     for encoding in ("utf-8-sig", "utf-16"):
         data = ("title\n" + CLEAN).replace("\n", "\r\n").encode(encoding)
         np.testing.assert_allclose(read_text(tmp_path, data).samples, VALUES, atol=2e-6)

@@ -120,7 +120,8 @@ def test_a_folder_yields_its_recordings_and_nothing_else(tmp_path):
     soundfile.write(tmp_path / "a.wav", np.zeros(10), 8000)
     phyphox(tmp_path / "phone")
     (tmp_path / "b/loop").symlink_to(tmp_path)
-    with pytest.warns(railsense.RailsenseWarning, match="memo.wma"):
-        found = find_recordings([tmp_path, tmp_path / "a.wav"])
+    problems = []
+    found = find_recordings([tmp_path, tmp_path / "a.wav"], report=problems.append)
+    assert "memo.wma" in problems[0]
     expected = ["a.wav", "b/broken.csv", "b/log.txt", "b/run.CSV", "phone"]
     assert [path.relative_to(tmp_path).as_posix() for path in found] == expected

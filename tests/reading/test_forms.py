@@ -8,7 +8,7 @@ import soundfile
 from signals import G, names, samples_and_warnings
 
 import railsense
-from railsense.reading.audacity import read_label_track
+from railsense.reading.labels import read_label_track
 
 pytestmark = pytest.mark.filterwarnings("ignore::railsense.RailsenseWarning")
 
@@ -46,7 +46,7 @@ def test_a_recovered_wav_equals_the_finished_one(read, shared):
     expected, _ = soundfile.read(shared / "forms/audio/bwf_24bit_stereo.WAV", dtype="float32")
     recording = read("audio/power_loss_size_zero.WAV")
     np.testing.assert_array_equal(recording.samples, expected.T)
-    assert recording.start.isoformat().startswith("2018-12-31T12:40:59.6")
+    assert recording.start.isoformat().startswith("2018-12-31T12:40:14.00")  # as its file id says
 
 
 def test_near_silence_is_called_silent(shared):
@@ -143,8 +143,8 @@ def test_laboratory_files(read):
 
 
 def test_audacity_labels(shared):
-    labels = read_label_track(shared / "forms/labels/audacity_with_frequency_rows.txt")
-    assert Counter(label.text for label in labels) == {"SP": 14, "CRER": 4}
+    labels = read_label_track(shared / "forms/labels/audacity_with_frequency_rows.txt", shared)
+    assert Counter(label.label for label in labels) == {"SP": 14, "CRER": 4}
 
 
 def test_a_robots_run_needs_no_option(read):

@@ -86,8 +86,8 @@ def test_real_sensor_logger_tables(shared):
     assert np.ptp(android.time_s) == pytest.approx(700.287, abs=1e-3)
     assert android.speed.max() == pytest.approx(18.96, abs=0.01)
     ios = read_gps(shared / "forms/sensorlogger/ios_Location.csv")
-    assert len(ios.fixes) == 342  # three fixes are 35 to 51 m off, by their own account
-    assert ios.fixes.time_s[0] - ios.began_s == pytest.approx(1.160, abs=1e-3)
+    assert len(ios.fixes) == 345
+    assert ios.fixes.time_s[3] - ios.began_s == pytest.approx(1.160, abs=1e-3)
 
 
 def test_nmea_drops_only_the_bad_lines():
@@ -178,8 +178,8 @@ def test_tables_in_many_layouts(tmp_path, lines, clock, time_s, speed):
     [
         ([], "no GPS log"),
         (["lat,lon", "47,8"], "no GPS log"),
-        (["time,lat,lon", "0,4730.5,815.2"], "line 2.*decimal degrees"),
-        (["time,lat,lon", "01/02/2026 10:00,47,8"], "line 2.*not understood"),
+        (["time,lat,lon", "0,5200000,600000"], "5200000, 600000 .*decimal degrees"),
+        (["time,lat,lon", "01/02/2026 10:00,47,8"], "column time holds neither"),
         (["time,lat,lon", "0,0,0"], "no usable fix"),
         (["<gpx><trk>"], "not valid GPX"),
         (['<gpx><rte><rtept lat="1" lon="2"/></rte></gpx>'], "--route"),

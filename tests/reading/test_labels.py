@@ -81,16 +81,18 @@ def test_a_label_may_hold_for_one_rail(data):
 
 def test_labels_that_differ_only_in_case_are_pointed_out(data):
     manifest(data, "file,label\nnormal/a.wav,Oil\nÖl/c.wav,oil\n")
-    with pytest.warns(railsense.RailsenseWarning, match="'Oil' and 'oil'"):
-        assert len(read_examples([data])) == 2
+    problems = []
+    assert len(read_examples([data], report=problems.append)) == 2
+    assert "'Oil' and 'oil'" in problems[0]
 
 
 @pytest.mark.parametrize("source", [".", "run.wav", "run.txt"])
 def test_a_label_track_beside_a_recording(tmp_path, source):
     (tmp_path / "run.wav").touch()
     (tmp_path / "run.txt").write_text("0,5\t2\twheel burn\n\\\t10\t90\n3\t3\tpoint\n4\t9\tnormal\n")
-    with pytest.warns(railsense.RailsenseWarning, match="1 label"):
-        examples = read_examples([tmp_path / source])
+    problems = []
+    examples = read_examples([tmp_path / source], report=problems.append)
+    assert "1 label" in problems[0]
     stretches = [(each.path.name, each.label, each.start_s, each.end_s) for each in examples]
     assert stretches == [("run.wav", "wheel burn", 0.5, 2), ("run.wav", "normal", 4, 9)]
 

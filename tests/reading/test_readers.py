@@ -81,8 +81,8 @@ def path(request, tmp_path_factory):
 
 
 def test_every_format_is_under_contract():
-    suffixes = {name[name.rindex(".") :] for name in WRITERS}
-    assert all(suffixes & set(form.suffixes) for form in FORMATS if form.suffixes)
+    suffixes = {name[name.rindex(".") + 1 :] for name in WRITERS}
+    assert all(suffixes & set(form.suffixes.split()) for form in FORMATS if form.suffixes)
 
 
 @pytest.mark.filterwarnings("error")

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from railsense.errors import warn
 from railsense.reading.formats import open_recording
 from railsense.reading.options import Names, ReadOptions, Units
 from railsense.recording.recording import Recording
@@ -21,4 +22,4 @@ def read(
     `channels` selects and orders. `units` states what the file does not: `{"ax": "g"}`.
     """
     options = ReadOptions.parse(rate=rate, channels=channels, units=units, columns=columns)
-    return open_recording(Path(path), options)
+    return open_recording(Path(path), options).reporting(warn)

@@ -1,19 +1,22 @@
-"""The table of formats, and which files of a folder are recordings.
+"""The table of formats, and the way to a recording's reader.
 
 A new format is one module in `sound/` or `tables/` and one row of `FORMATS`.
 """
 
 import importlib
+import os
 import re
-from collections.abc import Iterable, Iterator
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from railsense.errors import RailsenseError, warn
-from railsense.reading import companions
+from railsense.errors import RailsenseError
+from railsense.reading.folders import Holds, is_document, text_holds, walk
 from railsense.reading.options import ReadOptions
 from railsense.reading.sound.pcm import WAV_MAGIC
-from railsense.recording.recording import Recording, Report
+from railsense.reading.text import GZIP_MAGIC, Text
+from railsense.recording.recording import Block, Recording, Report
 
 
 @dataclass(frozen=True)
@@ -22,117 +25,155 @@ class Format:
 
     name: str
     reader: str
-    """A module of this package, imported only when it is needed."""
-    suffixes: tuple[str, ...]
+    """A module of this package, imported only when it is needed, and its function."""
+    suffixes: str
     magic: bytes | None = None
 
 
 TEXT = Format(
-    "CSV or other delimited text", "tables.text", (".csv", ".tsv", ".txt", ".dat", ".log", ".lvm")
+    "CSV or other text, also gzipped", "tables.export.read_text", "csv tsv txt dat log lvm"
 )
+JSON = Format("Sensor Logger's JSON", "tables.archive.read", "", rb'\s*\[\s*\{[^}]*"sensor"')
+WORKBOOK = Format("xlsx", "tables.workbook.read", "xlsx xlsm xls ods")
 FORMATS = (
-    Format("WAV", "sound.wav", (), WAV_MAGIC),
-    Format("FLAC", "sound.sndfile", (".flac",), rb"fLaC"),
-    Format("Ogg", "sound.sndfile", (".ogg", ".oga", ".opus"), rb"OggS"),
-    Format("AIFF", "sound.sndfile", (".aiff", ".aif"), rb"FORM....AIF"),
-    Format("WAV", "sound.sndfile", (".wav", ".wave", ".bwf", ".rf64", ".w64")),
-    Format("MP3", "sound.ffmpeg", (".mp3",), rb"ID3[\x02-\x04]"),
-    Format("M4A", "sound.ffmpeg", (".m4a", ".aac", ".mp4", ".mov"), rb"....ftyp"),
+    Format("WAV", "sound.wav.read", "", WAV_MAGIC),
+    Format("FLAC", "sound.sndfile.read", "flac", rb"fLaC"),
+    Format("Ogg", "sound.sndfile.read", "ogg oga opus", rb"OggS"),
+    Format("AIFF", "sound.sndfile.read", "aiff aif", rb"FORM....AIF"),
+    Format("WAV", "sound.sndfile.read", "wav wave bwf rf64 w64"),
+    Format("MP3", "sound.ffmpeg.read", "mp3", rb"ID3[\x02-\x04]"),
+    Format("M4A", "sound.ffmpeg.read", "m4a aac mp4 mov", rb"....ftyp"),
     TEXT,
-    Format("xlsx", "tables.workbook", (".xlsx", ".xlsm", ".xls", ".ods")),
-    Format("Parquet", "tables.parquet", (".parquet", ".pq"), rb"PAR1"),
-    Format("MATLAB", "tables.matlab", (".mat",), rb"MATLAB \d\.\d MAT"),
-    Format("TDMS", "tables.tdms", (".tdms",), rb"TDSm"),
-    Format("phyphox or Sensor Logger exports (zip or folder)", "tables.archive", (".zip",)),
+    WORKBOOK,
+    Format("Parquet", "tables.parquet.read", "parquet pq", rb"PAR1"),
+    Format("MATLAB", "tables.matlab.read", "mat", rb"MATLAB \d\.\d MAT"),
+    Format("TDMS", "tables.tdms.read", "tdms", rb"TDSm"),
+    Format("phyphox or Sensor Logger exports (zip or folder)", "tables.archive.read", "zip"),
+    JSON,
 )
-_BY_SUFFIX = {suffix: form for form in FORMATS for suffix in form.suffixes}
+_FOLDER = Format("a phone's export", "tables.export.read", "")
+_BY_SUFFIX = {f".{suffix}": form for form in FORMATS for suffix in form.suffixes.split()}
+_BY_MAGIC = [(re.compile(form.magic, re.DOTALL), form) for form in FORMATS if form.magic]
+_NO_TABLE = re.compile(rb"\s*(?:[<{]|\[\s*[\[{])|[^\0]*\0\0")
+_EXTRAS = {"h5py": '".[lab]"', "nptdms": '".[lab]"'}
+_ADVICE = {
+    Holds.NMEA: "is a GPS log, not a recording. Pass it with --gps.",
+    Holds.LABELS: "is a label track. Pass the recording that it labels.",
+}
 
 
 def open_recording(path: Path, options: ReadOptions) -> Recording:
-    """Open a file or an export's folder, reading no more than it takes to know its channels.
+    """Open a file or an export's folder, reading no more than it takes to know its channels."""
+    form = _format_of(path)
+    module, _, function = form.reader.rpartition(".")
+    try:
+        read = getattr(importlib.import_module(f"railsense.reading.{module}"), function)
+        return _without_empty_blocks(read(path, options))
+    except ModuleNotFoundError as error:
+        raise RailsenseError(
+            f"{path}: reading {form.name} needs {error.name}, which is not installed. In a "
+            f"checkout of railsense, run: pip install {_EXTRAS.get(error.name or '', '.')}"
+        ) from None
+    except RailsenseError:
+        if form is TEXT and not options.columns and (advice := _ADVICE.get(text_holds(path))):
+            raise RailsenseError(f"{path}: {advice}") from None
+        raise
 
-    Each of the file's `problems` is also issued as a warning.
-    """
-    reader = importlib.import_module(f"railsense.reading.{_reader(path)}")
-    recording: Recording = reader.read(path, options)
-    for problem in recording.problems:
-        warn(f"{path}: {problem}")
-    return replace(recording, picked=options.channels is not None)
 
-
-def find_recordings(paths: Iterable[Path], *, report: Report = warn) -> list[Path]:
+def find_recordings(paths: Iterable[Path], *, report: Report = str) -> list[Path]:
     """Return files as given, and the recordings in and under folders, sorted; each only once.
 
     An export's folder is one recording. Hidden files, manifests, label tracks, GPS files and the
-    output of an earlier scan are passed over.
+    output of an earlier scan are passed over. Files of unknown formats are passed over too, and
+    `report` hears of them.
     """
     found: dict[Path, Path] = {}
     for path in paths:
-        unsupported: list[str] = []
-        for file in _search(path, unsupported, set()) if path.is_dir() else [path]:
+        files = sort_out(path, report) if path.is_dir() else {path: Holds.SIGNAL}
+        for file in (file for file, holds in files.items() if Holds.SIGNAL in holds):
             found.setdefault(file.resolve(), file)
-        if unsupported:
-            report(
-                f"{path}: {len(unsupported)} file(s) in an unsupported format are passed over, "
-                f"such as {unsupported[0]}"
-            )
     return list(found.values())
 
 
-def has_recording_suffix(path: Path) -> bool:
-    """Whether a file is named like one of the formats."""
-    return path.suffix.lower() in _BY_SUFFIX
+def sort_out(folder: Path, report: Report) -> dict[Path, Holds]:
+    """Tell what each file in and under a folder holds."""
+    files = {path: holds_of(path) for path in walk(folder)}
+    unknown = [it.name for it in files if not (files[it] or _named(it) or is_document(it))]
+    if unknown:
+        report(
+            f"{folder}: {len(unknown)} file(s) in an unsupported format are passed over, "
+            f"such as {unknown[0]}"
+        )
+    return files
+
+
+def holds_of(path: Path) -> Holds:
+    """Tell what a file holds: by its name, and for text by its first lines."""
+    named = _named(path)
+    if path.is_dir() or (named and named is not TEXT):
+        return Holds.SIGNAL
+    if path.name.lower().endswith((".json", ".json.gz")):
+        return Holds.SIGNAL if may_be_recording(path) else Holds(0)
+    return text_holds(path) if named else Holds(0)
 
 
 def may_be_recording(path: Path) -> bool:
     """Whether a path is a folder, or has the name or the first bytes of one of the formats."""
     try:
-        return has_recording_suffix(path) or bool(_reader(path))
+        return bool(_named(path) or _format_of(path))
     except RailsenseError:
         return False
 
 
-def _search(folder: Path, unsupported: list[str], seen: set[Path]) -> Iterator[Path]:
-    seen.add(folder.resolve())
-    if companions.is_export_folder(folder):
-        yield folder
-        return
-    for path in sorted(folder.iterdir()):
-        if companions.is_litter(path):
-            continue
-        if path.is_dir():
-            if path.resolve() not in seen and not (path / "scan.json").exists():
-                yield from _search(path, unsupported, seen)
-        elif not has_recording_suffix(path):
-            unsupported += [] if companions.is_document(path) else [path.name]
-        elif _BY_SUFFIX[path.suffix.lower()] is not TEXT or not companions.is_companion(path):
-            yield path
+def _named(path: Path) -> Format | None:
+    return _BY_SUFFIX.get(os.path.splitext(path.name.lower().removesuffix(".gz"))[1])
 
 
-def _reader(path: Path) -> str:
-    if path.is_dir():
-        return "tables.export"
-    if not path.is_file():
-        cause = "is not a regular file" if path.exists() else "no such file"
-        raise RailsenseError(f"{path}: {cause}. Check the path.")
-    with path.open("rb") as file:
-        head = file.read(512)
+def _format_of(path: Path) -> Format:
+    try:
+        mode = os.stat(path).st_mode
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise RailsenseError(f"{path}: no such file. Check the path.") from None
+    if stat.S_ISDIR(mode):
+        return _FOLDER
+    if not stat.S_ISREG(mode):
+        raise RailsenseError(f"{path}: is not a regular file. Check the path.")
+    with open(path, "rb", buffering=0) as file:
+        head = file.read(2048)
     if not head:
         raise RailsenseError(f"{path}: is empty (0 bytes). Copy or record it again.")
-    for form in FORMATS:
-        if form.magic and re.match(form.magic, head, re.DOTALL):
-            return form.reader
-    is_text = not re.match(rb"\s*(?:[<{]|\[\s*[\[{])|[^\0]*\0\0", head.rstrip(b"\0"))
-    named = _BY_SUFFIX.get(path.suffix.lower())
-    if (
-        named
-        and named is not TEXT
-        and not (is_text and named.reader == "tables.workbook" and b"\t" in head)
-    ):
-        return named.reader
-    if is_text and (named or (not companions.is_document(path) and head.count(b"\n") > 2)):
-        return TEXT.reader
+    is_coded = head.startswith((GZIP_MAGIC, b"\xff\xfe", b"\xfe\xff", b"\xef\xbb"))
+    head = Text.of(path).head(2048).encode() if is_coded and _named(path) in (None, TEXT) else head
+    for magic, form in _BY_MAGIC:
+        if magic.match(head):
+            return form
+    is_text, named = not _NO_TABLE.match(head[:512].rstrip(b"\0")), _named(path)
+    if named and named is not TEXT and not (is_text and named is WORKBOOK and b"\t" in head[:512]):
+        return named
+    if is_text and (named or (not is_document(path) and head[:512].count(b"\n") > 2)):
+        return TEXT
     raise RailsenseError(
         f"{path}: its format is unsupported. railsense reads "
         f"{', '.join(dict.fromkeys(form.name for form in FORMATS))}."
+    )
+
+
+def _without_empty_blocks(recording: Recording) -> Recording:
+    """A reader may end with problems but no samples. They go with the block before."""
+
+    def blocks(read: Callable[[], Iterator[Block]] = recording.blocks) -> Iterator[Block]:
+        last = None
+        for block in read():
+            if last and not block.samples.size:
+                last = replace(last, problems=last.problems + block.problems)
+            elif block.samples.size:
+                yield from [last] if last else []
+                last = block
+        yield from [last] if last else []
+
+    other = recording.without_gravity
+    return replace(
+        recording,
+        blocks=blocks,
+        without_gravity=other and (lambda: _without_empty_blocks(other())),
     )

@@ -1,34 +1,35 @@
-"""DATA: which recordings, or which stretches of them, carry which label."""
+"""DATA: which recordings, or which stretches of them, carry which label.
 
+Labels are used or refused, never passed over: a fault that lost its label would be learnt as
+ordinary track.
+"""
+
+import os
+import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
-from railsense.errors import RailsenseError, warn
-from railsense.reading import companions
-from railsense.reading.audacity import read_label_track
-from railsense.reading.formats import find_recordings, has_recording_suffix
-from railsense.reading.rows import Row, read_rows
-from railsense.reading.tables.names import key, parse_name
-from railsense.recording.recording import AXES, RAILS, Report
+from railsense.errors import RailsenseError
+from railsense.reading.folders import Holds
+from railsense.reading.formats import holds_of, sort_out
+from railsense.reading.rows import Row, find_column, leading_numbers, list_names, read_rows
+from railsense.reading.tables.names import key
+from railsense.reading.text import Text
+from railsense.reading.times import parse_stamp
+from railsense.reading.units import SPEED, TIME
+from railsense.recording.recording import Report
 
 MANIFEST = "manifest.csv"
-TRACK_ENDINGS = (".txt", ".labels.txt", "_labels.txt", "-labels.txt")
 
-# Each column of a manifest, then its other names, as `key` leaves them.
-_COLUMNS = {
-    "file": ("file", "filename", "path", "filepath", "recording"),
-    "label": ("label", "class"),
-    "run": ("run",),
-    "fold": ("fold",),
-    "start_s": ("starts", "start"),
-    "end_s": ("ends", "end"),
-    "channel": ("channel", "rail"),
-    "speed_kmh": ("speedkmh",),
-}
-_HEADER = {*_COLUMNS, "filename", "file name", "path", "class"}
+_TRACK = re.compile(r"(.*?)(?:[-_. ]labels?)?\.(?:txt|csv|tsv)")
+_TAGS = re.compile(r"\s*\[((?:(?:impact|rough|quiet|(?:left|right) (?:rail|channel))(?:, )?)+)\]$")
+"""What a scan's own label tracks add to a label. The last side named is the channel."""
+_LIMIT = re.compile(r"(?:start|begin|onset|end|stop|from|to)(?:sample|frame|index|pos|k?m)s?")
+_SIDES = {"": None, "both": None, "all": None, "l": "left", "r": "right"}
 
 
 @dataclass(frozen=True)
@@ -51,178 +52,249 @@ class Example:
 
 
 def read_examples(
-    sources: Iterable[Path], *, amount: str | None = None, report: Report = warn
+    sources: Iterable[Path], *, amount: str | None = None, report: Report = str
 ) -> list[Example]:
     """Read DATA, and return each example once.
 
     A source is a manifest, a folder that holds `manifest.csv`, a folder of class folders, or
-    recordings, which are labelled by the Audacity track of the same name beside them, or not at
-    all. An example's run is its file unless a manifest says otherwise. `amount` names a
-    column of numbers that every row of every manifest must fill.
+    recordings, which are labelled by the label track of the same name beside them, or not at
+    all. An example's run is its file unless a manifest says otherwise. `amount` names a column of
+    numbers that every row of every manifest must fill. `report` hears of what is doubtful.
     """
-    examples = [example for source in sources for example in _read_source(source, amount)]
+    reader = _Sources(amount, report)
+    examples = [example for source in sources for example in reader.read(source)]
+    runs: dict[Path, str] = {}
     for example in examples:
         if amount is not None and example.amount is None:
             raise RailsenseError(
                 f"{example.path}: has no amount. --amount {amount} needs a manifest with the "
                 f"columns file,label,{amount}."
             )
-    runs: dict[Path, str] = {}
-    for example in examples:  # A file that a manifest puts in a run is in that run everywhere.
-        if example.run:
+        if example.run:  # A file that a manifest puts in a run is in that run everywhere.
             runs.setdefault(example.path.resolve(), example.run)
     unique: dict[Example, Example] = {}
     for example in examples:
         file = example.path.resolve()
         placed = replace(example, run=example.run or runs.get(file, str(file)))
         unique.setdefault(replace(placed, path=file, fold=None), placed)
-    _warn_of_near_labels(unique.values(), report)
-    return list(unique.values())
-
-
-def _read_source(source: Path, amount: str | None) -> list[Example]:
-    if not source.exists():
-        raise RailsenseError(f"{source}: no such file or folder. Check the path.")
-    if source.is_dir():
-        manifests = [file for file in source.iterdir() if file.name.lower() == MANIFEST]
-        examples = _read_manifest(manifests[0], amount) if manifests else _read_folder(source)
-    elif _is_manifest(source):
-        examples = _read_manifest(source, amount)
-    elif source.suffix.lower() == ".txt" and companions.is_label_track(
-        companions.first_lines(source)
-    ):
-        examples = _stretches(_recording_of(source), source)
-    else:
-        track = _track_of(source)
-        examples = _stretches(source, track) if track else [Example(source, None, "")]
-    if not examples:
-        raise RailsenseError(
-            f"{source}: holds no recordings or labels. DATA is a folder with a subfolder per "
-            "class, a manifest with the columns file,label, or recordings with label tracks."
-        )
-    return examples
-
-
-def _read_folder(folder: Path) -> list[Example]:
-    examples = []
-    for path in find_recordings([folder]):
-        parts = path.relative_to(folder).parts
-        if track := _track_of(path):
-            examples += _stretches(path, track)
-        else:
-            examples.append(Example(path, _tidy(parts[0]) if len(parts) > 1 else None, ""))
-    return examples
-
-
-def _track_of(recording: Path) -> Path | None:
-    tracks = [recording.parent / (recording.stem + ending) for ending in TRACK_ENDINGS]
-    for track in [*tracks, recording.parent / f"{recording.name}.txt"]:
-        if track != recording and track.is_file():
-            lines = companions.first_lines(track)
-            if lines and lines[0].count("\t") == 2 and lines[0].lstrip('"')[:1].isdigit():
-                return track
-    return None
-
-
-def _recording_of(track: Path) -> Path:
-    for path in sorted(track.parent.iterdir()):
-        if (path.is_dir() or has_recording_suffix(path)) and _track_of(path) == track:
-            return path
-    raise RailsenseError(
-        f"{track}: is a label track, but no recording of the same name lies beside it. "
-        f"Name the recording {track.stem}.wav, or as its format demands."
-    )
-
-
-def _stretches(recording: Path, track: Path) -> list[Example]:
-    return [
-        Example(recording, _tidy(label.text), "", None, label.start_s, label.end_s)
-        for label in read_label_track(track)
-    ]
-
-
-def _is_manifest(path: Path) -> bool:
-    if path.name.lower() == MANIFEST:
-        return True
-    if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
-        return False
-    for line in companions.first_lines(path)[:20]:
-        names = companions.header_names(line)
-        if any(parse_name(name).role in (*AXES, *RAILS) for name in names):
-            return False
-        if any(key(name) in _COLUMNS["file"] for name in names) and _HEADER & set(
-            map(key, names[1:])
-        ):
-            return True
-    return False
-
-
-def _read_manifest(path: Path, amount: str | None) -> list[Example]:
-    rows = read_rows(path, expect=_HEADER)
-    if not rows:
-        return []
-    present = {key(name): name for name in rows[0].cells}
-    columns = {
-        column: next((present[name] for name in spellings if name in present), "")
-        for column, spellings in _COLUMNS.items()
-    }
-    if amount is not None:
-        columns["amount"] = present.get(key(amount), "")
-    for needed, name in (("file", "file"), ("label", "label"), ("amount", amount)):
-        if name and not columns[needed]:
-            raise RailsenseError(
-                f"{path}: has no column named {name}; its columns are "
-                f"{', '.join(rows[0].cells)}. A manifest starts with the line file,label."
-            )
-    rows = [replace(row, cells={ours: row[own] for ours, own in columns.items()}) for row in rows]
-    if any(row["fold"] for row in rows):
-        for row in rows:
-            if not row["fold"]:
-                raise row.error("has no fold. Give every row one, or remove the column.")
-    return list(map(_example, rows))
-
-
-def _example(row: Row) -> Example:
-    for needed in ("file", "label", "amount"):
-        if needed in row and not row[needed]:
-            raise row.error(f"has no {needed}. Fill it in, or remove the row.")
-    start, end = row.number("start_s"), row.number("end_s")
-    if (start or 0) < 0 or (end is not None and end <= (start or 0)):
-        raise row.error("start_s must be 0 or more, and end_s must be later than start_s.")
-    fold = row["fold"].removesuffix(".0").removesuffix(",0") or None
-    channel = row["channel"].lower()
-    rail = None if channel in ("", "both", "all") else channel
-    speed = row.number("speed_kmh")
-    if (speed or 0) < 0:
-        raise row.error("speed_kmh must be 0 or more.")
-    label, amount = _tidy(row["label"]), row.number("amount")
-    return Example(_file(row), label, row["run"], fold, start, end, rail, speed, amount)
-
-
-def _file(row: Row) -> Path:
-    for path in _spellings(row.path.parent, row["file"]):
-        if path.exists():
-            return path
-    raise row.error(
-        f"there is no file {row['file']}. Paths are relative to the manifest's folder, "
-        f"{row.path.parent.resolve()}."
-    )
-
-
-def _spellings(folder: Path, name: str) -> Iterator[Path]:
-    """A manifest made on Windows or a Mac may spell a path otherwise than this system does."""
-    yield folder / name
-    for form in ("NFC", "NFD"):
-        yield folder / unicodedata.normalize(form, name.replace("\\", "/"))
-
-
-def _tidy(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", label).replace("\0", "").split())
-
-
-def _warn_of_near_labels(examples: Iterable[Example], report: Report) -> None:
     labels = sorted({example.label for example in examples if example.label})
     for plain, count in Counter(map(key, labels)).items():
         if count > 1:
             alike = " and ".join(repr(label) for label in labels if key(label) == plain)
             report(f"the labels {alike} are separate classes; if they are one, spell them alike")
+    return list(unique.values())
+
+
+class _Sources:
+    """Reads DATA, and lists each folder only once."""
+
+    def __init__(self, amount: str | None, report: Report) -> None:
+        self._amount, self._report = amount, report
+        self._texts = cache(_texts_by_stem)
+
+    def read(self, source: Path) -> list[Example]:
+        if not source.exists():
+            raise RailsenseError(f"{source}: no such file or folder. Check the path.")
+        holds = holds_of(source)
+        if source.is_dir():
+            examples = self._folder(source)
+        elif holds is Holds.FILES or source.name.lower() == MANIFEST:
+            examples = read_manifest(source, self._amount)
+        elif holds is Holds.LABELS:
+            examples = read_label_track(source, self._recording_of(source), self._report)
+        else:
+            examples = self._recording(source, None)
+        if not examples:
+            raise RailsenseError(
+                f"{source}: holds no recordings or labels. DATA is a folder with a subfolder per "
+                "class, a manifest with the columns file,label, or recordings with label tracks."
+            )
+        return examples
+
+    def _folder(self, folder: Path) -> list[Example]:
+        for manifest in (file for file in folder.iterdir() if file.name.lower() == MANIFEST):
+            return read_manifest(manifest, self._amount)
+        files = sort_out(folder, self._report)
+        recordings = [path for path, holds in files.items() if Holds.SIGNAL in holds]
+        tracks = {track for path in recordings for track in self._tracks_of(path)}
+        examples = []
+        for path in (path for path in recordings if path not in tracks):
+            parts = path.relative_to(folder).parts
+            examples += self._recording(path, _tidy(parts[0]) if len(parts) > 1 else None)
+        for path, holds in files.items():
+            if holds is Holds.LABELS and path not in tracks:
+                self._recording_of(path)
+            elif holds is Holds.FILES:
+                self._check_unused(path, examples)
+        return examples
+
+    def _recording(self, path: Path, label: str | None) -> list[Example]:
+        tracks = self._tracks_of(path)
+        stretches = [it for track in tracks for it in read_label_track(track, path, self._report)]
+        return stretches if tracks else [Example(path, label, "")]
+
+    def _tracks_of(self, recording: Path) -> list[Path]:
+        texts, name = self._texts(recording.parent), _fold(recording.name)
+        stems = dict.fromkeys([name, Path(name.removesuffix(".gz")).stem])
+        found = [it for stem in stems for it in texts.get(stem, []) if it != recording]
+        return list(filter(_may_be_track, found))
+
+    def _recording_of(self, track: Path) -> Path:
+        for path in sorted(track.parent.iterdir()):
+            if track in self._tracks_of(path) and Holds.SIGNAL in holds_of(path):
+                return path
+        raise RailsenseError(
+            f"{track}: is a label track, but no recording of the same name lies beside it. "
+            f"Name the recording {track.stem}.wav or as its format demands, or move the track away."
+        )
+
+    def _check_unused(self, manifest: Path, examples: list[Example]) -> None:
+        """Refuse a manifest under another name, unless it only repeats what the folders say."""
+        try:
+            listed = read_manifest(manifest, None)
+        except RailsenseError as error:
+            self._report(f"{error} For now, {manifest.name} is not used.")
+            return
+        said = {(it.path.resolve(), it.label, it.start_s, it.end_s) for it in examples}
+        if {(it.path.resolve(), it.label, it.start_s, it.end_s) for it in listed} - said:
+            raise RailsenseError(
+                f"{manifest}: holds labels that its folder does not give. Pass this file as DATA "
+                "to use them, or move it away."
+            )
+
+
+def _texts_by_stem(folder: Path) -> Mapping[str, list[Path]]:
+    texts = defaultdict(list)
+    for path in sorted(folder.iterdir()):
+        if found := _TRACK.fullmatch(_fold(path.name)):
+            texts[found[1]].append(path)
+    return texts
+
+
+def _may_be_track(path: Path) -> bool:
+    """A text beside a recording is its labels unless it is plainly a log, a signal or a note.
+
+    So a track that is badly written is refused by its reader, and not overlooked here.
+    """
+    holds = holds_of(path)
+    if holds is Holds.LABELS or holds & ~Holds.SIGNAL or not path.is_file():
+        return holds is Holds.LABELS
+    lines = Text.of(path).head().split("\n")
+    if holds and len(lines) > 100:
+        return False
+    return any(
+        re.search(r"[^\W\d_eE]", " ".join(it[1][2:]))
+        for it in filter(None, map(leading_numbers, lines))
+    ) and (not holds or path.suffix.lower() == ".txt")
+
+
+def read_label_track(track: Path, recording: Path, report: Report = str) -> list[Example]:
+    """Read Audacity's rows of start, end and text, or a table with such columns under a header.
+
+    Points have no length, so they are left out, and `report` hears of it.
+    """
+    expect = list_names("start", "end", "duration", "text", "rail")
+    rows = read_rows(track, expect=expect, headless=("start", "end", "label"))
+    examples = []
+    for row in rows:
+        text = row[find_column(tuple(row.cells), "text")[0]]
+        start, end = _limits(row)
+        if start is None or (end is not None and end < start):
+            raise row.error("is not a label. Each needs a start, a later end and a text.")
+        tags = _TAGS.search(text)
+        sides = re.findall("left|right", tags[1] if tags else "") or [_rail(row)]
+        label = _tidy(text[: tags.start()] if tags else text)
+        if end is not None and end > max(start, 0) and label:
+            examples.append(Example(recording, label, "", None, max(start, 0.0), end, sides[-1]))
+    if unused := len(rows) - len(examples):
+        report(f"{track}: {unused} label(s) without a length or a text are left out")
+    return examples
+
+
+def read_manifest(path: Path, amount: str | None) -> list[Example]:
+    """Read a table with a row for each example."""
+    rows = read_rows(path, expect=list_names("file", "label", "run", "fold", "start", "end"))
+    headers = tuple(rows[0].cells) if rows else ()
+    columns = {word: find_column(headers, word)[0] for word in ("file", "label", "run", "fold")}
+    needed = ["file", "label"]
+    if amount is not None:
+        columns["amount"] = next((it for it in headers if key(it) == key(amount)), "")
+        needed.append("amount")
+    for word in (word for word in needed if rows and not columns[word]):
+        raise RailsenseError(
+            f"{path}: has no column named {amount if word == 'amount' else word}; its columns are "
+            f"{', '.join(headers)}. A manifest starts with the line file,label."
+        )
+    needed += ["fold"] * any(row[columns["fold"]] for row in rows)
+    is_timed = find_column(headers, "start", TIME)[0] or find_column(headers, "end", TIME)[0]
+    for header in (it for it in headers if _LIMIT.fullmatch(key(it)) and not is_timed):
+        raise RailsenseError(
+            f"{path}: the column {header} is not in seconds, so its stretches cannot be used. Add "
+            "start_s and end_s; or rename it, if each label holds for its whole file."
+        )
+    return [_example(row, columns, needed) for row in rows]
+
+
+def _example(row: Row, columns: Mapping[str, str], needed: Iterable[str]) -> Example:
+    for word in (word for word in needed if not row[columns[word]]):
+        raise row.error(f"has no {word}. Fill it in, or remove the row.")
+    start, end = _limits(row)
+    if (start or 0) < 0 or (end is not None and end <= (start or 0)):
+        raise row.error("start_s must be 0 or more, and end_s must be later than start_s.")
+    header, unit = find_column(tuple(row.cells), "speed", SPEED)
+    speed = row.number(header) if unit else None
+    if (speed or 0) < 0:
+        raise row.error(f"{header} must be 0 or more.")
+    return Example(
+        _file(row, row[columns["file"]]),
+        _tidy(row[columns["label"]]),
+        row[columns["run"]],
+        row[columns["fold"]].removesuffix(".0").removesuffix(",0") or None,
+        start,
+        end,
+        _rail(row),
+        speed * round(unit.factor * 3.6, 9) if speed and unit else speed,
+        row.number(columns.get("amount", "")),
+    )
+
+
+def _limits(row: Row) -> tuple[float | None, float | None]:
+    start, end = _seconds(row, "start"), _seconds(row, "end")
+    if start is not None and end is None and (duration := _seconds(row, "duration")) is not None:
+        return start, start + duration
+    return start, end
+
+
+def _seconds(row: Row, word: str) -> float | None:
+    """Read a number in its column's unit, or minutes and seconds as in 2:05.5."""
+    header, unit = find_column(tuple(row.cells), word, TIME)
+    if header in ("from", "to") and re.search(r"[^\W\d_]{2}", row[header]):
+        return None  # The stops of the run.
+    stamp = parse_stamp(row[header]) if re.fullmatch(r"[\d.,]*:[\d:.,]*", row[header]) else None
+    value = stamp.seconds if stamp else row.number(header)
+    return value and value * (unit.factor if unit and not stamp else 1)
+
+
+def _rail(row: Row) -> str | None:
+    side = row[find_column(tuple(row.cells), "rail")[0]].lower().removesuffix(" rail")
+    return _SIDES.get(side, side)
+
+
+def _file(row: Row, name: str) -> Path:
+    """A manifest made on Windows or a Mac may spell a path otherwise than this system does."""
+    others = (unicodedata.normalize(form, name.replace("\\", "/")) for form in ("NFC", "NFD"))
+    for spelling in (name, *others):
+        if os.path.exists(path := row.path.parent / spelling):
+            return path
+    raise row.error(
+        f"there is no file {name}. Paths are relative to the manifest's folder, "
+        f"{row.path.parent.resolve()}."
+    )
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _tidy(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", label).split())

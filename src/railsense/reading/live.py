@@ -6,15 +6,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from railsense.errors import RailsenseError, lookup, warn
+from railsense.errors import RailsenseError, lookup
 from railsense.reading.options import ReadOptions
 from railsense.reading.sound.channels import sound_recording
-from railsense.reading.sound.pcm import PCM_FORMATS, TRAILER, WAV_MAGIC, pcm_blocks, read_wav_header
-from railsense.reading.tables.clock import opening
+from railsense.reading.sound.pcm import (
+    ALSA_NAMES,
+    PCM_FORMATS,
+    TRAILER,
+    WAV_MAGIC,
+    pcm_blocks,
+    read_wav_header,
+)
+from railsense.reading.tables.clock import exact_rate, opening
 from railsense.reading.tables.layout import plan_layout, rename
-from railsense.reading.tables.table import HEAD_ROWS, Table
+from railsense.reading.tables.table import HEAD_ROWS, Table, known
 from railsense.recording.limits import BLOCK_VALUES
 from railsense.recording.recording import RAILS, Recording, audio_channels
+
+_UNEVEN_ROWS = 256
 
 
 def open_stream(
@@ -24,11 +33,11 @@ def open_stream(
 
     Its `blocks` may be called once, and yields samples as soon as they arrive. A stream is a WAV
     if it starts like one; otherwise raw samples if `pcm` names their format; otherwise text, whose
-    first 64 rows or so must arrive before this returns.
+    first 64 to 256 rows must arrive before this returns. The last block may hold only problems.
     """
     path = Path(name)
     if pcm is not None:
-        pcm = pcm.lower().replace("_", "")
+        pcm = ALSA_NAMES.get(pcm.lower(), pcm.lower().replace("_", ""))
         lookup(PCM_FORMATS, pcm, "sample format")
         if options.rate is None:
             raise RailsenseError(f"{name}: raw samples carry no rate. State it with --rate HZ.")
@@ -43,8 +52,6 @@ def open_stream(
         recording = _raw(path, source, options, pcm)
     else:
         recording = _text(path, source, options)
-    for problem in recording.problems:
-        warn(f"{name}: {problem}")
     return replace(recording, name=name, path=None, picked=options.channels is not None)
 
 
@@ -135,7 +142,9 @@ def _text(path: Path, source: _Source, options: ReadOptions) -> Recording:
         if rows < 32:
             return False
         clocks = plan_layout(rename(table, options.columns), options).times
-        known = [opening(table.head[clock.index]) is not None for clock in clocks]
-        return any(known) or not clocks or rows >= HEAD_ROWS
+        stamps = [it for clock in clocks if opening(it := known(table.head[clock.index]))]
+        # Stamps that stray may have been given on arrival, which shows only at the first stall.
+        is_settled = any(rows >= _UNEVEN_ROWS or exact_rate(it[1:]) for it in stamps)
+        return is_settled or not clocks or rows >= HEAD_ROWS
 
-    return to_recording(open_live_table(path, source.pieces(), options.columns, suffices), options)
+    return to_recording(open_live_table(path, source.pieces(), suffices), options)

@@ -1,58 +1,145 @@
-"""Bytes to text, and the spellings of a number."""
+"""Bytes to text, and what to say when a library finds them damaged."""
 
+import codecs
+import gzip
+import itertools
 import math
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
 from railsense.errors import RailsenseError
-from railsense.recording.limits import MAX_LOADED_BYTES
+from railsense.recording.limits import MAX_LINE_BYTES, MAX_LIST_BYTES, unpacking_limit
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-DELIMITERS = ("\t", ";", ",", "|")
+HEAD_BYTES = 2**18
+CHUNK_BYTES = 2**22
+GZIP_MAGIC = b"\x1f\x8b"
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-GROUPED = {
-    ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'\s]\d{3})+(\.\d*)?"),
-    ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'\s]\d{3})+(,\d*)?"),
+# Left to judge how much like prose a table looks, the library takes "−1.5" for Windows-1252.
+_FIRST_THAT_FITS: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "cp1252"],
+    "steps": 1,
+    "chunk_size": 1,
+    "threshold": math.inf,
+    "preemptive_behaviour": False,
 }
 
 
-def encoding_of(data: bytes) -> str:
-    """Name the first of `ENCODINGS` in which `data` is text."""
-    fitting = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
-    return min((match.encoding for match in fitting), key=ENCODINGS.index, default="utf_8")
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    """Turn whatever a format's library raises at bad bytes into a message about the file."""
+    try:
+        yield
+    except (RailsenseError, GeneratorExit, KeyboardInterrupt, SystemExit, ImportError):
+        raise
+    except BaseException as error:  # A panic in a Rust library is no Exception.
+        if isinstance(error, PermissionError | FileNotFoundError | InterruptedError):
+            raise
+        cause = (
+            str(getattr(error, "strerror", getattr(error, "error_string", None)) or error)
+            .strip()
+            .partition("\n")[0]
+        )
+        raise RailsenseError(
+            f"{path}: is damaged, cut off or locked ({cause or type(error).__name__}). "
+            "Copy or export it again."
+        ) from None
+
+
+def utf8(pieces: Iterator[bytes], sample: int | None = 4096) -> Iterator[bytes]:
+    """Recode text, whose first `sample` bytes tell its encoding, as UTF-8 with line feeds."""
+    first = next(pieces, b"")
+    best = from_bytes(first[:sample], **_FIRST_THAT_FITS).best()
+    pieces = itertools.chain([first.removeprefix(codecs.BOM_UTF8)], pieces)
+    if best is not None and best.encoding != "utf_8":
+        pieces = map(str.encode, codecs.iterdecode(pieces, best.encoding, "replace"))
+    for piece in pieces:
+        # A CR that is cut off from its LF makes a blank line, which does no harm.
+        yield piece if b"\n" in piece else piece.replace(b"\r", b"\n")
+
+
+@dataclass(frozen=True)
+class Text:
+    """Text in a file, an archive, a sheet or a stream."""
+
+    path: Path
+    read: Callable[[], Iterator[bytes]]
+    """Call it for the bytes, in any encoding, and in pieces of any size."""
+
+    @classmethod
+    def of(cls, path: Path) -> "Text":
+        """Take a file, which may be gzipped."""
+        return cls(path, partial(_file_pieces, path))
+
+    def lines(self, *, live: bool = False) -> Iterator[bytes]:
+        """Yield UTF-8 in pieces of whole lines. Only the last piece may lack a line's end.
+
+        A line too long to be a row is refused; if the text is `live`, it counts as garbled.
+        """
+        rest = b""
+        for piece in utf8(self.read()):
+            end = piece.rfind(b"\n") + 1
+            if end:
+                yield b"".join([rest, memoryview(piece)[:end]]) if rest else piece[:end]
+            rest = (piece[end:] if end else rest + piece).rstrip(b"\0")
+            rest = b"?" if live and len(rest) > MAX_LINE_BYTES else rest
+            check_line(self.path, len(rest))
+        if rest.strip(b" \t\r\x1a"):
+            yield rest
+
+    def head(self, size: int = 16_384) -> str:
+        """Return the beginning."""
+        return b"".join(utf8(iter([next(self.read(), b"")[:size]]))).decode(errors="replace")
+
+    def whole(self) -> str:
+        """Return all of a small text."""
+        data = bytearray()
+        for piece in self.read():
+            data += piece
+            if len(data) > MAX_LIST_BYTES:
+                raise RailsenseError(
+                    f"{self.path}: is over the limit of {MAX_LIST_BYTES >> 20} MiB for a list. "
+                    "Split it."
+                )
+        return b"".join(utf8(iter([bytes(data)]), None)).decode(errors="replace")
 
 
 def read_text(path: Path) -> str:
     """Return a small file's text."""
-    if path.stat().st_size > MAX_LOADED_BYTES // 8:
-        raise RailsenseError(f"{path}: is over the limit of 256 MiB for a list. Split it.")
-    data = path.read_bytes()
-    return decode(data, encoding_of(data))
+    return Text.of(path).whole()
 
 
-def decode(data: bytes, encoding: str) -> str:
-    """Return text without a byte-order mark."""
-    return data.decode(encoding, "replace").removeprefix("\ufeff")
+def check_line(path: Path, length: int) -> None:
+    """Refuse a line that is too long to be a row."""
+    if length > MAX_LINE_BYTES:
+        raise RailsenseError(
+            f"{path}: has a line longer than the limit of {MAX_LINE_BYTES >> 10} KiB. "
+            "Save it with one row per sample."
+        )
 
 
-def to_number(cell: str, mark: str) -> float | None:
-    """Read a number whose decimal mark is `mark`, with or without thousands separators."""
-    cell = cell.strip().replace("−", "-")
-    if GROUPED[mark].fullmatch(cell):
-        cell = re.sub(rf"[^-\d{mark}]", "", cell)
-    if mark == "," and "." in cell:
-        return None
-    cell = cell.replace(mark, ".")
-    return float(cell) if _NUMBER.fullmatch(cell) else None
+def pieces_of(opened: AbstractContextManager[IO[bytes] | Any], path: Path) -> Iterator[bytes]:
+    """Read a file in pieces that start small, as many readers want only its head."""
+    size = HEAD_BYTES
+    with decoding(path), opened as file:
+        while len(piece := file.read(size)) == size:
+            yield piece
+            size = min(2 * size, CHUNK_BYTES)
+    yield piece
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """Return the mark that most cells need in order to be numbers; None if none needs one."""
-    lead = sum(
-        (to_number(cell, ".") is not None) - (to_number(cell, ",") is not None) for cell in cells
-    )
-    return "." if lead > 0 else "," if lead < 0 else None
+def _file_pieces(path: Path) -> Iterator[bytes]:
+    with open(path, "rb") as file:
+        if not file.peek(2).startswith(GZIP_MAGIC):
+            yield from pieces_of(file, path)
+            return
+        room = unpacking_limit(path.stat().st_size)
+        for piece in pieces_of(gzip.GzipFile(fileobj=file), path):
+            if (room := room - len(piece)) < 0:
+                raise RailsenseError(f"{path}: unpacks to more than the limit. Unpack it first.")
+            yield piece

@@ -48,7 +48,7 @@ _SPELLINGS: dict[str, dict[float, str]] = {
         0.3048: "ft",
         1609.344: "mi miles",
     },
-    ANGLE: {1: "deg ° degrees"},
+    ANGLE: {1: "deg ° degree degrees"},
     "FS": {1: "fs"},
 }
 EXAMPLES = {

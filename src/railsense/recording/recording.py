@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from railsense.arrays import Floats
+from railsense.drawable import Drawable
 from railsense.errors import RailsenseError
 from railsense.recording.limits import BLOCK_VALUES, MAX_CHANNELS, MAX_LOADED_BYTES, MAX_RATE_HZ
 from railsense.track.fixes import Fixes
+from railsense.track.rails import RAILS as RAILS
 
 UNSTATED = "unstated"
 FULL_SCALE = "FS"
 """The unit of audio: 1 is the loudest value that the file's format holds."""
 
-RAILS = ("left", "right")
 AXES = ("ax", "ay", "az", "gx", "gy", "gz")
 
 Report = Callable[[str], object]
@@ -54,7 +55,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Recording:
+class Recording(Drawable, view="recording"):
     """A signal that can be read any number of times, in memory that does not grow with it."""
 
     name: str

@@ -1,14 +1,12 @@
 """One pass over a recording, to tell a crew whether to record again."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.errors import RailsenseWarning
 from railsense.recording import quality
 from railsense.recording.recording import AXES, FULL_SCALE, RAILS, Block, Recording
 from railsense.recording.windows import MIN_SAMPLES, Hole, Windower, Windows
@@ -48,18 +46,17 @@ def survey(recording: Recording) -> Survey:
     """Read a recording to its end, in memory that does not grow with it."""
     levels, flaws = _Levels(len(recording.channels)), _Flaws(recording)
     fixes = np.isfinite(recording.fixes.latitude).sum() if recording.fixes else 0
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", RailsenseWarning)
-        for block in recording.blocks():
-            levels.add(block.samples)
-            flaws.add(block)
-            fixes += np.isfinite(block.fixes.latitude).sum() if block.fixes else 0
+    found: list[str] = []
+    last = np.full((2, 1), np.nan)
+    for block in recording.blocks():
+        levels.add(block.samples)
+        flaws.add(block)
+        found += block.problems
+        if block.fixes:  # A signal's rows repeat a position until the next fix comes.
+            places = np.array([block.fixes.latitude, block.fixes.longitude])
+            places = np.hstack([last, places[:, np.isfinite(places[0])]])
+            fixes, last = fixes + np.diff(places).any(axis=0).sum(), places[:, -1:]
     flaws.close()
-    found = [
-        str(each.message).removeprefix(f"{recording.path}: ")
-        for each in caught
-        if each.category is RailsenseWarning
-    ]
     channels = tuple(
         ChannelSurvey(channel.name, channel.unit, *levels.of(at), channel.gravity)
         for at, channel in enumerate(recording.channels)

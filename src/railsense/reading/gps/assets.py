@@ -1,19 +1,23 @@
-"""Lists of assets, from a table, GeoJSON points or GPX waypoints."""
+"""Lists of places, such as assets and stops: a table, GeoJSON points or GPX waypoints."""
 
+import re
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from railsense.errors import RailsenseError
-from railsense.reading.gps.columns import LATITUDE, Column, find_column, read_degrees
 from railsense.reading.gps.files import kind_of
 from railsense.reading.gps.geojson import read_shapes
-from railsense.reading.rows import Row, read_rows
-from railsense.reading.units import DISTANCE, parse_unit
+from railsense.reading.gps.gpx import read_gpx
+from railsense.reading.gps.policy import to_fixes
+from railsense.reading.rows import Row, find_column, list_names, read_rows
+from railsense.reading.tables import names
+from railsense.reading.tables.cells import MISSING, WORD_READERS, to_number
+from railsense.reading.units import DISTANCE
 from railsense.track.assets import Asset, Assets
 
-NAMES = ("name", "asset", "label", "type", "kind", "id")
-STARTS, ENDS = ("chainage", "start", "from", "position", "distance", "km", "m"), ("end", "to")
 UNNAMED = "asset"
 
 
@@ -25,57 +29,77 @@ def read_assets(path: Path) -> Assets:
 def read_places(path: Path, what: str) -> list[Asset]:
     """Read named places in the file's order. `what` they are, such as "stops", is for messages."""
     if path.suffix.lower() in (".geojson", ".json"):
-        assets = [
-            Asset(_name(properties), latitude=points[0, 1], longitude=points[0, 0])
+        places = [
+            replace(_named(properties), latitude=points[0, 1], longitude=points[0, 0])
             for points, properties in read_shapes(path, "Point")
         ]
     elif kind_of(path) == "gpx":
-        from railsense.reading.gps.gpx import load_gpx
-
-        assets = [
-            Asset(point.name or UNNAMED, latitude=point.latitude, longitude=point.longitude)
-            for point in load_gpx(path).waypoints
+        places = [
+            replace(it, name=it.name or it.type or UNNAMED) for it in read_gpx(path).waypoints
         ]
     else:
-        rows = read_rows(path, expect=(*NAMES, *LATITUDE, "chainage_m", "km", "start_m"))
-        assets = _from_rows(rows) if rows else []
-    if not assets:
+        expect = {*list_names("name", "chainage"), "latitude", "lat", "longitude", "lon"}
+        rows = read_rows(path, expect=expect)
+        places = _from_rows(rows) if rows else []
+    if not places:
         raise RailsenseError(
             f"{path}: lists no {what}. Give a table with the columns name and chainage_m, or "
             "GeoJSON points, or GPX waypoints."
         )
-    return assets
+    return places
 
 
-def _name(properties: dict[str, object]) -> str:
-    return next((str(properties[key]) for key in NAMES if properties.get(key)), UNNAMED)
+def _named(cells: Mapping[str, object]) -> Asset:
+    filled = tuple(header for header, cell in cells.items() if cell)
+    (name, _), (kind, _) = find_column(filled, "name"), find_column(filled, "type")
+    return Asset(
+        str(cells.get(name) or UNNAMED), type=str(cells[kind]) if kind not in ("", name) else ""
+    )
 
 
 def _from_rows(rows: list[Row]) -> list[Asset]:
-    nothing = np.full(len(rows), np.nan)
-    starts, ends = (_chainage_column(rows[0], names) for names in (STARTS, ENDS))
-    start_m = starts.numbers(rows) if starts else nothing
-    end_m = ends.numbers(rows) if ends else nothing
-    latitude, longitude = read_degrees(rows) or (nothing, nothing)
-    for at in np.flatnonzero(np.isnan(start_m) & np.isnan(latitude + longitude))[:1]:
-        raise rows[at].error("has no place. Give it chainage_m, km, or latitude and longitude.")
-    places = np.column_stack(
-        [start_m, np.where(np.isnan(end_m), start_m, end_m), latitude, longitude]
+    starts, ends = (_metres(rows, word) for word in ("chainage", "end"))
+    roles = {names.parse_name(header).role: header for header in reversed([*rows[0].cells])}
+    columns = {
+        role: np.array([_coded(row, header, role) for row in rows])
+        for role, header in roles.items()
+        if role in (names.LATITUDE, names.LONGITUDE, names.NORTH_SOUTH, names.EAST_WEST)
+    }
+    fixes = to_fixes(np.zeros(len(rows)), columns)
+    places = np.array(
+        [starts, np.where(np.isnan(ends), starts, ends), fixes.latitude, fixes.longitude]
     )
+    for at in np.flatnonzero(np.isnan(starts) & np.isnan(fixes.latitude))[:1]:
+        raise rows[at].error(
+            "has no place. Give it chainage_m, km, or latitude and longitude in decimal degrees."
+        )
     return [
-        Asset(_name(dict(row.cells)), *place)
-        for row, place in zip(rows, places.tolist(), strict=True)
+        replace(_named(row.cells), start_m=start, end_m=end, latitude=north, longitude=east)
+        for row, (start, end, north, east) in zip(rows, places.T.tolist(), strict=True)
     ]
 
 
-def _chainage_column(row: Row, names: tuple[str, ...]) -> Column | None:
-    column = find_column(row.cells, names)
-    if column is None:
-        return None
-    unit = column.unit or parse_unit(column.header)
-    if unit is None or unit.name != DISTANCE:
-        raise RailsenseError(
-            f"{row.path}: the column {column.header} states no unit of length. "
-            f"Name it {column.header}_m or {column.header}_km."
-        )
-    return Column(column.header, unit)
+def _coded(row: Row, header: str, role: str) -> float:
+    cell = row[header]
+    value = to_number(cell.replace(",", "."), ".")
+    value = WORD_READERS[role](cell) if value is None else value
+    if value is None and cell.lower() not in MISSING:
+        raise row.error(f"{header} is {cell!r}, which is not understood. Write decimal degrees.")
+    return np.nan if value is None else value
+
+
+def _metres(rows: list[Row], word: str) -> np.ndarray:
+    """Read a column of chainage, in its unit or written as kilometres plus metres: 12+400."""
+    header, unit = find_column(tuple(rows[0].cells), word, DISTANCE)
+    values = np.full(len(rows), np.nan)
+    for at, row in enumerate(rows):
+        if both := re.fullmatch(r"(\d+) ?\+ ?(\d{3}(?:[.,]\d+)?)", row[header]):
+            values[at] = 1000 * float(both[1]) + float(both[2].replace(",", "."))
+        elif row[header].lower() not in MISSING:
+            if unit is None:
+                raise RailsenseError(
+                    f"{row.path}: the column {header} states no unit of length. "
+                    f"Name it {header}_m or {header}_km."
+                )
+            values[at] = (row.number(header) or 0) * unit.factor
+    return values

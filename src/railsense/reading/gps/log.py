@@ -1,14 +1,13 @@
 """A GPS log as its file gives it, before it is put on a recording's clock."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from railsense.track.fixes import Fixes
+import numpy as np
 
-DAY_S = 86_400
-WORST_ACCURACY_M = 30.0
-"""A fix that is stated to be less accurate than this is left out."""
-WORST_HDOP = 10.0
+from railsense.reading.times import DAY_S as DAY_S
+from railsense.track.fixes import Fixes
 
 
 @dataclass(frozen=True)
@@ -22,3 +21,10 @@ class GpsLog:
     """If not, seconds count from the midnight of an unstated day."""
     began_s: float | None = None
     """The `time_s` at which the app that wrote the log began to record, if it says so."""
+    problems: tuple[str, ...] = ()
+
+
+def joined(parts: Iterable[Fixes]) -> Fixes:
+    """Put the fixes of a file's pieces together."""
+    columns = zip(*(vars(part).values() for part in [Fixes.of([]), *parts]), strict=True)
+    return Fixes(*map(np.concatenate, columns))

@@ -9,18 +9,24 @@ from typing import Any
 import numpy as np
 import pynmea2
 
-from railsense.reading.gps.log import DAY_S, WORST_HDOP, GpsLog
+from railsense.reading.gps.log import GpsLog, joined
+from railsense.reading.gps.policy import located
+from railsense.reading.tables import names
+from railsense.reading.text import Text, utf8
+from railsense.reading.times import DAY_S
 from railsense.track.fixes import Fixes
 
 KNOT = 1852 / 3600
 SENTENCE = re.compile(r"\$[A-OQ-Z][A-Z](?:RMC|GGA|GLL),[^$*\s]*(?:\*[0-9A-Fa-f]{0,2})?")
 NO_FIX_MODES = ("N", "M")
 """Not valid, and typed in by hand."""
-MEASURED = range(1, 7)
-"""GGA qualities from a plain fix to dead reckoning."""
+MEASURED, RECKONED = range(1, 7), 6
+"""GGA qualities from a plain fix to dead reckoning, which needs no satellites."""
+LASTS_S = 1.5
+"""How long a GGA's verdict holds for other sentences, while their own second's has not come."""
 
-Reading = tuple[float, float, float, float]
-"""Time, latitude, longitude and speed."""
+_LONGEST = 256
+_ROLES = (names.LATITUDE, names.LONGITUDE, names.SPEED, names.HAS_FIX, names.HDOP, names.SATELLITES)
 
 
 class NmeaParser:
@@ -34,36 +40,46 @@ class NmeaParser:
         self.epoch_s: float | None = None
         self._last_s: float | None = None
         self._checksums = False
-        self._poor_s: float | None = None
+        self._verdict: tuple[float, ...] = (-np.inf, np.nan, np.nan, np.nan)
 
     def feed(self, lines: Iterable[str]) -> Fixes:
         """Return the fixes in these whole lines, in their order."""
-        readings = [
-            reading
-            for line in lines
-            for text in SENTENCE.findall(line)
-            if (reading := self._read(text)) is not None
-        ]
-        time, latitude, longitude, speed = np.array(readings, np.float64).reshape(-1, 4).T
-        return Fixes.of(time, latitude=latitude, longitude=longitude, speed=speed)
+        texts = (text for line in lines for text in SENTENCE.findall(line))
+        readings = [reading for reading in map(self._read, texts) if reading]
+        # Only GGA says how good a fix is, and it may come before or after its second's RMC.
+        verdicts = {reading[0]: verdict for reading, verdict in readings if verdict}
+        rows = []
+        for (time_s, *values), verdict in readings:
+            self._verdict = (time_s, *verdict) if verdict else self._verdict
+            last = self._verdict[1:] if abs(time_s - self._verdict[0]) < LASTS_S else [np.nan] * 3
+            rows.append((time_s, *values, *(verdicts.get(time_s) or last)))
+        time, *columns = np.array(rows, np.float64).reshape(-1, 1 + len(_ROLES)).T
+        return located(time, dict(zip(_ROLES, columns, strict=True)))
 
-    def _read(self, text: str) -> Reading | None:
+    def _read(self, text: str) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
+        """Return time, position and speed; and from GGA, what the last three roles stand for."""
         try:
             # Once a receiver has shown that it sends checksums, a line without one was cut short.
             sentence = pynmea2.parse(text, check=self._checksums)
             self._checksums |= "*" in text
-            if not _has_fix(sentence):
+            if sentence.lat_dir not in ("N", "S") or sentence.lon_dir not in ("E", "W"):
                 return None
             position = sentence.latitude, sentence.longitude
+            verdict: tuple[float, ...] = ()
             knots = getattr(sentence, "spd_over_grnd", None)
             speed = np.nan if knots is None else float(knots) * KNOT
-            poor = float(getattr(sentence, "horizontal_dil", 0) or 0) > WORST_HDOP
-            time_s = self._time_of(sentence)
+            if sentence.sentence_type == "GGA":
+                stated = (
+                    sentence.horizontal_dil,
+                    sentence.gps_qual != RECKONED and sentence.num_sats,
+                )
+                verdict = sentence.gps_qual in MEASURED, *(float(it or "nan") for it in stated)
+            # pynmea2's `is_valid` rejects the navigational status V that most receivers send.
+            elif sentence.status != "A" or getattr(sentence, "mode_indicator", "") in NO_FIX_MODES:
+                return None
+            return (self._time_of(sentence), *position, speed), verdict
         except (ValueError, AttributeError, TypeError):  # pynmea2 leaves a bad field as text
             return None
-        if poor:
-            self._poor_s = time_s
-        return None if time_s == self._poor_s else (time_s, *position, speed)
 
     def _time_of(self, sentence: Any) -> float:
         clock, day = sentence.timestamp, getattr(sentence, "datestamp", None)
@@ -81,18 +97,12 @@ class NmeaParser:
         return time_s
 
 
-def _has_fix(sentence: Any) -> bool:
-    # Not pynmea2's `is_valid`: it rejects the navigational status V that most receivers send.
-    if sentence.lat_dir not in ("N", "S") or sentence.lon_dir not in ("E", "W"):
-        return False
-    if sentence.sentence_type == "GGA":
-        return sentence.gps_qual in MEASURED
-    return sentence.status == "A" and getattr(sentence, "mode_indicator", "") not in NO_FIX_MODES
-
-
 def read_nmea(path: Path) -> GpsLog:
     """Read a receiver's log, which may hold binary messages between the sentences."""
-    parser = NmeaParser()
-    with path.open(encoding="latin-1") as lines:
-        fixes = parser.feed(line.replace("\0", "") for line in lines)
+    parser, parts, rest = NmeaParser(), [], b""
+    for piece in utf8(Text.of(path).read()):
+        whole, mark, last = (rest + piece.replace(b"\0", b"")).rpartition(b"$")
+        parts.append(parser.feed([whole.decode(errors="replace")]))
+        rest = mark + last[:_LONGEST]
+    fixes = joined([*parts, parser.feed([rest.decode(errors="replace")])])
     return GpsLog(fixes.shifted(parser.epoch_s or 0), "utc", dated=parser.epoch_s is not None)

@@ -9,9 +9,9 @@ import numpy as np
 from railsense.errors import RailsenseError
 from railsense.reading.options import ReadOptions, unused_rate
 from railsense.reading.tables.layout import plan_layout, rename, select_channels
-from railsense.reading.tables.table import Kind, Table
+from railsense.reading.tables.table import Content, Table
 from railsense.recording.limits import MAX_CHANNELS
-from railsense.recording.recording import FULL_SCALE, Block, Recording, audio_channels
+from railsense.recording.recording import FULL_SCALE, Block, Channel, Recording, audio_channels
 
 
 def sound_recording(
@@ -23,6 +23,7 @@ def sound_recording(
     blocks: Callable[[], Iterator[Block]],
     encoding: str,
     problems: tuple[str, ...] = (),
+    channels: tuple[Channel, ...] = (),
 ) -> Recording:
     """Describe a sound of `count` channels, all of which `blocks` yields.
 
@@ -31,7 +32,7 @@ def sound_recording(
     """
     if not 0 < count <= MAX_CHANNELS:
         raise RailsenseError(f"{path}: has {count} channels; railsense reads 1 to {MAX_CHANNELS}.")
-    channels = audio_channels(count)
+    channels = channels or audio_channels(count)
     problems += unused_rate(options, rate)
     whole = Recording(
         path.name, float(rate), channels, blocks, path, None, None, (encoding,), problems
@@ -39,7 +40,7 @@ def sound_recording(
     if not (options.channels or options.columns or options.units):
         return whole
     names, head = tuple(channel.name for channel in channels), [np.zeros(1)] * count
-    table = Table(path, names, (Kind.NUMBER,) * count, head, lambda: iter(()))
+    table = Table(path, names, (Content.NUMBER,) * count, head, lambda _: iter(()))
     table = rename(table, options.columns)
     layout = plan_layout(table, options)
     chosen = select_channels(table, layout.signals, options.channels)
@@ -51,6 +52,12 @@ def sound_recording(
             column.channel if column.unit else replace(column.channel, unit=FULL_SCALE)
             for column in chosen
         ),
-        blocks=lambda: (Block(block.start, block.samples[rows] * factors) for block in blocks()),
+        blocks=lambda: (replace(it, samples=it.samples[rows] * factors) for it in blocks()),
+        picked=options.channels is not None,
         problems=problems + layout.problems,
     )
+
+
+def no_samples(path: Path) -> RailsenseError:
+    """Return the error for a sound of no length."""
+    return RailsenseError(f"{path}: holds no samples. Was the recording stopped at once?")

@@ -1,7 +1,7 @@
 """Uncompressed samples, and the WAV header in front of them, from a file or a live stream."""
 
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,16 +20,21 @@ PCM_FORMATS = {
         for kind, code, sizes in (("s", "i", (16, 24, 32)), ("f", "f", (32, 64)))
         for bits in sizes
     },
+    "s24in32le": "<i4",
 }
 """By FFmpeg's name, NumPy's (which has no integer of three bytes)."""
+ALSA_NAMES = {"s24_le": "s24in32le", "s24_3le": "s24le", "s24_3be": "s24be", "float_le": "f32le"}
+"""arecord's names, where they are not FFmpeg's with an underscore. Its S24_LE takes four bytes."""
 
 WAV_MAGIC = rb"(?:RIFF|RF64|BW64)....WAVE"
-TRAILER = rb"\0?(?:LIST|id3 |ID3|TAG|bext|iXML|axml|cue |smpl|JUNK|junk|PAD |FLLR|_PMX|PEAK|fact)"
+TRAILER = (
+    rb"\0?(?:LIST|id3 |ID3|TAG|bext|iXML|axml|cue |smpl|JUNK|junk|PAD |FLLR|_PMX|PEAK|fact|guan)"
+)
 """How the metadata that may follow a WAV's samples usually starts."""
 UNKNOWN_SIZE = 0xFFFFFFFF
 
 _INTEGER, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
-_MAX_CHUNKS = 256
+_MAX_CHUNKS, _MOST_NOTES = 256, 2**14
 
 
 @dataclass(frozen=True)
@@ -43,35 +48,45 @@ class WavHeader:
     """A key of `PCM_FORMATS`; None if the samples are compressed."""
     size: int
     """Of the samples in bytes, as far as the header knows."""
-    bext: bytes
+    chunks: Mapping[bytes, bytes]
+
+
+def read_chunks(read: Callable[[int], bytes]) -> dict[bytes, bytes]:
+    """Read chunks, or how the long ones begin, up to the samples. Of these, only their size."""
+    chunks: dict[bytes, bytes] = {}
+    for _ in range(_MAX_CHUNKS):
+        if len(head := read(8)) < 8 or head[:4] == b"data":
+            return chunks | {head[:4]: head[4:]}
+        rest = int.from_bytes(head[4:], "little") + head[4] % 2
+        body = read(min(rest, _MOST_NOTES))
+        chunks[head[:4]], rest = chunks.get(head[:4], b"") + body, rest - len(body)
+        while rest and (skipped := len(read(min(rest, 2**20)))):
+            rest -= skipped
+    return chunks
 
 
 def read_wav_header(path: Path, read: Callable[[int], bytes]) -> WavHeader:
     """Read up to the first sample, never seeking, so that a pipe serves as well as a file."""
     read(12)
-    chunks: dict[bytes, bytes] = {}
+    chunks = read_chunks(read)
     try:
-        for _ in range(_MAX_CHUNKS):
-            name, size = struct.unpack("<4sI", read(8))
-            if name == b"data":
-                break
-            chunks[name] = read(min(size + size % 2, 1024))
-            rest = size + size % 2 - len(chunks[name])
-            while rest and (skipped := len(read(min(rest, 2**20)))):
-                rest -= skipped
-        code, channels, rate, _, frame_bytes = struct.unpack_from("<HHIIH", chunks[b"fmt "])
+        (size,) = struct.unpack("<I", chunks[b"data"])
+        code, channels, rate, _, frame_bytes, used = struct.unpack_from("<HHIIHH", chunks[b"fmt "])
+        is_plain = code == _INTEGER
         if code == _EXTENSIBLE:
             (code,) = struct.unpack_from("<H", chunks[b"fmt "], 24)
         if size == UNKNOWN_SIZE and b"ds64" in chunks:
             (size,) = struct.unpack_from("<Q", chunks[b"ds64"], 8)
     except (struct.error, KeyError):
-        name = b""
-    if name != b"data":
-        raise RailsenseError(f"{path}: its WAV header is damaged or cut off. Copy the file again.")
-    bits = 8 * frame_bytes // max(1, channels)
-    encoding = {_INTEGER: "u8" if bits == 8 else f"s{bits}le", _FLOAT: f"f{bits}le"}.get(code)
+        raise RailsenseError(
+            f"{path}: its WAV header is damaged or cut off. Copy the file again."
+        ) from None
+    bits = 8 * frame_bytes / max(1, channels)
+    encoding = {_INTEGER: "u8" if bits == 8 else f"s{bits:g}le", _FLOAT: f"f{bits:g}le"}.get(code)
+    if is_plain and (used, bits) == (24, 32):  # As arecord writes S24_LE.
+        encoding = "s24in32le"
     known = encoding if encoding in PCM_FORMATS else None
-    return WavHeader(rate, channels, frame_bytes, known, size, chunks.get(b"bext", b""))
+    return WavHeader(rate, channels, frame_bytes, known, size, chunks)
 
 
 def pcm_blocks(pieces: Iterable[bytes], encoding: str, channels: int) -> Iterator[Block]:
@@ -83,17 +98,19 @@ def pcm_blocks(pieces: Iterable[bytes], encoding: str, channels: int) -> Iterato
         frames = len(data) // frame_bytes
         rest = data[frames * frame_bytes :]
         if frames:
-            yield Block(start, _decode(data, PCM_FORMATS[encoding], frames, channels))
+            yield Block(start, _decode(data, encoding, frames, channels))
         start += frames
 
 
-def _decode(data: bytes, code: str, frames: int, channels: int) -> Floats:
+def _decode(data: bytes, encoding: str, frames: int, channels: int) -> Floats:
+    code = PCM_FORMATS[encoding]
     bits = 8 * int(code[-1])
     if bits == 24:  # Read four bytes at a stride of three, and shift the stranger out.
         padded = b"\0" + data if code[0] == "<" else data + b"\0"
         values = np.ndarray(frames * channels, code[0] + "i4", padded, strides=(3,)) >> 8
     else:
         values = np.frombuffer(data, code, frames * channels)
+    values = values << 8 if encoding == "s24in32le" else values
     with np.errstate(over="ignore", invalid="ignore"):
         samples: Floats = values.reshape(frames, channels).T.astype(np.float32, order="C")
     if code == "u1":

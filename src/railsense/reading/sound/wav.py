@@ -2,25 +2,28 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from railsense.errors import RailsenseError
 from railsense.reading.options import ReadOptions
 from railsense.reading.sound import sndfile
-from railsense.reading.sound.channels import sound_recording
+from railsense.reading.sound.channels import no_samples, sound_recording
 from railsense.reading.sound.pcm import (
     TRAILER,
     UNKNOWN_SIZE,
     WavHeader,
     pcm_blocks,
+    read_chunks,
     read_wav_header,
 )
+from railsense.reading.stated import read_stated
+from railsense.reading.times import DAY_S
 from railsense.recording.limits import BLOCK_VALUES
 from railsense.recording.recording import Recording
 
+_BEXT_TIMES = struct.Struct("<320x18sQ")
 _CLOCK_AGREEMENT = timedelta(minutes=2)
 
 
@@ -32,11 +35,13 @@ def read(path: Path, options: ReadOptions) -> Recording:
         present = path.stat().st_size - offset
         file.seek(offset + min(header.size, present))
         after = file.read(9)
+        size, problems = _size(header, present, after)
+        file.seek(offset + size + size % 2)
+        chunks = {**read_chunks(file.read), **header.chunks}
     if (encoding := header.encoding) is None:
         return sndfile.read(path, options)
-    size, problems = _size(header, present, after)
     if size < header.frame_bytes:
-        raise RailsenseError(f"{path}: holds no samples. Was the recording stopped at once?")
+        raise no_samples(path)
 
     def pieces() -> Iterator[bytes]:
         step = BLOCK_VALUES // header.channels * header.frame_bytes
@@ -54,13 +59,17 @@ def read(path: Path, options: ReadOptions) -> Recording:
         encoding=f"WAV, {encoding}",
         problems=problems,
     )
-    start, notes = _start(header)
-    return replace(recording, start=start, assumptions=recording.assumptions + notes)
+    start, note = _start(chunks, header.rate)
+    return (
+        replace(recording, start=start, assumptions=(*recording.assumptions, note))
+        if start
+        else recording
+    )
 
 
 def _size(header: WavHeader, present: int, after: bytes) -> tuple[int, tuple[str, ...]]:
     """Return the bytes of samples, given what follows the end that the header claims."""
-    frames, claimed = present // header.frame_bytes, header.size // header.frame_bytes
+    frames, claimed = (size // max(1, header.frame_bytes) for size in (present, header.size))
     beyond = present - header.size
     chunk = re.match(rb"\0?[\w ]{4}(....)", after, re.DOTALL)
     ends_there = re.match(TRAILER, after) or (
@@ -75,17 +84,26 @@ def _size(header: WavHeader, present: int, after: bytes) -> tuple[int, tuple[str
     )
 
 
-def _start(header: WavHeader) -> tuple[datetime | None, tuple[str, ...]]:
-    """Read a BWF's start. Its count of samples since midnight is finer, but may be a timecode."""
-    if len(header.bext) < 346:
-        return None, ()
-    stamp, since_midnight = struct.unpack_from("<18sQ", header.bext, 320)
+def _start(chunks: Mapping[bytes, bytes], rate: int) -> tuple[datetime | None, str]:
+    """Return the start that a recorder's notes state, else a BWF's, and which it is.
+
+    A BWF's count of samples since midnight is finer than its time, but may be any timecode.
+    """
+    notes = b"\n".join(chunks.get(name, b"") for name in (b"LIST", b"bext", b"iXML", b"guan"))
+    stated, bext = (
+        read_stated(notes.replace(b"\0", b"\n").decode(errors="replace")),
+        chunks.get(b"bext", b""),
+    )
+    if (stated.start and stated.start.tzinfo) or len(bext) < _BEXT_TIMES.size:
+        return stated.start, "the start is the one in the recorder's notes"
+    stamp, since_midnight = _BEXT_TIMES.unpack_from(bext)
     try:
         made = datetime.strptime(re.sub(rb"\D", b"", stamp).decode(), "%Y%m%d%H%M%S")
-    except ValueError:
-        return None, ()
-    seconds = min(since_midnight / header.rate, 2 * 86_400)
-    counted = made.replace(hour=0, minute=0, second=0) + timedelta(seconds=seconds)
+        seconds = min(since_midnight / rate, 2 * DAY_S) / (1.001 if stated.slow_timecode else 1)
+        counted = made.replace(hour=0, minute=0, second=0) + timedelta(seconds=seconds)
+    except (ValueError, OverflowError):
+        return stated.start, "the start is the one in the recorder's notes"
     if since_midnight and abs(counted - made) < _CLOCK_AGREEMENT:
-        return counted, (f"the start is the BWF time reference; the origination time is {made}",)
-    return made, ("the start is the BWF origination time",)
+        slow = ", as non-drop timecode shows it" * stated.slow_timecode
+        return counted, f"the start is the BWF time reference{slow}; the origination time is {made}"
+    return made, "the start is the BWF origination time"

@@ -1,12 +1,14 @@
-"""From rows of numbers, whatever file they came from, to channels on an even grid.
+"""Tables of every purpose: signals, GPS logs, manifests, label tracks and lists of places.
 
-table            what every reader of rows produces
-delimited        text to a table, by way of dialect, lines and stamps
-arrays           named arrays to a table
-names, layout    which column is what, and in which unit
-timebase, clock  the time column's unit, its rate, and how far it can be trusted
-timeline, grid   rows to places on the grid, and places to samples
+names, cells     the vocabulary of columns; what a cell says
+dialect          how a text table is written
+delimited, lines its body, as chunks of numbers (`table`); `reading.rows` gives a list's as text
+layout           which column is what, and in which unit
+timebase, clock  the time column's unit and date; its rate, and how far it can be trusted
+timeline, grid   rows to places on an even grid, and places to samples
 sensors          sensors that update at their own pace
-places           speed and position columns to fixes
 assemble         all of these, as a `Recording`
+export           a phone's tables, on one clock
+
+The other modules each open one format.
 """

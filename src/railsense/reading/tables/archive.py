@@ -1,53 +1,63 @@
-"""A zip: a phone's export, or a single table."""
+"""Several tables in one file: a zip, or Sensor Logger's JSON."""
 
+import csv
+import io
+import json
+import re
 import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import IO
+from pathlib import Path
 
 from railsense.errors import RailsenseError
 from railsense.reading.options import ReadOptions
-from railsense.reading.tables import names
 from railsense.reading.tables.assemble import to_recording
 from railsense.reading.tables.delimited import open_table
-from railsense.reading.tables.export import is_export, read_export
-from railsense.recording.limits import MAX_PACKING_RATIO, MAX_UNPACKED_BYTES
+from railsense.reading.tables.export import Members, is_export, member_name, read_export
+from railsense.reading.text import Text, check_line, decoding, pieces_of, utf8
+from railsense.recording.limits import MAX_PACKING_RATIO, MAX_UNPACKED_BYTES, unpacking_limit
 from railsense.recording.recording import Recording
+
+_SENSOR = rb'"sensor"\s*:\s*"(\w+)"'
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
-    """Open a zip. Its tables are read as streams, and nothing is unpacked to disk."""
-    files = {
-        PurePosixPath(name.replace("\\", "/")): name
-        for name in checked_members(path, MAX_UNPACKED_BYTES)
-        if name.lower().endswith((".csv", ".tsv", ".txt"))
-    }
-    files = {file: name for file, name in files.items() if not file.name.startswith(".")}
-    members = {
-        names.key(("meta" if file.parent.name == "meta" else "") + file.stem): partial(
-            open_table, path / file.name, partial(_member, path, name)
-        )
-        for file, name in files.items()
-    }
-    if is_export(members) and len(members) == len(files):
+    """Open a phone's export or a single table. Nothing is unpacked to disk."""
+    members = members_of(path)
+    if is_export(members):
         return read_export(path, members, options)
-    if len(files) == 1:
-        opener = partial(_member, path, *files.values())
-        return to_recording(open_table(path, opener, options.columns), options)
+    if len(members) == 1:
+        return to_recording(replace(open_table(*members.values()), path=path), options)
     raise RailsenseError(
-        f"{path}: is neither one phyphox or Sensor Logger export in CSV, nor one table. "
+        f"{path}: is neither one phyphox or Sensor Logger export, nor one table. "
         "Unpack it, and pass the folder or its files."
     )
 
 
-def checked_members(path: Path, limit: int) -> list[str]:
+def members_of(path: Path) -> Members:
+    """List the tables in a file; none if it holds several exports."""
+    if not zipfile.is_zipfile(path) and path.suffix.lower() != ".zip":
+        return _sensors(Text.of(path))
+    texts = [
+        (name, Text(path / base, partial(_unzipped, path, name)))
+        for name in checked_names(path, MAX_UNPACKED_BYTES)
+        if re.fullmatch(
+            r"[^.].*\.(?:csv|tsv|txt|lvm|json)", base := re.split(r"[/\\]", name)[-1], re.I
+        )
+    ]
+    tables = [(name, text) for name, text in texts if not name.lower().endswith(".json")]
+    members = {member_name(name): text for name, text in tables}
+    if len(texts) == 1 and not tables:
+        return _sensors(texts[0][1])
+    return members if len(members) == len(tables) else {}
+
+
+def checked_names(path: Path, limit: int) -> list[str]:
     """List a zip's files, refusing one that unpacks to more than `limit` bytes."""
-    with _opened(path) as archive:
+    with decoding(path), zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
-        if size > min(limit, 2**28 + MAX_PACKING_RATIO * path.stat().st_size):
+        if size > min(limit, unpacking_limit(path.stat().st_size)):
             raise RailsenseError(
                 f"{path}: unpacks to {size / 2**30:.1f} GiB; the limit is {limit >> 30} GiB, and "
                 f"{MAX_PACKING_RATIO} times the packed size. Pass its tables as plain CSV."
@@ -55,18 +65,37 @@ def checked_members(path: Path, limit: int) -> list[str]:
         return archive.namelist()
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise RailsenseError(
-            f"{path}: is damaged, cut off or locked ({error}). Export or copy it again."
-        ) from None
+def _unzipped(path: Path, name: str) -> Iterator[bytes]:
+    with decoding(path), zipfile.ZipFile(path) as archive:
+        yield from pieces_of(archive.open(name), path)
 
 
-@contextmanager
-def _member(path: Path, name: str) -> Iterator[IO[bytes]]:
-    with _opened(path) as archive, archive.open(name) as file:
-        yield file
+def _sensors(text: Text) -> Members:
+    """The JSON is one list of flat objects, each a row of the table that its `sensor` names."""
+    found = {name.decode() for piece in _objects(text) for name in set(re.findall(_SENSOR, piece))}
+    return {name.lower(): Text(text.path / name, partial(_as_csv, text, name)) for name in found}
+
+
+def _objects(text: Text) -> Iterator[bytes]:
+    rest = b""
+    for piece in utf8(text.read()):
+        whole, end, rest = (rest + piece).rpartition(b"}")
+        check_line(text.path, len(rest))
+        yield whole + end
+
+
+def _as_csv(text: Text, sensor: str) -> Iterator[bytes]:
+    own, header, out = f'"{sensor}"'.encode(), None, io.StringIO()
+    for piece in _objects(text):
+        objects = [it[it.rfind(b"{") :] for it in piece.split(b"}") if own in it]
+        with decoding(text.path):
+            rows = json.loads(b"[%b}]" % b"},".join(objects)) if objects else []
+        for row in (row for row in rows if row.get("sensor") == sensor):
+            if header is None:
+                header = [name for name in row if name != "sensor"]
+                (writer := csv.writer(out)).writerow(header)
+            writer.writerow(map(row.get, header))
+        if out.tell() > 2**18:
+            yield out.getvalue().encode(errors="replace")
+            out.truncate(out.seek(0))
+    yield out.getvalue().encode(errors="replace")

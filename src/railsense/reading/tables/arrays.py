@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from railsense.errors import RailsenseError
-from railsense.reading.tables.table import HEAD_ROWS, Chunk, Kind, Table, check_width
+from railsense.reading.tables.table import HEAD_ROWS, Chunk, Content, Table, check_width
 from railsense.recording.limits import BLOCK_VALUES
 
 Columns = Mapping[str, Callable[[slice], Any]]
@@ -25,18 +25,20 @@ def array_table(
             raise RailsenseError(f"{path}: holds no array of real numbers that could be a signal.")
         first = [np.asarray(read(slice(0, min(rows, HEAD_ROWS)))) for read in columns.values()]
 
-    def chunks() -> Iterator[Chunk]:
+    def chunks(_: list[str]) -> Iterator[Chunk]:
         step = BLOCK_VALUES // len(first)
         with opener() as columns:
             for at in range(0, rows, step):
-                yield [_numbers(read(slice(at, min(rows, at + step)))) for read in columns.values()]
+                yield [numbers(read(slice(at, min(rows, at + step)))) for read in columns.values()]
 
-    kinds = tuple(Kind.UTC_DATE if array.dtype.kind == "M" else Kind.NUMBER for array in first)
-    return Table(path, tuple(columns), kinds, list(map(_numbers, first)), chunks)
+    contents = tuple(Content.UTC_DATE if it.dtype.kind == "M" else Content.NUMBER for it in first)
+    return Table(path, tuple(columns), contents, list(map(numbers, first)), chunks)
 
 
-def _numbers(values: Any) -> Any:
+def numbers(values: Any) -> Any:
+    """Return an array as floats, with dates as Unix time."""
     array = np.asarray(values)
     if array.dtype.kind == "M":
         return (array - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    return array.astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        return array.astype(np.float64)

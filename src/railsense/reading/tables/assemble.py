@@ -6,22 +6,32 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from railsense.errors import warn
+from railsense.reading.gps.policy import FixCollector
 from railsense.reading.options import ReadOptions, unused_rate
 from railsense.reading.tables import grid, timeline
 from railsense.reading.tables.clock import Clock, estimate_rate, fit_clock
-from railsense.reading.tables.layout import Column, plan_layout, rename, rises, select_channels
-from railsense.reading.tables.places import FixCollector
+from railsense.reading.tables.layout import (
+    Column,
+    holds_gravity,
+    in_si,
+    plan_layout,
+    rename,
+    rises,
+    select_channels,
+)
 from railsense.reading.tables.sensors import NewRows, Sensor, find_sensors
-from railsense.reading.tables.table import Chunk, Table
+from railsense.reading.tables.table import Table
 from railsense.reading.tables.timebase import RATE_AGREEMENT, Timebase, find_timebase
 from railsense.reading.tables.timeline import Rows
 from railsense.recording.limits import BLOCK_VALUES
-from railsense.recording.recording import Block, Recording
+from railsense.recording.recording import AXES, Block, Channel, Recording
+
+_NOMINAL = 0.002
+"""A rate that the file states is nominal. Only this near to the stamps' own is it the true one."""
 
 
 @dataclass(frozen=True)
-class Reading:
+class Plan:
     """All that was decided from a table's head, and the way to its samples."""
 
     table: Table
@@ -34,26 +44,29 @@ class Reading:
     """Whether the grid is another table's."""
 
     def blocks(self) -> Iterator[Block]:
-        """Read the table. What turns out to be wrong with its rows is a warning at the end."""
+        """Read the table. What turns out to be wrong with its rows comes in a last, empty block."""
+        problems: list[str] = []
         tally: Counter[str] = Counter()
         fixes = FixCollector([column.role for column in self.places], self.clock.rate)
         main, *others = self.sensors
-        copies = _copies(self._rows(tally, fixes), len(self.sensors))
+        copies = _copies(self._rows(problems, tally, fixes), len(self.sensors))
         blocks = self._sensor_blocks(main, copies[0], tally, follows=self.follows)
         for sensor, rows in zip(others, copies[1:], strict=True):
             more = self._sensor_blocks(sensor, rows, Counter(), follows=True)
             blocks = grid.join_sensors(blocks, more, len(sensor.channels))
-        order = np.argsort([channel for sensor in self.sensors for channel in sensor.channels])
-        step = 2 * BLOCK_VALUES // len(self.signals)
+        order = [channel for sensor in self.sensors for channel in sensor.channels]
+        step, end = 2 * BLOCK_VALUES // len(self.signals), 0
         for block in blocks:
-            samples = block.samples[order] if others else block.samples
+            samples, end = block.samples[np.argsort(order)] if others else block.samples, block.end
             for at in range(0, samples.shape[1], step):
                 yield Block(block.start + at, samples[:, at : at + step], fixes.take())
-        for problem in _problems(tally):
-            warn(f"{self.table.path}: {problem}")
+        if problems := [*problems, *_problems(tally)]:
+            yield Block(end, np.empty((len(order), 0), np.float32), problems=tuple(problems))
 
-    def _rows(self, tally: Counter[str], fixes: FixCollector) -> Iterator[Rows]:
-        rows = self._converted()
+    def _rows(
+        self, problems: list[str], tally: Counter[str], fixes: FixCollector
+    ) -> Iterator[Rows]:
+        rows = self._converted(problems)
         if self.timebase is not None:
             rows = timeline.without_strays(rows, self.clock.reach)
             rows = timeline.without_restarts(rows, self.clock, tally)
@@ -61,15 +74,14 @@ class Reading:
             fixes.push(chunk.at, chunk.places)
             yield chunk
 
-    def _converted(self) -> Iterator[Rows]:
+    def _converted(self, problems: list[str]) -> Iterator[Rows]:
         count = 0
-        for chunk in self.table.chunks():
+        for chunk in self.table.chunks(problems):
             if self.timebase is None:
                 at = np.arange(count, count + len(chunk[0]), dtype=float)
             else:
-                at = chunk[self.timebase.index] * self.timebase.factor
-                at -= self.clock.origin
-                at *= self.clock.rate
+                with np.errstate(over="ignore"):
+                    at = (self.timebase.seconds(chunk) - self.clock.origin) * self.clock.rate
             count += len(at)
             if len(at):
                 yield Rows(at, in_si(chunk, self.signals, np.float32), in_si(chunk, self.places))
@@ -80,8 +92,27 @@ class Reading:
         clock = self.clock
         period = clock.rate / estimate_rate(sensor.times) if follows else 1.0
         slack = None if follows else clock.slack
-        samples = grid.Grid(tally, jitter=slack is None, period=period, margin=follows * period)
+        samples = grid.Resampler(
+            tally, jitter=slack is None, period=period, margin=follows * period
+        )
         counter = timeline.RowCounter(clock) if slack and self.timebase else None
+        pairs = self._own_rows(sensor, chunks, period)
+        if self.timebase and not follows and clock.batch == 1:
+            steady = timeline.without_bursts((rows for rows, _ in pairs), always=clock.on_arrival)
+            pairs = ((rows, 0.0) for rows in steady)
+        for rows, reached in pairs:
+            if rows:
+                at = counter.count(rows.at, rows.signals) if counter else rows.at
+                yield from samples.push(at, rows.signals)
+            elif follows and samples.has_lapsed(reached):  # Keep no other sensor waiting.
+                yield from samples.close()
+                yield Block(int(reached - period), rows.signals)
+        yield from samples.close()
+
+    def _own_rows(
+        self, sensor: Sensor, chunks: Iterable[Rows], period: float
+    ) -> Iterator[tuple[Rows, float]]:
+        """Yield the rows in which a sensor reported, and how far the table has come."""
         new_rows = NewRows(period) if sensor.holds else None
         alone = len(sensor.telling) == len(self.signals)
         for chunk in chunks:
@@ -89,30 +120,11 @@ class Reading:
             rows = chunk[~np.logical_and.reduce(np.isnan(telling))]
             if rows and new_rows:
                 rows = rows[new_rows.pick(rows.at, rows.signals[list(sensor.telling)])]
-            if rows:
-                values = rows.signals if alone else rows.signals[list(sensor.channels)]
-                at = counter.count(rows.at, values) if counter else rows.at
-                yield from samples.push(at, values)
-            elif follows and samples.has_lapsed(chunk.at[-1]):  # Keep no other sensor waiting.
-                yield from samples.close()
-                yield Block(int(chunk.at[-1] - period), chunk.signals[:, :0])
-        yield from samples.close()
+            own = rows if alone else replace(rows, signals=rows.signals[list(sensor.channels)])
+            yield own, chunk.at[-1]
 
 
-def in_si(
-    chunk: Chunk, columns: Sequence[Column], dtype: type[np.floating] = np.float64
-) -> np.ndarray:
-    """Stack some of a chunk's columns, in SI units: shape (columns, rows)."""
-    values = np.empty((len(columns), len(chunk[0])), dtype)
-    with np.errstate(over="ignore"):
-        for row, column in zip(values, columns, strict=True):
-            row[:] = (
-                chunk[column.index] if column.factor == 1 else chunk[column.index] * column.factor
-            )
-    return values
-
-
-def plan_reading(table: Table, options: ReadOptions) -> tuple[Reading, Recording]:
+def plan_reading(table: Table, options: ReadOptions) -> tuple[Plan, Recording]:
     """Decide how to read a table, and describe the result."""
     table = rename(table, options.columns)
     if not len(table.head[0]):
@@ -121,32 +133,35 @@ def plan_reading(table: Table, options: ReadOptions) -> tuple[Reading, Recording
     signals = select_channels(table, layout.signals, options.channels)
     if not any(np.isfinite(table.head[column.index]).any() for column in signals):
         raise table.error(f"column {signals[0].header} holds no numbers. Was the sensor on?")
-    stated = table.rate or options.rate
-    timebase = find_timebase(table, layout, stated)
+    table, timebase = find_timebase(table, layout, table.rate or options.rate)
     if timebase is None:
         everything = tuple(range(len(signals)))
         sensors = [Sensor(everything, everything, False, np.empty(0))]
-        clock = Clock(stated or 0.0, slack=0.5)
+        clock = Clock(table.rate or options.rate or 0.0, slack=0.5)
         notes = [f"the rate is {'stated in the file' if table.rate else 'from --rate'}"]
     else:
-        times = table.head[timebase.index] * timebase.factor
         roles = [column.role for column in signals]
-        sensors = find_sensors(roles, times, in_si(table.head, signals))
-        clock = _clock(table, sensors[0], stated)
+        sensors = find_sensors(roles, timebase.seconds(table.head), in_si(table.head, signals))
+        clock = _clock(table, sensors[0], options.rate)
         notes = [timebase.note, *_clock_notes(clock, sensors, signals)]
-    reading = Reading(table, signals, layout.places, timebase, tuple(sensors), clock)
-    recording = Recording(
+    plan = Plan(table, signals, layout.places, timebase, tuple(sensors), clock)
+    gravity = holds_gravity(layout.signals, table.head)
+    problems = (*table.problems, *layout.problems, *(timebase.problems if timebase else ()))
+    return plan, Recording(
         name=table.path.name,
         rate=clock.rate,
-        channels=tuple(column.channel for column in signals),
-        blocks=reading.blocks,
+        channels=tuple(
+            Channel(it.channel.name, it.channel.unit, gravity if it.role in AXES[:3] else None)
+            for it in signals
+        ),
+        blocks=plan.blocks,
         path=table.path,
-        start=(timebase and timebase.date(clock.origin)) or table.start,
+        start=timebase.date(clock.origin, table.start) if timebase else table.start,
         assumptions=(*table.assumptions, *notes, *layout.assumptions),
-        problems=(*layout.problems, *unused_rate(options, clock.rate)),
+        problems=problems + unused_rate(options, clock.rate),
+        picked=options.channels is not None,
         stamped=timebase is not None,
     )
-    return reading, recording
 
 
 def to_recording(table: Table, options: ReadOptions) -> Recording:
@@ -154,12 +169,12 @@ def to_recording(table: Table, options: ReadOptions) -> Recording:
     return plan_reading(table, options)[1]
 
 
-def _clock(table: Table, sensor: Sensor, stated: float | None) -> Clock:
+def _clock(table: Table, sensor: Sensor, given: float | None) -> Clock:
     if not rises(sensor.times):
         raise table.error("has too few rows with both a time and a value to tell its rate.")
-    rate = estimate_rate(sensor.times)
-    if stated and abs(stated / rate - 1) < RATE_AGREEMENT:
-        rate = stated
+    own = estimate_rate(sensor.times)
+    stated = ((table.rate, _NOMINAL), (given, RATE_AGREEMENT))
+    rate = next((rate for rate, near in stated if rate and abs(rate / own - 1) < near), own)
     clock = fit_clock(sensor.times, rate)
     return replace(clock, slack=None, batch=1) if sensor.holds else clock
 
@@ -168,6 +183,10 @@ def _clock_notes(clock: Clock, sensors: Sequence[Sensor], signals: Sequence[Colu
     notes = []
     if clock.batch > 1:
         notes.append(f"up to {clock.batch} rows share a time stamp; they are spread evenly")
+    if clock.on_arrival:
+        notes.append(
+            "rows were stamped on arrival, late and then in bursts; they are spread evenly"
+        )
     if sensors[0].holds:
         notes.append("rows that only hold the last value are left out")
     elif clock.slack is None:

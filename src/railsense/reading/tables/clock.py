@@ -2,7 +2,8 @@
 
 Stamps are *even* if they are exact, merely rounded, or shared by batches of rows. Rows are then
 consecutive samples, and the stamps only show gaps and drift. Other stamps *jitter*, and the
-signal is interpolated between them.
+signal is interpolated between them. Stamps that were given *on arrival* come late now and then,
+and catch up in a burst; without that lateness they are even.
 """
 
 import math
@@ -16,7 +17,25 @@ BRIDGE = 3.5
 """Rows further apart than this many periods have a gap between them."""
 SAME_STAMP = 0.1
 """Rows closer together than this many periods came in one batch."""
+STALL = 2.0
+BURST = 0.6
+"""A stamp `STALL` periods late, with rows under `BURST` periods apart after it, is catching up."""
+CATCH_UP_ROWS = 256
+"""Rows within which a late stamp is back in step."""
 
+_EXACT = 0.01
+"""Periods by which the stamps of a clock may stray, and need no further thought."""
+_ROUNDED = 1.05
+"""Rounded stamps spread by their resolution; this much more allows for an error in the rate."""
+_STEADY = 0.1
+"""Periods by which a step may miss a whole number of them, and still count lost rows."""
+_LEAST_SLACK = 0.6
+"""Just over half a period, so that a single lost row shows."""
+_SHARED = 0.1
+"""The share of stamps that several rows must have for them to have come in batches."""
+_MOST_ROUNDING = 0.02
+"""How far a rate may be moved to make it a round number."""
+_LONGEST_FIRST_STEP = 100
 _OPENING_STAMPS, _OPENING_ROWS = 64, 256
 _TICKS = np.append(10.0 ** np.arange(-5, 7), 2.0 ** np.arange(-15, 0))
 
@@ -34,6 +53,7 @@ class Clock:
     """The most rows that share a stamp."""
     lead: float = 0.0
     """Periods from the first stamp to the first row, if the file began in mid-batch."""
+    on_arrival: bool = False
 
     @property
     def reach(self) -> float:
@@ -58,13 +78,53 @@ class _Steps:
         if len(new) < 2 or new[0] == 1:
             new = np.append(0, new)  # Otherwise the first batch may be partial, and is left out.
         seconds, rows = np.diff(times[new]), np.diff(new)
+        if not (seconds > 0).any():  # One step is all that there is.
+            seconds, rows = np.array([np.ptp(times)]), np.array([len(times) - 1])
         period = float(np.median((seconds / rows)[seconds > 0]))
         regular = (seconds > -period) & (seconds <= period * np.maximum(BRIDGE, 2 * rows))
         return cls(seconds, rows, period, regular)
 
     @property
     def batched(self) -> bool:
-        return bool(np.mean(self.rows > 1) > 0.1)
+        return bool(np.mean(self.rows > 1) > _SHARED)
+
+
+def exact_rate(times: Floats) -> float | None:
+    """Return the rate of stamps that lie on a line, as most do; None for any others."""
+    period = float(times[-1] - times[0]) / max(1, len(times) - 1)
+    stray = float(np.abs(times - times[0] - period * np.arange(len(times))).max())
+    if not stray < _EXACT * period / 10:
+        return None
+    return _roundest(1 / period, 4 * stray / period / len(times) + 1e-9)
+
+
+def earliest(at: Floats) -> Floats:
+    """Move each of some consecutive rows back to where the rows after it show that it belongs.
+
+    A stamp is never early, so a row lies at least one period before the next. `at` is in periods.
+    """
+    count = np.arange(len(at))
+    late, span = at - count, 1
+    while span < CATCH_UP_ROWS:
+        late[:-span] = np.minimum(late[:-span], late[span:])
+        span *= 2
+    return np.asarray(late + count)
+
+
+def without_lateness(times: Floats) -> Floats | None:
+    """Return when rows that were stamped on arrival were measured; None if they were not."""
+    span = max(1, min(CATCH_UP_ROWS, len(times) // 4))
+    period = float(np.median(times[span:] - times[:-span])) / span
+    if not period > 0:
+        return None
+    steps = _Steps.of(times)
+    periods = steps.seconds / period
+    stalls = periods[:-1] > steps.rows[:-1] + STALL
+    bursts = (periods[1:] > 0) & (periods[1:] < BURST * steps.rows[1:])
+    if not (stalls & bursts).any():
+        return None
+    forward = np.diff(times, prepend=times[0]) / period
+    return np.asarray(times[0] + period * earliest(np.cumsum(np.where(forward < 0, 1, forward))))
 
 
 def opening(times: Floats) -> int | None:
@@ -82,21 +142,29 @@ def opening(times: Floats) -> int | None:
 
 def estimate_rate(times: Floats) -> float:
     """Return rows per unit of time, leaving out gaps, and rounded as far as the stamps allow."""
-    steps = _Steps.of(times)
+    if rate := exact_rate(times):
+        return rate
+    measured = without_lateness(times)
+    steps = _Steps.of(times if measured is None else measured)
     seconds, rows = steps.seconds, steps.rows.astype(float)
     run = _longest_run(steps.regular)
     period, spread = _fit(seconds[run], rows[run])
-    if spread > 1.05 * (period if steps.batched else _resolution(times)) + 0.01 * period:
+    if spread > _ROUNDED * (period if steps.batched else _resolution(times)) + _EXACT * period:
         rows = _count_lost_rows(steps)
         period, spread = _fit(seconds[run], rows[run])
-        if spread > 0.1 * period:
+        if spread > _STEADY * period:
             period = seconds[steps.regular].sum() / rows[steps.regular].sum()
     stray = np.abs(seconds / period - rows)[steps.regular].max()
-    return _roundest(1 / period, min(0.02, 2 * stray / rows[run].sum() + 1e-9))
+    stray = stray if measured is None else max(stray, _STEADY * 2)
+    return _roundest(1 / period, min(_MOST_ROUNDING, 2 * stray / rows[run].sum() + 1e-9))
 
 
 def fit_clock(times: Floats, rate: float) -> Clock:
     """Judge the stamps, in seconds, of rows that are to lie on a grid of `rate`."""
+    if exact_rate(times) == rate:
+        return Clock(rate, times[0], _LEAST_SLACK)
+    if (measured := without_lateness(times)) is not None:
+        return Clock(rate, measured[0], 1 + _LEAST_SLACK, on_arrival=True)
     times = times[: opening(times)]
     steps = _Steps.of(times)
     stray = (steps.seconds * rate - steps.rows)[steps.regular]
@@ -105,18 +173,18 @@ def fit_clock(times: Floats, rate: float) -> Clock:
         first = int(np.argmax(np.diff(times) * rate > SAME_STAMP)) + 1
         lead = (times[first] - times[0]) * rate - first
         batch = int(steps.rows[steps.regular].max())
-        slack = math.ceil(2 * spread) + 0.6
+        slack = math.ceil(2 * spread) + _LEAST_SLACK
         return Clock(rate, times[0], slack, batch, lead if 0 < lead < batch else 0.0)
     # The first stamp of a stream may be cut or stale.
-    is_near = [-BRIDGE < step * rate < 100 for step in np.diff(times[:3])]
+    is_near = [-BRIDGE < step * rate < _LONGEST_FIRST_STEP for step in np.diff(times[:3])]
     stale = is_near == [False, True]
     origin = times[1] - 1 / rate if stale else times[0]
     but_for_lost_rows = np.ptp(np.cumsum(stray - np.rint(stray)))
     rounding = min(1.0, _resolution(times) * rate)
-    if but_for_lost_rows < 0.01:
-        return Clock(rate, origin, 0.6)
-    if but_for_lost_rows < 0.1 or spread < 1.05 * rounding + 0.02:
-        return Clock(rate, origin, 0.6 + rounding)
+    if but_for_lost_rows < _EXACT:
+        return Clock(rate, origin, _LEAST_SLACK)
+    if but_for_lost_rows < _STEADY or spread < _ROUNDED * rounding + 2 * _EXACT:
+        return Clock(rate, origin, _LEAST_SLACK + rounding)
     return Clock(rate, origin)
 
 
@@ -136,7 +204,7 @@ def _fit(seconds: Floats, rows: Floats) -> tuple[float, float]:
 def _count_lost_rows(steps: _Steps) -> Floats:
     """Where stamps are steady, a step of two or three whole periods has lost rows."""
     periods = steps.seconds / steps.period
-    whole = np.abs(periods - np.rint(periods)) < 0.1
+    whole = np.abs(periods - np.rint(periods)) < _STEADY
     steady = whole[steps.regular].mean() > 0.8 and not steps.batched
     return np.where(whole & steady, np.maximum(1, np.rint(periods)), steps.rows)
 

@@ -1,143 +1,131 @@
-"""Delimited text, from a file or a live stream, to a `Table`."""
+"""Delimited text, from a file, an archive, a sheet or a live stream, to a `Table`."""
 
-import codecs
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
-from railsense.errors import RailsenseError, warn
-from railsense.reading.tables.dialect import SAMPLE_LINES, Dialect, sniff
-from railsense.reading.tables.lines import LineParser, check_line, whole_lines
+from railsense.errors import RailsenseError
+from railsense.reading import text as texts
+from railsense.reading.stated import Stated, preamble, read_stated
+from railsense.reading.tables import dialect as dialects
+from railsense.reading.tables.dialect import DELIMITERS, SAMPLE_LINES, Dialect, split
+from railsense.reading.tables.lines import LineParser
+from railsense.reading.tables.names import OTHER, parse_name
 from railsense.reading.tables.table import Chunk, Table
-from railsense.reading.text import decode, encoding_of
+from railsense.reading.text import Text, check_line
 from railsense.recording.limits import MAX_LINE_BYTES
+from railsense.recording.recording import AXES, RAILS
 
-Opener = Callable[[], AbstractContextManager[IO[bytes]]]
-
-HEAD_BYTES = 2**18
-CHUNK_BYTES = 2**22
-
-_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_PLAIN_ROWS = re.compile(rb"(?:[-+.\deE,]+\r?\n)+")
 
 
 class NoTable(RailsenseError):
     """Text that holds no rows of numbers."""
 
 
-def open_file(path: Path, columns: Sequence[str] | None = None) -> Table:
-    """Read the head of a table on disk. It needs a header unless `columns` are given."""
-    return open_table(path, lambda: path.open("rb"), columns)
-
-
-def open_table(path: Path, opener: Opener, columns: Sequence[str] | None = None) -> Table:
-    """Read a table's head. `opener` gives its bytes anew each time; `path` names it."""
-    with opener() as file:
-        opening = file.read(HEAD_BYTES)
-    encoding = encoding_of(opening[:4096])
-    is_whole = len(opening) < HEAD_BYTES
-    pieces = list(whole_lines(_as_bytes([opening], encoding), path))
-    if not is_whole:
-        pieces = pieces[:1]
-    dialect = _sniff(path, b"".join(pieces), encoding)
+def open_table(text: Text) -> Table:
+    """Read a table's head. A column that the file does not name has the header ""."""
+    lines = text.lines()
+    first = next(lines, b"")
+    stated = read_stated(preamble(first))
+    if stated.rows:
+        lines = _rows_only(itertools.chain([first], lines), stated)
+        first = next(lines, b"")
+    following = next(lines, None)
+    pieces = [first] if following is None or following.endswith(b"\n") else [first, following]
+    is_whole = following is None or len(pieces) == 2
+    dialect = _sniff(text.path, b"".join(pieces))
     if dialect is None:
-        raise NoTable(f"{path}: has no rows of numbers. Is it a recording, and was it saved whole?")
-    parser = LineParser(path, dialect, _single_byte(encoding))
+        raise NoTable(f"{text.path}: has no rows of numbers. Was it saved whole?")
+    parser = LineParser(text.path, dialect)
     head = _join([parser.parse(piece) for piece in _skip_lines(pieces, dialect.skip)], dialect)
 
-    def chunks() -> Iterator[Chunk]:
+    def chunks(problems: list[str]) -> Iterator[Chunk]:
+        reader = parser if is_whole else LineParser(text.path, dialect)
         if is_whole:
             yield head
-            _report(path, parser)
-            return
-        with opener() as file:
-            data = _as_bytes(iter(lambda: file.read(CHUNK_BYTES), b""), encoding)
-            lines = _skip_lines(whole_lines(data, path), dialect.skip)
-            reader = LineParser(path, dialect, _single_byte(encoding))
-            yield from _one_ahead(map(reader.parse, lines))
-        _report(path, reader)
+        else:
+            body = _rows_only(text.lines(), stated) if stated.rows else text.lines()
+            yield from _one_ahead(map(reader.parse, _skip_lines(body, dialect.skip)))
+        problems += reader.problems()
 
-    return _table(path, dialect, columns, head, chunks)
+    return _table(text.path, dialect, stated, head, chunks)
 
 
 def open_live_table(
-    path: Path,
-    pieces: Iterator[bytes],
-    columns: Sequence[str] | None,
-    suffices: Callable[[Table], bool],
+    path: Path, pieces: Iterator[bytes], suffices: Callable[[Table], bool]
 ) -> Table:
     """Wait for lines until the table so far `suffices`. Its `chunks` can be called once."""
-    lines = whole_lines(_as_bytes(pieces, "utf_8"), path, live=True)
     seen, dialect = b"", None
-    for piece in lines:
+    for piece in pieces:
         seen += piece
-        if seen.count(b"\n") > SAMPLE_LINES + 8 or len(seen) > HEAD_BYTES:
-            dialect = _sniff(path, seen, encoding_of(seen[:4096]), live=True)
-            enough = dialect and seen.count(b"\n") >= dialect.skip + SAMPLE_LINES
-            if enough or len(seen) > HEAD_BYTES:
-                break
-    encoding = encoding_of(seen[:4096])
-    dialect = dialect or _sniff(path, seen, encoding, live=True)
+        count = max(seen.count(b"\n"), seen.count(b"\r"))
+        if count > SAMPLE_LINES + 8:
+            dialect = _sniff(path, next(Text(path, lambda: iter([seen])).lines(live=True)))  # noqa: B023
+        if (dialect and count >= dialect.skip + SAMPLE_LINES) or len(seen) > texts.HEAD_BYTES:
+            break
+    lines = Text(path, lambda: itertools.chain([seen], pieces)).lines(live=True)
+    first = next(lines, b"") if re.search(rb"[\r\n]", seen) else b""
+    dialect = dialect or _sniff(path, first)
     if dialect is None:
         raise NoTable(
             f"{path}: has no rows of numbers and no WAV header. For raw sound, state --pcm."
         )
-    parser = LineParser(path, dialect, encoding)
-    first = _skip_lines(whole_lines([seen], path, live=True), dialect.skip)
-    chunks = _parse_all(path, itertools.chain(first, lines), parser)
-    table = _table(path, dialect, columns, _join([], dialect), lambda: chunks)
-    for chunk in chunks:
+    parser = LineParser(path, dialect)
+    parsed = map(parser.parse, _skip_lines(itertools.chain([first], lines), dialect.skip))
+
+    def chunks(problems: list[str]) -> Iterator[Chunk]:
+        yield table.head
+        yield from parsed
+        problems += parser.problems()
+
+    table = _table(path, dialect, read_stated(preamble(first)), _join([], dialect), chunks)
+    for chunk in parsed:
         table = replace(table, head=_join([table.head, chunk], dialect))
         if suffices(table):
             break
-    return replace(table, chunks=lambda: itertools.chain([table.head], chunks))
+    return table
 
 
-def _as_bytes(pieces: Iterable[bytes], encoding: str) -> Iterator[bytes]:
-    """Give Polars what it reads: digits of one byte, and a line feed after each line."""
-    if encoding != _single_byte(encoding):
-        decoder = codecs.getincrementaldecoder(encoding)("replace")
-        pieces = (decoder.decode(piece).encode() for piece in pieces)
-    for piece in pieces:
-        # A CR that is cut off from its LF makes a blank line, which does no harm.
-        yield piece.replace(b"\r", b"\n") if b"\n" not in piece else piece
-
-
-def _single_byte(encoding: str) -> str:
-    return "utf_8" if encoding.startswith("utf") else encoding
-
-
-def _sniff(path: Path, data: bytes, encoding: str, *, live: bool = False) -> Dialect | None:
+def _sniff(path: Path, data: bytes) -> Dialect | None:
+    """Look at the first 32 KiB, and at more only if a long preamble fills them."""
+    header, _, body = data[:1024].partition(b"\n")
+    plain = dialects.plain_dialect(header.decode(errors="replace"))
+    rows = body[: body.rfind(b"\n") + 1]
+    is_plain = plain and _PLAIN_ROWS.fullmatch(rows) and b",," not in rows
+    if plain and is_plain and rows.count(b",") == rows.count(b"\n") * (plain.width - 1):
+        return plain
     end = data.find(b"\n", MAX_LINE_BYTES // 2)
     for size in dict.fromkeys([end + 1 or len(data), len(data)]):
-        text = decode(data[:size], _single_byte(encoding))
-        lines = text.split("\n")
-        if live:
-            lines = [line if len(line) <= MAX_LINE_BYTES else "?" for line in lines]
-        check_line(path, max(map(len, lines)))
-        if dialect := sniff(path, lines[:-1] if len(lines) > 3 else lines):
+        lines = data[:size].decode(errors="replace").split("\n")
+        check_line(path, len(lines[0]))
+        lines = [line if len(line) <= MAX_LINE_BYTES else "?" for line in lines]
+        if dialect := dialects.sniff(path, lines[:-1] if len(lines) > 3 else lines):
             return dialect
     return None
 
 
+def _rows_only(pieces: Iterable[bytes], stated: Stated) -> Iterator[bytes]:
+    """Keep the header and the rows of a file that holds lines of other kinds among them."""
+    rows = re.compile(f"^(?:{stated.rows}).*\n?".encode(), re.MULTILINE)
+    header = f"{stated.names}\n".encode()
+    for piece in pieces:
+        if kept := b"".join(rows.findall(piece)):
+            yield header + kept
+            header = b""
+
+
 def _skip_lines(pieces: Iterable[bytes], count: int) -> Iterator[bytes]:
-    for number, piece in enumerate(pieces):
-        rest = piece.removeprefix(codecs.BOM_UTF8) if number == 0 else piece
-        if count:
-            *skipped, rest = rest.split(b"\n", count)
-            count -= len(skipped)
+    for piece in pieces:
+        *skipped, rest = piece.split(b"\n", count)
+        count -= len(skipped)
         if rest:
             yield rest
-
-
-def _parse_all(path: Path, pieces: Iterable[bytes], parser: LineParser) -> Iterator[Chunk]:
-    yield from map(parser.parse, pieces)
-    _report(path, parser)
 
 
 def _one_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
@@ -149,32 +137,45 @@ def _one_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
             yield chunk
 
 
-def _report(path: Path, parser: LineParser) -> None:
-    for problem in parser.problems():
-        warn(f"{path}: {problem}")
-
-
 def _join(chunks: Sequence[Chunk], dialect: Dialect) -> Chunk:
+    if len(chunks) == 1:
+        return chunks[0]
     return [
         np.concatenate([np.empty(0), *(chunk[at] for chunk in chunks)])
-        for at in range(len(dialect.kinds))
+        for at in range(len(dialect.contents))
     ]
 
 
 def _table(
     path: Path,
     dialect: Dialect,
-    columns: Sequence[str] | None,
+    stated: Stated,
     head: Chunk,
-    chunks: Callable[[], Iterator[Chunk]],
+    chunks: Callable[[list[str]], Iterator[Chunk]],
 ) -> Table:
-    count = len(dialect.kinds)
-    if dialect.header is None and columns is None:
-        raise RailsenseError(
-            f"{path}: has no header that names its {count} column(s). "
-            "Name them with --columns, as in --columns time,ax,ay,az."
-        )
-    note = f"cells are separated by {_DELIMITERS[dialect.delimiter]}"
-    note += ", with decimal commas" if "," in dialect.marks else ""
+    count = len(dialect.contents)
     headers = (dialect.header or ("",) * count)[:count]
-    return Table(path, headers, dialect.kinds, head, chunks, assumptions=(note,) * (count > 1))
+    note = f"cells are separated by {DELIMITERS[dialect.delimiter]}"
+    note += ", with decimal commas" if "," in dialect.spellings else ""
+    units = dialect.units or _stated_units(stated, headers, dialect.delimiter)
+    notes = (note,) * (count > 1)
+    return Table(
+        path, headers, dialect.contents, head, chunks, units, stated.rate, stated.start, None, notes
+    )
+
+
+def _stated_units(stated: Stated, headers: Sequence[str], delimiter: str) -> tuple[str, ...]:
+    """One unit holds for every signal. Of several, the first column holds the line's own name."""
+    if not stated.units and not stated.unit_of:
+        return ()
+    cells = split(stated.units, delimiter)
+    if sum(map(bool, cells)) == 1 and cells[0]:
+        signals = (*AXES[:3], *RAILS, OTHER)
+        cells = [cells[0] * (parse_name(header).role in signals) for header in headers]
+    elif len(cells) < len(headers) or not all(cells[: len(headers)]):
+        cells = ["", *cells]
+    cells += [""] * len(headers)
+    return tuple(
+        stated.unit_of.get(header.lower(), cell)
+        for header, cell in zip(headers, cells, strict=False)
+    )

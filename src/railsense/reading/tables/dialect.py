@@ -1,28 +1,39 @@
-"""How a text table is written: its delimiter, its decimal mark, its header and its first row."""
+"""How a text table is written: its delimiter, its header, its first row and its decimal marks."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
 from railsense.errors import RailsenseError
-from railsense.reading.tables.names import OTHER, key, parse_name
-from railsense.reading.tables.stamps import stamp_kind
-from railsense.reading.tables.table import Kind, check_width
-from railsense.reading.text import decimal_mark, to_number
+from railsense.reading.tables.cells import (
+    PLAIN,
+    WORD_READERS,
+    content_of,
+    decimal_mark,
+    may_be_thousands,
+)
+from railsense.reading.tables.names import LATITUDE, OTHER, key, parse_name
+from railsense.reading.tables.table import Content, check_width
 from railsense.reading.units import parse_unit
 
 SPACES = " "
-COMMENT = ("#", "%", "//")
-MISSING = frozenset(["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf"])
+DELIMITERS = {";": "semicolons", "\t": "tabs", "|": "bars", ",": "commas", SPACES: "spaces"}
+COMMENT = re.compile(r' *"?(?:#(?!N/A)|%|//|; ?(?=[A-Za-z][^;]*$))')
 SAMPLE_LINES = 16
 
 _MOST_SETTINGS = 40
 _SOURCE = re.compile(r"(?:sensor|device)(?:type|id|name)?|type|source|axis|channel|node|unit")
-_PLAIN = re.compile(r"[-+]?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?", re.ASCII)
+_AROUND_NAMES = re.compile(
+    r"^[\s#%/;\"]*(?:headers?|columns|fields|data format)\"?(?::|[,;\t]) *(?:\"(?=%))?"
+    r"|^ *(?:#+|%|//) *(?=[^,;\t])|^;(?=[^;]*$)|%(?:int|float)\((\w+)\)\"?",
+    re.IGNORECASE,
+)
+"""What makes a comment of a header, as in `# ax`, `;Headers, ax` or `%float(ax)`."""
 
 
 @dataclass(frozen=True)
@@ -30,16 +41,18 @@ class Dialect:
     """What it takes to read a table's rows."""
 
     delimiter: str
-    marks: tuple[str | None, ...]
-    """Each column's decimal mark; None where the first rows hold whole numbers only."""
-    kinds: tuple[Kind, ...]
+    contents: tuple[Content, ...]
+    spellings: tuple[str | None, ...]
+    """For each column: of numbers, the decimal mark if it shows; of times, an example."""
     width: int
     """Cells in a row, with any empty ones after the last column."""
     header: tuple[str, ...] | None
     """May name more columns than most rows fill, such as a last one for comments."""
     skip: int
     """Lines before the first row."""
-    quoted: bool
+    units: tuple[str, ...] = ()
+    """From a line under the header."""
+    quoted: bool = False
 
 
 def split(line: str, delimiter: str) -> list[str]:
@@ -48,21 +61,44 @@ def split(line: str, delimiter: str) -> list[str]:
         line = " ".join(line.split())
     cells = line.split(delimiter)
     if '"' in line:
-        cells = next(
-            csv.reader([line.replace("\r", "")], delimiter=delimiter, skipinitialspace=True)
-        )
+        line = line.replace("\r", "")[: csv.field_size_limit()]
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip(" \t\r\0") for cell in cells]
 
 
-def cell_kind(cell: str) -> Kind | None:
-    """Return what a cell holds, or None if it is empty."""
-    if _PLAIN.fullmatch(cell):
-        return Kind.NUMBER
-    if cell.lower() in MISSING:
+def header_names(line: str, delimiter: str) -> list[str]:
+    """Return the names that a line would give if it were the header."""
+    line = _AROUND_NAMES.sub(r"\1", line)
+    if delimiter == SPACES and '"' not in line:
+        return re.findall(r"\S+(?: [xyzXYZ](?= [(\[]))?(?: [(\[][^)\]]{0,40}[)\]])?", line)
+    names = split(line, delimiter)
+    while names and not names[-1]:
+        names.pop()
+    return names
+
+
+def find_header(lines: Sequence[str], knows: Callable[[str], object]) -> tuple[int, str] | None:
+    """Find the line, and the delimiter, that give the most names which the caller `knows`."""
+    counts = {
+        (at, delimiter): len({name for name in header_names(line, delimiter) if knows(name)})
+        for at, line in enumerate(lines[:100])
+        for delimiter in DELIMITERS
+        if delimiter in line or delimiter == ","
+    }
+    best = max(counts, key=lambda it: counts[it] - (it[1] == SPACES) * 1.5, default=None)
+    return best if best and counts[best] else None
+
+
+@lru_cache(maxsize=64)
+def plain_dialect(header: str) -> Dialect | None:
+    """Return the commonest dialect, if this line suits it: known names, commas, plain numbers."""
+    names = tuple(header.rstrip("\r").split(","))
+    roles = {parse_name(name).role for name in names}
+    if re.search(r'["#%;\t|]', header) or len(roles - {OTHER}) < 2 or roles & set(WORD_READERS):
         return None
-    if to_number(cell, ".") is not None or to_number(cell, ",") is not None:
-        return Kind.NUMBER
-    return stamp_kind(cell) or Kind.TEXT
+    if not all(name == name.strip() and content_of(name) is Content.TEXT for name in names):
+        return None
+    return Dialect(",", (Content.NUMBER,) * len(names), (".",) * len(names), len(names), names, 1)
 
 
 def sniff(path: Path, lines: Sequence[str]) -> Dialect | None:
@@ -75,37 +111,30 @@ def sniff(path: Path, lines: Sequence[str]) -> Dialect | None:
         rows = [split(line, delimiter) for line in sample]
         width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
         check_width(path, width)
-        rows = [row for row in rows if len(row) == width]
-        kinds = [_usual_kind(column) for column in zip(*rows, strict=True)]
-        first = _first_row(lines, delimiter, kinds) if Kind.NUMBER in kinds else None
+        columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
+        contents = list(map(_usual_content, columns))
+        if not set(contents) - {None, Content.TEXT}:
+            continue
+        used = max(at for at, content in enumerate(contents) if content) + 1
+        first = _first_row(lines, delimiter, contents, used)
         if first is None:
             continue
-        used = max(at for at, kind in enumerate(kinds) if kind) + 1
-        header, skip = _header(lines[:first], delimiter, used, width)
+        header, units, skip = _header(lines[:first], delimiter, used, width)
         if header is None and delimiter == "," and width == 2 and _is_one_column(lines, first):
             continue
-        _check_one_source(path, header or (), rows)
-        kinds = kinds[: len(header) if header else used]
-        numbers = [
-            cells if kind is Kind.NUMBER else ()
-            for cells, kind in zip(zip(*rows, strict=True), kinds, strict=False)
-        ]
-        return Dialect(
-            delimiter,
-            _marks(path, numbers, delimiter),
-            tuple(kind or Kind.NUMBER for kind in kinds),
-            width,
-            header,
-            skip,
-            quoted=any('"' in line for line in sample),
-        )
+        names = (header or ("",) * used)[:width]
+        _check_one_source(path, names, columns)
+        settled = tuple(map(_settle, names, contents))
+        spellings = _spellings(path, settled, columns, delimiter)
+        quoted = any('"' in line for line in sample)
+        return Dialect(delimiter, settled, spellings, width, header, skip, units, quoted)
     return None
 
 
 def _last_rows(lines: Sequence[str]) -> list[str]:
     rows: list[str] = []
     for line in reversed(lines):
-        if re.search(r"(?<![^\W\d_])\d", line) and not line.startswith(COMMENT):
+        if re.search(r"(?<![^\W\d_])\d", line) and not COMMENT.match(line):
             rows.append(line)
         if len(rows) == SAMPLE_LINES:
             break
@@ -117,114 +146,94 @@ def _delimiters(sample: list[str]) -> list[str]:
     if not sample:
         return []
     common = [
-        mark for mark in ";\t|," if 2 * sum(mark in line.strip() for line in sample) > len(sample)
+        mark for mark in ";\t|," if 2 * sum(mark in line.rstrip() for line in sample) > len(sample)
     ]
     middle = sample[len(sample) // 2]
 
     def numbers(delimiter: str) -> int:
-        return sum(-1 if cell_kind(cell) is Kind.TEXT else 1 for cell in split(middle, delimiter))
+        return sum(-1 if content_of(it) is Content.TEXT else 1 for it in split(middle, delimiter))
 
     if common[:1] == [","] and (" " not in middle or numbers(",") >= numbers(SPACES)):
         return [",", ";"]
     if common and common[0] != ",":
-        return common[:1]
+        return [common[0], *[SPACES] * (common[0] == "\t")]
     ending = [mark for mark in ";," if middle.strip().endswith(mark)]
     return [SPACES] if len(middle.split()) > 1 else ending or [";"]
 
 
-def _usual_kind(cells: Sequence[str]) -> Kind | None:
-    if all(map(_PLAIN.fullmatch, cells)):
-        return Kind.NUMBER
-    kinds = [kind for kind in map(cell_kind, reversed(cells)) if kind]
-    return max(kinds, key=kinds.count, default=None)
+def _usual_content(cells: Sequence[str]) -> Content | None:
+    contents = [content for content in map(content_of, reversed(cells)) if content]
+    return max(contents, key=contents.count, default=None)
 
 
-def _first_row(lines: Sequence[str], delimiter: str, kinds: Sequence[Kind | None]) -> int | None:
+def _settle(name: str, content: Content | None) -> Content:
+    """A name can tell that text stands for numbers, or that times are in UTC."""
+    if parse_name(name).role in WORD_READERS and content not in (Content.NUMBER, None):
+        return Content.WORDS
+    in_utc = {Content.TIME: Content.UTC_TIME, Content.DATE: Content.UTC_DATE}
+    content = content or Content.NUMBER
+    return in_utc.get(content, content) if "utc" in key(name) else content
+
+
+def _first_row(
+    lines: Sequence[str], delimiter: str, contents: Sequence[Content | None], used: int
+) -> int | None:
     """Find the first line that looks like a row, and is not a setting above the header."""
-    used = max(at for at, kind in enumerate(kinds) if kind) + 1
     first, is_under_header = None, False
+    telling = [content for content in contents if content not in (None, Content.TEXT)]
     for number, line in enumerate(lines):
         if first is not None and (is_under_header or number > first + _MOST_SETTINGS):
             break
-        if _is_row(line, delimiter, kinds, used):
+        cells = split(line, delimiter)
+        pairs = [(content_of(cell), usual) for cell, usual in zip(cells, contents, strict=False)]
+        fitting = sum(own is usual is not Content.TEXT for own, usual in pairs if own)
+        has_stray_text = any(own is Content.TEXT is not usual for own, usual in pairs)
+        is_row = used <= len(cells) and fitting >= min(2, len(telling)) and not has_stray_text
+        if is_row and not COMMENT.match(line) and (is_under_header or len(cells) <= len(contents)):
             first = number if first is None else first
-        elif _are_names(names := _names(line, delimiter), used) and _known(names):
+        elif _are_names(names := header_names(line, delimiter), used) and _roles(names):
             first, is_under_header = None, True
     return first
 
 
-def _is_row(line: str, delimiter: str, kinds: Sequence[Kind | None], used: int) -> bool:
-    cells = split(line, delimiter)
-    if not used <= len(cells) <= len(kinds) or line.startswith(COMMENT):
-        return False
-    found = [(cell_kind(cell), kind) for cell, kind in zip(cells, kinds, strict=False)]
-    fitting = sum(own is kind is not Kind.TEXT for own, kind in found if own)
-    wrong = any(own is Kind.TEXT and kind is not Kind.TEXT for own, kind in found)
-    return fitting >= min(2, kinds.count(Kind.NUMBER)) and not wrong
-
-
-def _check_one_source(path: Path, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Rows of several sensors in turn would read as one signal at a multiple of the rate."""
-    for name, cells in zip(header, zip(*rows, strict=True), strict=False):
-        turns = sum(one != other for one, other in pairwise(cells))
-        if _SOURCE.fullmatch(key(name)) and turns >= 2 * len(set(cells)):
-            raise RailsenseError(
-                f"{path}: column {name} shows that its rows come from several sensors in turn. "
-                "Save a file per sensor, or a column per channel."
-            )
-
-
 def _header(
     above: Sequence[str], delimiter: str, used: int, width: int
-) -> tuple[tuple[str, ...] | None, int]:
-    """Return the names above the rows, with any line of units, and the lines to skip."""
-    lines = [_names(line, delimiter) for line in above]
+) -> tuple[tuple[str, ...] | None, tuple[str, ...], int]:
+    """Return the names above the rows, any line of units, and the lines to skip."""
+    lines = [header_names(line, delimiter) for line in above]
     candidates = [
         at
         for at, names in enumerate(lines)
         if _are_names(names, used) and not (at and all(map(_is_unit, names)))
     ]
     if not candidates:
-        return None, len(above)
-    at = max(reversed(candidates), key=lambda at: (len(lines[at]) >= used, _known(lines[at])))
-    names = [""] * (used - len(lines[at])) + lines[at]  # R leaves its row numbers bare.
-    below = lines[at + 1 :]
-    units = next((line for line in below if any(line) and all(map(_is_unit, line))), [])
-    units = [unit.strip("()[]-") for unit in units] + [""] * len(names)
-    header = tuple(
-        f"{name} ({unit})" if unit and not parse_name(name).unit else name
-        for name, unit in zip(names, units, strict=False)
-    )
+        return None, (), len(above)
+    at = max(reversed(candidates), key=lambda at: (len(lines[at]) >= used, _roles(lines[at])))
+    names = [""] * (used - len(lines[at])) + lines[at]
+    units = next((line for line in lines[at + 1 :] if any(line) and all(map(_is_unit, line))), [])
     flawed_rows = (
         number
         for number in range(at + 1, len(above))
         if len(split(above[number], delimiter)) == width
-        and Kind.NUMBER in map(cell_kind, lines[number])
+        and Content.NUMBER in map(content_of, lines[number])
     )
-    return header, next(flawed_rows, len(above))
+    return tuple(names), tuple(it.strip("()[]-") for it in units), next(flawed_rows, len(above))
 
 
 def _are_names(names: Sequence[str], used: int) -> bool:
-    kinds = {cell_kind(name) for name in names if not (name.isdigit() and len(name) < 3)}
-    if kinds - {None} != {Kind.TEXT}:
+    contents = {content_of(name) for name in names if not (name.isdigit() and len(name) < 3)}
+    if contents - {None} != {Content.TEXT}:
         return False
-    if len(names) < used:
-        return len(names) == used - 1 == _known(names) > 1
-    return used == 1 or any(names[1:])
+    if len(names) >= used:
+        return used == 1 or any(names[1:])
+    # R writes no name over its row numbers.
+    lacks_one, all_known = len(names) == used - 1, _roles(names) == len(names)
+    return lacks_one and all_known and len(names) > 1
 
 
-def _known(names: Sequence[str]) -> int:
-    return sum(parse_name(name).role != OTHER for name in names if name)
-
-
-def _names(line: str, delimiter: str) -> list[str]:
-    line = re.sub(r"^(?:#+|%|//) *(?=[^,;\t])", "", line)
-    if delimiter == SPACES and '"' not in line:
-        return re.findall(r"\S+(?: [xyzXYZ](?= [(\[]))?(?: [(\[][^)\]]*[)\]])?", line)
-    names = split(line, delimiter)
-    while names and not names[-1]:
-        names.pop()
-    return names
+def _roles(names: Sequence[str]) -> int:
+    """Count the different things that some names are known to mean."""
+    return len({parse_name(name).role for name in names if name} - {OTHER})
 
 
 def _is_unit(cell: str) -> bool:
@@ -235,21 +244,41 @@ def _is_unit(cell: str) -> bool:
 def _is_one_column(lines: Sequence[str], first: int) -> bool:
     """Whether `1,25` is one number: it stands under a single name, and has no sign or point."""
     named = first > 0 and len(lines[first - 1].split(",")) == 1 and bool(lines[first - 1].strip())
-    return named and all(_PLAIN.fullmatch(line.strip()) for line in lines[first : first + 8])
+    return named and all(PLAIN.fullmatch(line.strip()) for line in lines[first : first + 8])
 
 
-def _marks(path: Path, columns: Sequence[Sequence[str]], delimiter: str) -> tuple[str | None, ...]:
-    """Return each column's decimal mark. One that does not show its own has the others'."""
-    if delimiter == "," and not any("," in cell for cells in columns for cell in cells):
-        return (".",) * len(columns)
-    own = list(map(decimal_mark, columns))
-    usual = "," if "," in own else "." if "." in own else None
-    for cells in () if usual else columns:  # Every number is whole, or looks like 1,234 or 1.234.
-        marked = [cell for cell in cells if "," in cell or "." in cell]
-        if marked and any(len(cell.lstrip("-")) == 3 for cell in cells):
+def _check_one_source(path: Path, names: Sequence[str], columns: Sequence[Sequence[str]]) -> None:
+    """Rows of several sensors in turn would read as one signal at a multiple of the rate."""
+    roles = {parse_name(name).role for name in names}
+    for name, cells in zip(names, columns, strict=False):
+        turns = sum(one != other for one, other in pairwise(cells))
+        is_log = LATITUDE in roles and "az" not in roles
+        if _SOURCE.fullmatch(key(name)) and turns >= 2 * len(set(cells)) and not is_log:
             raise RailsenseError(
-                f"{path}: the mark in {marked[0]!r} may be a decimal mark or a thousands "
-                "separator. Save the table without thousands separators."
+                f"{path}: column {name} shows that its rows come from several sensors in turn. "
+                "Save a file per sensor, or a column per channel."
             )
-        usual = usual or next(("," if "," in cell else "." for cell in marked), None)
-    return tuple(mark or usual for mark in own)
+
+
+def _spellings(
+    path: Path, contents: Sequence[Content], columns: Sequence[Sequence[str]], delimiter: str
+) -> tuple[str | None, ...]:
+    """A column of numbers that does not show its own decimal mark has the others'."""
+    pairs = list(zip(contents, columns, strict=False))
+    numbers = [cells if content is Content.NUMBER else () for content, cells in pairs]
+    commas = any("," in cell for cells in numbers for cell in cells)
+    own = [decimal_mark(cells) if commas or delimiter != "," else "." for cells in numbers]
+    usual = "," if "," in own else "." if "." in own else None
+    for doubtful in () if usual else filter(None, map(may_be_thousands, numbers)):
+        raise RailsenseError(
+            f"{path}: the mark in {doubtful!r} may be a decimal mark or a thousands "
+            "separator. Save the table without thousands separators."
+        )
+    points = any("." in cell for cells in numbers for cell in cells)
+    usual = usual or ("," if commas else "." if points else None)
+    return tuple(
+        (mark or usual)
+        if content is Content.NUMBER
+        else next((cell for cell in cells if content_of(cell) is _usual_content(cells)), None)
+        for mark, (content, cells) in zip(own, pairs, strict=True)
+    )

@@ -1,87 +1,94 @@
 """A phone's export, from phyphox or Sensor Logger: a table per sensor, put on one clock."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+import os
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from railsense.arrays import Floats
 from railsense.errors import RailsenseError
+from railsense.reading.gps.table import read_log
 from railsense.reading.options import ReadOptions
+from railsense.reading.rows import read_rows
 from railsense.reading.tables import names
-from railsense.reading.tables.assemble import Reading, in_si, plan_reading, to_recording
+from railsense.reading.tables.assemble import Plan, plan_reading, to_recording
 from railsense.reading.tables.clock import estimate_rate
-from railsense.reading.tables.delimited import NoTable, open_file
+from railsense.reading.tables.delimited import NoTable, open_table
 from railsense.reading.tables.grid import join_sensors
 from railsense.reading.tables.layout import plan_layout, select_channels
-from railsense.reading.tables.pauses import Pauses
-from railsense.reading.tables.places import to_fixes
-from railsense.reading.tables.table import Table
+from railsense.reading.tables.table import Chunk, Table, known
+from railsense.reading.text import Text
 from railsense.recording.recording import AXES, Block, Recording
 from railsense.track.fixes import Fixes
 
-Members = Mapping[str, Callable[[], Table]]
-"""An export's tables by file or sheet name, as `names.key` leaves it; each opened on demand."""
+Members = Mapping[str, Text]
+"""An export's tables by file or sheet name, as `names.key` leaves it."""
 
-# Best first: acceleration with gravity, then without.
+LINEAR = ("linearacceleration", "linearaccelerometer", "accelerationwithoutg")
 ACCELERATION = (
     "totalacceleration",
     "accelerometer",
     "acceleration",
     "accelerationwithg",
     "rawdata",
-    "linearacceleration",
-    "linearaccelerometer",
-    "accelerationwithoutg",
 )
 GYROSCOPE = ("gyroscope", "gyroscoperotationrate")
-LOCATION = ("location", "locationgps", "gps")
-GRAVITY = ("gravity",)
+LOCATION = ("location", "locationgps", "gps", "rawdata")
 PAUSES = ("metatime", "metadatatime")
 
-_SENSOR_LOGGER = {"time", "seconds_elapsed", "x", "y", "z"}
-_SENSOR_LOGGER_UNITS = {
-    "totalacceleration": "acceleration {} (m/s^2)",
-    "accelerometer": "linear acceleration {} (m/s^2)",
-    "gravity": "acceleration {} (m/s^2)",
-    "gyroscope": "gyroscope {} (rad/s)",
+_SENSOR_LOGGER = {
+    "totalacceleration": "acceleration {axis} ({sign}m/s^2)",
+    "accelerometer": "linear acceleration {axis} ({sign}m/s^2)",
+    "gravity": "acceleration {axis} ({sign}m/s^2)",
+    "gyroscope": "gyroscope {axis} (rad/s)",
 }
-_WORST_ACCURACY_M = 100
+"""What the app's manual says that its columns x, y and z are."""
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
     """Open an export's folder."""
-    return read_export(path, _folder_members(path), options)
+    return read_export(path, folder_members(path), options)
 
 
-def read_one_table(table: Table, options: ReadOptions) -> Recording:
-    """Read a table by itself, but with the units and pauses of an export that it is part of."""
-    in_export = (table.path.parent / "meta" / "time.csv").is_file()
-    pauses = Pauses.of(_first(_folder_members(table.path.parent), PAUSES) if in_export else None)
-    table = pauses.apply(table)
-    is_gravity = names.key(table.path.stem) in GRAVITY
-    return to_recording(table if is_gravity else _with_known_units(table), options)
+def read_text(path: Path, options: ReadOptions) -> Recording:
+    """Open a table of text by itself."""
+    return to_recording(open_alone(path), options)
 
 
-def read_export(path: Path, members: Members, options: ReadOptions) -> Recording:
-    """Put the gyroscope and the GPS on the clock of the acceleration."""
-    pauses = Pauses.of(_first(members, PAUSES))
+def open_alone(path: Path) -> Table:
+    """Open a table, with the units, signs and pauses of an export that it is part of."""
+    table = open_table(Text.of(path))
+    may_pause = _phyphox_clock(table) is not None and (path.parent / "meta").is_dir()
+    is_sensor = "seconds_elapsed" in table.headers and names.key(path.stem) != "gravity"
+    return _in_export(table, folder_members(path.parent)) if may_pause or is_sensor else table
 
-    def find(choices: tuple[str, ...]) -> Table | None:
-        table = _first(members, choices)
-        return table and pauses.apply(_with_known_units(table))
 
-    tables = [table for table in (find(ACCELERATION), find(GYROSCOPE)) if table]
+def read_export(
+    path: Path, members: Members, options: ReadOptions, *, linear: bool = False
+) -> Recording:
+    """Put the gyroscope and the GPS on the clock of the acceleration.
+
+    That is the one with gravity, if the export has it and `linear` is not asked for.
+    """
+    found = find(members, (*LINEAR, "accelerometer") if linear else ACCELERATION + LINEAR)
+    tables = [table for table in (found, find(members, GYROSCOPE)) if table]
     if not tables:
         raise RailsenseError(
             f"{path}: holds no table of acceleration or rotation, such as Accelerometer.csv. "
             "Export it as CSV with those sensors on, or pass a single recording."
         )
     main, recording = plan_reading(tables[0], _own(tables[0], options))
-    if main.signals[0].gravity is False and (gravity := find(GRAVITY)):
+    has_linear = any(name in members for name in LINEAR) or (
+        "accelerometer" in members and "seconds_elapsed" in main.table.headers
+    )
+    is_linear = recording.channels[0].gravity is False
+    if is_linear and not linear and (gravity := find(members, ("gravity",))):
         recording = _add_gravity(recording, _follow(gravity, main, ReadOptions()))
+    has_both = has_linear and recording.channels[0].gravity
     signals = main.signals
     for table in tables[1:]:
         other = _follow(table, main, _own(table, options))
@@ -89,47 +96,101 @@ def read_export(path: Path, members: Members, options: ReadOptions) -> Recording
             recording, signals = _add_channels(recording, other), signals + other.signals
     numbered = [replace(column, index=at) for at, column in enumerate(signals)]
     chosen = select_channels(replace(main.table, path=path), numbered, options.channels)
-    location = find(LOCATION)
+    rows, whole = [column.index for column in chosen], recording
+    fixes, problems = _fixes(find(members, LOCATION[:-1]), main)
     return replace(
-        _keep(recording, [column.index for column in chosen]),
+        whole,
         name=path.resolve().name,
         path=path,
-        fixes=_fixes(location, main) if location else None,
-        assumptions=(f"from {main.table.path.name}", *recording.assumptions),
+        channels=tuple(whole.channels[row] for row in rows),
+        blocks=lambda: (replace(block, samples=block.samples[rows]) for block in whole.blocks()),
+        fixes=fixes,
+        assumptions=(f"from {main.table.path.name}", *whole.assumptions),
+        problems=whole.problems + problems,
+        picked=options.channels is not None,
+        without_gravity=partial(read_export, path, members, options, linear=True)
+        if has_both and not linear
+        else None,
     )
 
 
-def is_export(members: Mapping[str, object]) -> bool:
+def is_export(members: Members) -> bool:
     """Whether one of these tables is named after a motion sensor."""
-    return any(name in members for name in (*ACCELERATION, *GYROSCOPE))
+    return any(name in members for name in (*ACCELERATION, *LINEAR, *GYROSCOPE))
 
 
-def _folder_members(folder: Path) -> Members:
-    files = [*folder.iterdir(), *folder.glob("meta/*")]
+def member_name(path: str) -> str:
+    """Return the key of a file, given its path within the export."""
+    folder, name = os.path.split(path.replace("\\", "/").lower().removesuffix(".gz"))
+    return names.key("meta" * (os.path.basename(folder) == "meta") + os.path.splitext(name)[0])
+
+
+def folder_members(folder: Path) -> Members:
+    """List the tables in an export's folder."""
     return {
-        names.key(str(file.relative_to(folder).with_suffix(""))): partial(open_file, file)
-        for file in files
-        if file.suffix.lower() == ".csv" and not file.name.startswith(".")
+        member_name(str(file.relative_to(folder))): Text.of(file)
+        for file in [*folder.iterdir(), *folder.glob("meta/*")]
+        if file.name.lower().endswith((".csv", ".csv.gz")) and not file.name.startswith(".")
     }
 
 
-def _first(members: Members, choices: tuple[str, ...]) -> Table | None:
-    """A sensor that was on but reported nothing leaves an empty table."""
+def find(members: Members, choices: tuple[str, ...]) -> Table | None:
+    """Open the first of some tables that has rows. A sensor that reported nothing leaves none."""
     for name in filter(members.__contains__, choices):
         try:
-            return members[name]()
+            table = open_table(members[name])
         except NoTable:
             continue
+        return table if choices is PAUSES else _in_export(table, members)
     return None
 
 
-def _with_known_units(table: Table) -> Table:
-    """Sensor Logger names its columns x, y and z, in units that its manual fixes."""
-    pattern = _SENSOR_LOGGER_UNITS.get(names.key(table.path.stem))
-    if pattern is None or set(table.headers) != _SENSOR_LOGGER:
+def _in_export(table: Table, members: Members) -> Table:
+    pattern = _SENSOR_LOGGER.get(member_name(table.path.name))
+    if pattern and {"seconds_elapsed", "x", "y", "z"} <= set(table.headers):
+        sign = "-1 " if _is_reversed(members) else ""
+        headers = (
+            it if it not in "xyz" else pattern.format(axis=it, sign=sign) for it in table.headers
+        )
+        return replace(table, headers=tuple(headers))
+    clock = _phyphox_clock(table)
+    events = None if clock is None else find(members, PAUSES)
+    return table if clock is None or events is None else _with_pauses(table, clock, events)
+
+
+def _is_reversed(members: Members) -> bool:
+    """An iPhone's acceleration has the opposite sign, unless the app was set to standardise it."""
+    rows = read_rows(members["metadata"], expect=["platform"]) if "metadata" in members else []
+    return any(
+        row["platform"].lower() == "ios" and row["standardisation"].lower() not in ("true", "1")
+        for row in rows[:1]
+    )
+
+
+def _phyphox_clock(table: Table) -> int | None:
+    return next(
+        (at for at, it in enumerate(table.headers) if names.key(it) in ("times", "ts")), None
+    )
+
+
+def _with_pauses(table: Table, clock: int, events: Table) -> Table:
+    """phyphox's time stands still in a pause. Its table of starts and pauses has the true time."""
+    columns = dict(zip(map(names.key, events.headers), events.head, strict=True))
+    own, unix = (columns.get(name, np.empty(0))[::2] for name in ("experimenttime", "systemtime"))
+    if not len(own) == len(unix) == len(known(own)) > 0 or not (np.abs(unix) < 1e10).all():
         return table
-    headers = tuple(pattern.format(name) if len(name) == 1 else name for name in table.headers)
-    return replace(table, headers=headers)
+    offsets = np.maximum.accumulate(unix - own)
+
+    def shifted(chunk: Chunk, _: float) -> Floats:
+        started = np.searchsorted(own, chunk[clock], side="right") - 1
+        return np.asarray(chunk[clock] + (offsets - offsets[0])[np.maximum(started, 0)])
+
+    note = f"{len(offsets) - 1} pause(s) that the time column leaves out are put back as gaps"
+    return replace(
+        table.with_column(clock, shifted),
+        zero=datetime.fromtimestamp(np.clip(offsets[0], 0, 1e10), UTC),
+        assumptions=table.assumptions + (note,) * (len(offsets) > 1),
+    )
 
 
 def _own(table: Table, options: ReadOptions) -> ReadOptions:
@@ -140,37 +201,24 @@ def _own(table: Table, options: ReadOptions) -> ReadOptions:
     return ReadOptions(rate=options.rate, units=tuple(units))
 
 
-def _keep(recording: Recording, rows: list[int]) -> Recording:
-    return replace(
-        recording,
-        channels=tuple(recording.channels[row] for row in rows),
-        blocks=lambda: (
-            replace(block, samples=block.samples[rows]) for block in recording.blocks()
-        ),
-    )
-
-
-def _follow(table: Table, main: Reading, options: ReadOptions) -> Reading:
-    reading, _ = plan_reading(table, options)
-    period = main.clock.rate / estimate_rate(reading.sensors[0].times)
+def _follow(table: Table, main: Plan, options: ReadOptions) -> Plan:
+    plan, _ = plan_reading(table, replace(options, rate=None))
+    period = main.clock.rate / estimate_rate(plan.sensors[0].times)
     clock = replace(main.clock, slack=None, batch=max(1, round(2 * period)))
-    return replace(reading, clock=clock, follows=True)
+    return replace(plan, clock=clock, follows=True)
 
 
-def _add_channels(recording: Recording, other: Reading) -> Recording:
-    rate = estimate_rate(other.sensors[0].times)
+def _add_channels(recording: Recording, other: Plan) -> Recording:
+    note = f"{other.table.path.name}, at {estimate_rate(other.sensors[0].times):.4g} Hz, is joined"
     return replace(
         recording,
         channels=recording.channels + tuple(column.channel for column in other.signals),
         blocks=lambda: join_sensors(recording.blocks(), other.blocks(), len(other.signals)),
-        assumptions=(
-            *recording.assumptions,
-            f"{other.table.path.name}, at {rate:.4g} Hz, is joined",
-        ),
+        assumptions=(*recording.assumptions, note),
     )
 
 
-def _add_gravity(recording: Recording, gravity: Reading) -> Recording:
+def _add_gravity(recording: Recording, gravity: Plan) -> Recording:
     """An iPhone reports gravity and the rest apart; their sum is what the sensor felt."""
     names_of = [[each.name for each in recording.channels], [each.role for each in gravity.signals]]
     if names_of != [list(AXES[:3])] * 2:
@@ -188,20 +236,19 @@ def _add_gravity(recording: Recording, gravity: Reading) -> Recording:
     )
 
 
-def _fixes(table: Table, main: Reading) -> Fixes | None:
-    """Both apps give all their tables the same time column, and speed in m/s."""
-    clock = main.table.headers[main.timebase.index] if main.timebase else ""
-    if main.timebase is None or clock not in table.headers:
-        return None
-    speed = (("speed", "m/s"),) if "speed" in table.headers else ()
-    places = plan_layout(table, ReadOptions(units=speed)).places
-    rows = table.whole()
-    time_s = rows[table.headers.index(clock)] * main.timebase.factor - main.clock.origin
-    good = np.isfinite(time_s)
-    for header, values in zip(table.headers, rows, strict=True):
-        if re.match("horizontalaccuracy", names.key(header)):
-            good &= ~((values < 0) | (values > _WORST_ACCURACY_M))
-    order = np.flatnonzero(good)[np.unique(time_s[good], return_index=True)[1]]
-    if not places or not len(order):
-        return None
-    return to_fixes(time_s[order], [each.role for each in places], in_si(rows, places)[:, order])
+def _fixes(table: Table | None, main: Plan) -> tuple[Fixes | None, tuple[str, ...]]:
+    """Both apps count the time of all their tables from the same moment."""
+    if table is None:
+        return None, ()
+    try:
+        log = read_log(table)
+    except RailsenseError as error:
+        return None, (f"its positions are not used: {error}",)
+    began = 0.0 if log.clock == "elapsed" else log.began_s
+    if began is None:
+        began = main.timebase.epoch if main.timebase else None
+    if began is None or not len(log.fixes):
+        return None, log.problems
+    fixes = log.fixes.shifted(-began).shifted(-main.clock.origin)
+    order = np.unique(fixes.time_s, return_index=True)[1]
+    return Fixes(*(column[order] for column in vars(fixes).values())), log.problems

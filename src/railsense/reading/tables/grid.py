@@ -16,7 +16,7 @@ ROWS, BRIDGED, SURPLUS = "rows", "bridged", "surplus"
 _ON_GRID = 1e-3
 
 
-class Grid:
+class Resampler:
     """Turns one sensor's rows into blocks; the samples do not depend on how the rows arrive.
 
     Rows lie `period` samples apart. With `jitter`, the signal is read off a cubic through them.
@@ -136,6 +136,7 @@ def join_sensors(main: Iterable[Block], other: Iterator[Block], width: int) -> I
     current = next(other, None)
     for block in main:
         samples = np.full((width, block.end - block.start), np.nan, np.float32)
+        problems = block.problems
         while current is not None and current.start < block.end:
             first, end = max(block.start, current.start), min(block.end, current.end)
             if first < end:
@@ -143,5 +144,5 @@ def join_sensors(main: Iterable[Block], other: Iterator[Block], width: int) -> I
                 samples[:, first - block.start : end - block.start] = part
             if current.end >= block.end:
                 break
-            current = next(other, None)
-        yield Block(block.start, np.vstack([block.samples, samples]), block.fixes)
+            problems, current = problems + current.problems, next(other, None)
+        yield Block(block.start, np.vstack([block.samples, samples]), block.fixes, problems)

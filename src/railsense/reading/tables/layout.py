@@ -1,8 +1,10 @@
 """Which columns of a table are channels, which are context, and in what units."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -10,17 +12,17 @@ from railsense.arrays import Floats
 from railsense.reading import units
 from railsense.reading.options import ReadOptions
 from railsense.reading.tables import names
-from railsense.reading.tables.gravity import shows_gravity
-from railsense.reading.tables.names import NO_SIGNAL, OTHER, PLACE_ROLES, TIME, Name
-from railsense.reading.tables.table import Chunk, Kind, Table
+from railsense.reading.tables.names import FIX_ROLES, NO_SIGNAL, OTHER, PLACE_ROLES, TIME, Name
+from railsense.reading.tables.table import Chunk, Content, Table, known
 from railsense.reading.units import Unit
 from railsense.recording.recording import AXES, RAILS, UNSTATED, Channel
 
+SIGNAL_ROLES = (*AXES, *RAILS, OTHER)
 SENSOR_NAMES = {"acc": AXES[:3], "gyro": AXES[3:]}
 """Stand for three axes at once in `--units`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     """One column of a table, and what it means."""
 
@@ -31,12 +33,11 @@ class Column:
     unit: Unit | None
     chosen: bool = False
     """Whether `--units` named it."""
-    gravity: bool | None = None
 
-    @property
+    @cached_property
     def channel(self) -> Channel:
         name = self.name.text if self.role == OTHER else self.role
-        return Channel(name, self.unit.name if self.unit else UNSTATED, self.gravity)
+        return Channel(name, self.unit.name if self.unit else UNSTATED)
 
     @property
     def factor(self) -> float:
@@ -57,28 +58,54 @@ class Layout:
     signals: tuple[Column, ...]
     times: tuple[Column, ...]
     places: tuple[Column, ...]
-    """Speed, distance and position, where their units are known."""
+    """Speed, distance and position, where their units are known, and how good a fix is."""
     assumptions: tuple[str, ...]
     problems: tuple[str, ...]
 
 
 def plan_layout(table: Table, options: ReadOptions) -> Layout:
     """Give each column its role and unit. `select_channels` then narrows the signals."""
+    stated = (*table.units, *[""] * len(table.headers))
+    sensor = names.sensor_of(table.path.stem)
+    columns = tuple(
+        _by_values(_by_name(at, header, stated[at], table.contents[at], sensor), table.head[at])
+        for at, header in enumerate(table.headers)
+    )
+    try:
+        return _arrange(columns, table.contents, options.units)
+    except _Misnamed as error:
+        raise table.error(str(error)) from None
+
+
+class _Misnamed(Exception):
+    """What is wrong with some columns, whichever file they are in."""
+
+
+@lru_cache(maxsize=64)
+def _arrange(
+    named: tuple[Column, ...], contents: tuple[Content, ...], given: tuple[tuple[str, str], ...]
+) -> Layout:
+    """A folder's files mostly have the same columns, so this is worked out once."""
+    for column, content in zip(named, contents, strict=True):
+        if content is Content.TEXT and column.name.role in (*AXES, *RAILS):
+            raise _Misnamed(f"column {column.header} holds text. Save it as plain numbers.")
     problems: list[str] = []
-    columns = [_column(table, index) for index in range(len(table.headers))]
-    columns = _drop_rivals(table, columns)
-    for name, text in options.units:
-        named = [column for column in columns if column.answers_to(name)]
-        if not named:
+    columns = _drop_rivals(list(named))
+    for name, text in given:
+        found = [column for column in columns if column.answers_to(name)]
+        if not found:
             problems.append(f"--units names {name}, but there is no such column")
-        for column in [each for each in named if each.role != NO_SIGNAL] or named:
-            columns[column.index] = _state_unit(table, column, text, problems)
-    columns = _mark_gravity(columns, table.head)
-    places = [column for column in columns if column.role in PLACE_ROLES]
+        for column in [each for each in found if each.role != NO_SIGNAL] or found:
+            if contents[column.index] is Content.NUMBER:
+                columns[column.index] = _state_unit(column, text, problems)
+    is_located = any(column.role == names.LATITUDE for column in columns)
+    places = (*PLACE_ROLES, *FIX_ROLES * is_located)
+    order = {role: at for at, role in enumerate(SIGNAL_ROLES)}
+    signals = [column for column in columns if column.role in order]
     return Layout(
-        signals=tuple(column for column in columns if column.role in (*AXES, *RAILS, OTHER)),
+        signals=tuple(sorted(signals, key=lambda column: order[column.role])),
         times=tuple(column for column in columns if column.role == TIME),
-        places=tuple(column for column in places if column.unit),
+        places=tuple(column for column in columns if column.role in places and column.unit),
         assumptions=_describe(columns),
         problems=tuple(problems),
     )
@@ -87,22 +114,20 @@ def plan_layout(table: Table, options: ReadOptions) -> Layout:
 def select_channels(
     table: Table, signals: Sequence[Column], wanted: Sequence[str] | None
 ) -> tuple[Column, ...]:
-    """Return the channels that `--channels` asks for, or all of them with the axes in order."""
+    """Return the channels that `--channels` asks for, or all of them."""
     if not signals:
         raise table.error(
             f"has no column of vibration or sound among {', '.join(table.headers)}. "
             "If it holds positions, pass it with --gps."
         )
-    order = {name: at for at, name in enumerate((*AXES, *RAILS))}
-    ordered = sorted(signals, key=lambda column: order.get(column.role, len(order)))
     if wanted is None:
-        return tuple(ordered)
+        return tuple(signals)
     chosen: dict[int, Column] = {}
     for name in wanted:
-        found = [column for column in ordered if column.channel.name == name]
-        found = found or [column for column in ordered if column.answers_to(name)]
+        found = [column for column in signals if column.channel.name == name]
+        found = found or [column for column in signals if column.answers_to(name)]
         if not found:
-            have = ", ".join(column.channel.name for column in ordered)
+            have = ", ".join(column.channel.name for column in signals)
             raise table.error(
                 f"has no channel {name}. Its channels are {have}; --columns renames them."
             )
@@ -112,6 +137,11 @@ def select_channels(
 
 def rename(table: Table, columns: Sequence[str] | None) -> Table:
     """Apply `--columns`."""
+    if columns is None and not any(table.headers):
+        raise table.error(
+            f"has no header that names its {len(table.headers)} column(s). "
+            "Name them with --columns, as in --columns time,ax,ay,az."
+        )
     if columns is None:
         return table
     if len(columns) != len(table.headers):
@@ -124,48 +154,103 @@ def rename(table: Table, columns: Sequence[str] | None) -> Table:
 
 def rises(values: Floats) -> bool:
     """Whether a column behaves like a clock: it goes up, and hardly ever down."""
-    steps = np.diff(values[np.isfinite(values)])
-    return bool(np.count_nonzero(steps > 0) > 4 * np.count_nonzero(steps < 0))
+    values = known(values)
+    ups, downs = values[1:] > values[:-1], values[1:] < values[:-1]
+    return bool(np.count_nonzero(ups) > 4 * np.count_nonzero(downs))
 
 
-def _column(table: Table, index: int) -> Column:
-    header, kind, head = table.headers[index], table.kinds[index], table.head[index]
-    name = names.parse_name(header, table.path.stem)
+def in_si(
+    chunk: Chunk, columns: Sequence[Column], dtype: type[np.floating] = np.float64
+) -> np.ndarray:
+    """Stack some of a chunk's columns, in SI units: shape (columns, rows)."""
+    values = np.empty((len(columns), len(chunk[0])), dtype)
+    with np.errstate(over="ignore"):
+        for row, column in zip(values, columns, strict=True):
+            own, factor = chunk[column.index], column.factor
+            row[:] = own if factor == 1 else own * factor
+    return values
+
+
+def holds_gravity(signals: Sequence[Column], head: Chunk) -> bool | None:
+    """Judge by the steady part of the acceleration, then by its name; None if neither tells.
+
+    Where no unit is stated, gravity may show as 1 g, 9.81 m/s^2, 1000 mg or 2^n counts.
+    """
+    axes = [column for column in signals if column.role in AXES[:3]]
+    if not axes:
+        return None
+    values = in_si([column[:2048] for column in head], axes, np.float32)
+    if not np.abs(values).max(initial=0) < 1e12:
+        values = values[:, (np.abs(values) < 1e12).all(axis=0)]
+    stated = all(axis.channel.unit == units.ACCELERATION for axis in axes)
+    shown = _shows_gravity(values, stated) if values.shape[1] >= 8 and values.any() else None
+    if not shown and all(axis.role != "az" for axis in axes):
+        shown = None  # Level axes show none either way.
+    return False if shown is None and axes[0].name.linear else shown
+
+
+def _shows_gravity(values: Floats, stated: bool) -> bool | None:
+    count = values.shape[1]
+    usual = np.sort(values, axis=1)[:, count // 50 + 1 : -(count // 50 + 1)]
+    means = usual.sum(axis=1) / usual.shape[1]
+    usual -= means[:, None]
+    steady, noise = math.hypot(*means), math.sqrt(np.square(usual).sum() / usual.shape[1])
+    sizes = [units.GRAVITY] if stated else [1, units.GRAVITY, 1000, *(2**n for n in range(8, 15))]
+    if steady > 3 * noise / math.sqrt(count) and any(0.7 < steady / size < 1.3 for size in sizes):
+        return True
+    if stated and steady + noise > 0.5 * units.GRAVITY:  # The sensor may have been turned.
+        felt = np.percentile(np.linalg.norm(values, axis=0), 25) / units.GRAVITY
+        if 0.8 < felt < 1.1:
+            return True if steady > 0.3 * units.GRAVITY else None
+    return False if steady < 0.3 * sizes[0] else None
+
+
+@lru_cache(maxsize=4096)
+def _by_name(index: int, header: str, stated: str, content: Content, sensor: str) -> Column:
+    """A unit in the header outranks one that is `stated` elsewhere in the file."""
+    name = names.parse_name(header, sensor)
+    if header and stated and stated != name.unit and not units.parse_unit(name.unit):
+        name = names.parse_name(f"{header} [{stated}]", sensor)
     role, unit = name.role, units.parse_unit(name.unit)
-    if kind is Kind.TEXT and role in (*AXES, *RAILS):
-        raise table.error(f"column {header} holds text, not numbers. Save it as plain numbers.")
-    if kind is Kind.TEXT:
+    if content is Content.TEXT or not header:
         role = NO_SIGNAL
-    elif kind is not Kind.NUMBER:
+    elif content not in (Content.NUMBER, Content.WORDS):
         role, unit = TIME, Unit(units.TIME)
-    elif role == TIME and names.key(header) in ("t", "s", "ts") and not rises(head):
-        role, unit = OTHER, None  # A temperature, perhaps.
-    elif role == OTHER:
-        role, unit = _role_by_unit(name, unit, head)
-    elif role in (names.LATITUDE, names.LONGITUDE) and not name.unit:
+    elif role in (names.LATITUDE, names.LONGITUDE) and unit is None:
         unit = Unit(units.ANGLE)
+    elif role in FIX_ROLES:
+        unit = unit or Unit("")
     elif role in (TIME, *PLACE_ROLES):
         unit = unit if unit and unit.name == names.QUANTITIES[role] else None
-    if unit is None and name.unit and role in (*AXES, *RAILS, OTHER):
+    elif role == OTHER and unit:
+        role, unit = _role_by_unit(name, unit)
+    if unit is None and name.unit and role in SIGNAL_ROLES:
         unit = Unit(name.unit)
     return Column(index, header, name, role, unit)
 
 
-def _role_by_unit(name: Name, unit: Unit | None, head: Floats) -> tuple[str, Unit | None]:
-    if not np.isfinite(head).any():
-        return NO_SIGNAL, None
-    if unit is None or re.match("mag|[mbh][xyz]$", names.key(name.text)):  # There, G is gauss.
+def _role_by_unit(name: Name, unit: Unit) -> tuple[str, Unit | None]:
+    if re.match("mag|[mbh][xyz]$", names.key(name.text)):  # There, G is gauss.
         return OTHER, None
-    if unit.name == units.TIME:
-        return (TIME if rises(head) else NO_SIGNAL), unit
     if unit.name == units.SPEED and unit.factor != 1:
         return names.SPEED, unit
     if unit.name == units.DISTANCE and unit.factor >= 1000:
         return names.DISTANCE, unit
-    return OTHER, unit
+    return (TIME if unit.name == units.TIME else OTHER), unit
 
 
-def _drop_rivals(table: Table, columns: list[Column]) -> list[Column]:
+def _by_values(column: Column, head: Floats) -> Column:
+    if column.role == TIME and column.name.role == OTHER and not rises(head):
+        return column if column.header == column.name.text else replace(column, role=NO_SIGNAL)
+    is_letter = column.role == TIME and names.key(column.header) in ("t", "s", "ts")
+    if is_letter and len(head) > 1 and not rises(head):
+        return replace(column, role=OTHER, unit=None)  # A temperature, perhaps.
+    if column.role == OTHER and not np.isfinite(head).any():
+        return replace(column, role=NO_SIGNAL)
+    return column
+
+
+def _drop_rivals(columns: list[Column]) -> list[Column]:
     """Of several columns with one role, keep the one in physical units and with gravity."""
 
     def rank(column: Column) -> tuple[bool, ...]:
@@ -178,8 +263,8 @@ def _drop_rivals(table: Table, columns: list[Column]) -> list[Column]:
         if column.role not in (TIME, NO_SIGNAL):
             rivals.setdefault(column.channel.name, []).append(column)
     for best, *others in (sorted(group, key=rank) for group in rivals.values()):
-        if others and best.role not in PLACE_ROLES and rank(best) == rank(others[0]):
-            raise table.error(
+        if others and best.role in SIGNAL_ROLES and rank(best) == rank(others[0]):
+            raise _Misnamed(
                 f"columns {best.header!r} and {others[0].header!r} both mean "
                 f"{best.channel.name}. Give them different names with --columns."
             )
@@ -188,7 +273,7 @@ def _drop_rivals(table: Table, columns: list[Column]) -> list[Column]:
     return columns
 
 
-def _state_unit(table: Table, column: Column, text: str, problems: list[str]) -> Column:
+def _state_unit(column: Column, text: str, problems: list[str]) -> Column:
     unit, role = units.parse_unit(text), column.role
     if unit and role in (OTHER, NO_SIGNAL):
         role = {units.TIME: TIME, units.SPEED: names.SPEED}.get(unit.name, role)
@@ -196,42 +281,26 @@ def _state_unit(table: Table, column: Column, text: str, problems: list[str]) ->
             role = names.DISTANCE
     if unit and column.name.bare and unit.name == units.ROTATION and role in AXES:
         role = "g" + role[1]
-    unit = _check_unit(table, column.header, text, unit, names.QUANTITIES.get(role))
+    unit = _check_unit(column.header, text, unit, names.QUANTITIES.get(role))
     if column.unit and not column.chosen and units.parse_unit(column.name.unit):
         if unit.name != column.unit.name or not np.isclose(unit.factor, column.factor, atol=0):
             problems.append(
                 f"--units {column.name.text}={text} was not used, as the file states "
-                f"{column.name.unit}; if the file is wrong, rename the column with --columns"
+                f"{column.name.unit}; if the file is wrong, give name and unit in --columns"
             )
         unit = column.unit
-    if table.kinds[column.index] is not Kind.NUMBER:
-        return column
     return replace(column, role=role, unit=unit, chosen=True)
 
 
-def _check_unit(table: Table, header: str, text: str, unit: Unit | None, want: str | None) -> Unit:
+def _check_unit(header: str, text: str, unit: Unit | None, want: str | None) -> Unit:
     if want is None and (unit or not re.match(r"[-+.\d]", text)):
         return unit or Unit(text)
     if unit is None or unit.name != want:
-        raise table.error(
+        raise _Misnamed(
             f"{text!r} is not a unit for column {header}. In --units, use one of "
             f"{units.EXAMPLES[want or units.ACCELERATION]}, with a scale before it for raw counts."
         )
     return unit
-
-
-def _mark_gravity(columns: list[Column], head: Chunk) -> list[Column]:
-    axes = [column for column in columns if column.role in AXES[:3]]
-    if not axes:
-        return columns
-    values = np.array([head[axis.index][:2048] * axis.factor for axis in axes])
-    stated = all(axis.channel.unit == units.ACCELERATION for axis in axes)
-    gravity = shows_gravity(values[:, (np.abs(values) < 1e12).all(axis=0)], stated=stated)
-    if not gravity and all(axis.role != "az" for axis in axes):
-        gravity = None  # Level axes show none either way.
-    if gravity is None and axes[0].name.linear:
-        gravity = False
-    return [replace(column, gravity=gravity) if column in axes else column for column in columns]
 
 
 def _describe(columns: list[Column]) -> tuple[str, ...]:

@@ -2,60 +2,38 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 
 from railsense.errors import RailsenseError
+from railsense.reading.tables.cells import GROUPED, MISSING, WORD_READERS
 from railsense.reading.tables.clock import BRIDGE
-from railsense.reading.tables.dialect import COMMENT, MISSING, SPACES, Dialect, split
-from railsense.reading.tables.stamps import to_seconds
-from railsense.reading.tables.table import Chunk, Kind
-from railsense.reading.text import GROUPED, decode
+from railsense.reading.tables.dialect import COMMENT, SPACES, Dialect, header_names, split
+from railsense.reading.tables.names import parse_name
+from railsense.reading.tables.table import Chunk, Content
+from railsense.reading.times import Stamp, parse_stamp, to_seconds
 from railsense.recording.limits import MAX_LINE_BYTES
 
+if TYPE_CHECKING:
+    import polars as pl
+
+_SMALL_BYTES = 50_000
+"""Up to here NumPy is done before Polars has started."""
 _INNER = "\x1f"
 """Stands in for the separator within a quoted cell."""
-_DIGIT = re.compile(rb"\d")
-_COMMENT = tuple(mark.encode() for mark in COMMENT)
-
-
-def whole_lines(pieces: Iterable[bytes], path: Path, *, live: bool = False) -> Iterator[bytes]:
-    """Recut bytes at line ends. Only the last piece may lack one."""
-    rest = b""
-    for piece in pieces:
-        end = piece.rfind(b"\n") + 1
-        if end:
-            yield b"".join([rest, memoryview(piece)[:end]])
-        rest = (piece[end:] if end else rest + piece).rstrip(b"\0")
-        if len(rest) > MAX_LINE_BYTES and live:
-            rest = b"?"
-        check_line(path, len(rest))
-    if rest.strip(b" \t\r\x1a"):
-        yield rest
-
-
-def check_line(path: Path, length: int) -> None:
-    """Refuse a line that is too long to be a row."""
-    if length > MAX_LINE_BYTES:
-        raise RailsenseError(
-            f"{path}: has a line longer than the limit of {MAX_LINE_BYTES >> 10} KiB. "
-            "Save it with one row per sample."
-        )
 
 
 class LineParser:
-    """Parses with Polars, and mends line by line only those pieces that need it."""
+    """Parses whole pieces at once, and mends line by line only those that need it."""
 
-    def __init__(self, path: Path, dialect: Dialect, encoding: str) -> None:
-        self._path, self._dialect, self._encoding = path, dialect, encoding
+    def __init__(self, path: Path, dialect: Dialect) -> None:
+        self._path, self._dialect = path, dialect
         self._separator = "\t" if dialect.delimiter == SPACES else dialect.delimiter
         self._empty = (self._separator * (dialect.width - 1)).encode() + b"\n"
-        kinds = dialect.kinds + (Kind.TEXT,) * (dialect.width - len(dialect.kinds))
-        self._kinds = {f"c{at}": kind for at, kind in enumerate(kinds)}
-        self._commas = "," in dialect.marks
+        self._commas = "," in dialect.spellings
         self._recent = b""
         self._garbled = self._unreadable = self._headers = 0
         self._example = ""
@@ -68,15 +46,26 @@ class LineParser:
             data = b"" if self._cut_short else data + b"\n"
         self._recent = (self._recent + data[-2048:])[-2048:]
         if self._dialect.delimiter == SPACES:
-            data = _spaces_to_tabs(data)
+            data = b"".join(b"\t".join(line.split()) + b"\n" for line in io.BytesIO(data))
+        if (chunk := self.parse_plain(data)) is not None:
+            return chunk
         frame = self._read_clean(data)
-        if frame is None:
-            frame = self._read_carefully(self._mend(data))
-        nothing = np.broadcast_to(np.nan, frame.height)
-        return [
-            nothing if kind is Kind.TEXT else self._seconds(frame[name], kind).to_numpy()
-            for name, kind in list(self._kinds.items())[: len(self._dialect.kinds)]
-        ]
+        if frame is None:  # Polars takes the width from the first line.
+            frame = self._read(b"0" + self._empty + self._mend(data), typed=False)[1:]
+        return [self._column(frame.to_series(at), at) for at in range(len(self._dialect.contents))]
+
+    def parse_plain(self, data: bytes) -> Chunk | None:
+        """Parse a few full rows of plain numbers; None if that is not what the data is."""
+        contents = self._dialect.contents
+        if len(data) > _SMALL_BYTES or self._commas or set(contents) != {Content.NUMBER}:
+            return None
+        if not data.strip():
+            return list(np.empty((len(contents), 0)))
+        try:
+            values = np.loadtxt(io.BytesIO(data), delimiter=self._separator, comments=None, ndmin=2)
+        except ValueError:
+            return None
+        return list(values.T.copy()) if values.shape[1] == len(contents) else None
 
     def problems(self) -> Iterator[str]:
         """Say what was wrong with the lines so far."""
@@ -90,38 +79,41 @@ class LineParser:
         if self._cut_short:
             yield "the last line is cut short, and is left out"
 
-    @staticmethod
-    def _seconds(cells: pl.Series, kind: Kind) -> pl.Series:
-        return cells if kind is Kind.NUMBER else to_seconds(cells, kind)
+    def _read(self, data: bytes, *, typed: bool) -> "pl.DataFrame":
+        import polars as pl
 
-    def _read(self, data: bytes, *, typed: bool) -> pl.DataFrame:
+        numbers = [typed and content is Content.NUMBER for content in self._dialect.contents]
+        numbers += [False] * (self._dialect.width - len(numbers))
         return pl.read_csv(
             data,
             has_header=False,
             separator=self._separator,
             quote_char=None,
-            schema={
-                name: pl.Float64 if typed and kind is Kind.NUMBER else pl.String
-                for name, kind in self._kinds.items()
-            },
+            schema={f"c{at}": pl.Float64 if it else pl.String for at, it in enumerate(numbers)},
             decimal_comma=self._commas and self._separator != ",",
             truncate_ragged_lines=not typed,
             encoding="utf8-lossy",
         )
 
-    def _read_clean(self, data: bytes) -> pl.DataFrame | None:
-        """Return None unless every line is a full row of numbers."""
+    def _read_clean(self, data: bytes) -> "pl.DataFrame | None":
+        """Return None unless every line is a full row, with nothing but numbers for numbers."""
+        from polars.exceptions import PolarsError
+
         if self._commas and (b"." in data or self._separator == ","):
             return None
         try:
             frame = self._read(
                 data.replace(b'"', b"") if self._dialect.quoted else data, typed=True
             )
-        except pl.exceptions.PolarsError:
+        except PolarsError:
             return None
-        empty, named = frame.null_count().row(0), len(self._dialect.kinds)
-        is_full = not any(empty[:named]) and all(count == len(frame) for count in empty[named:])
-        return frame if is_full and len(frame) else None
+        empty, named = [cells.null_count() for cells in frame], len(self._dialect.contents)
+        # An empty cell is fine, but a short line would show as one too.
+        is_full = not any(empty[:named]) or (
+            0 in empty and data.count(self._separator.encode()) == len(frame) * (len(empty) - 1)
+        )
+        ends_there = all(count == len(frame) for count in empty[named:])
+        return frame if is_full and ends_there and len(frame) else None
 
     def _mend(self, data: bytes) -> bytes:
         separator, count = self._separator.encode(), self._dialect.width - 1
@@ -130,81 +122,83 @@ class LineParser:
             if line.count(separator) == count and line[:2].strip(b'"-')[:1].isdigit():
                 mended += [line.replace(b'"', b""), b"\n"]
             else:
-                mended.append(self._mend_line(line))
+                mended.append(self._mend_line(line[:MAX_LINE_BYTES].decode(errors="replace")))
         return b"".join(mended)
 
-    def _mend_line(self, line: bytes) -> bytes:
+    def _mend_line(self, line: str) -> bytes:
         """Return the line as a row; nothing for a blank; an empty row for each that was lost."""
-        dialect, text = self._dialect, decode(line[:MAX_LINE_BYTES], self._encoding)
-        cells = split(text, self._separator)
-        if self._is_header(cells):
+        dialect, cells = self._dialect, split(line, self._separator)
+        if self._is_header(line):
             self._headers += 1
             return self._empty * round(BRIDGE + 1)
-        ends_a_note = text.count('"') == 1 and text.rstrip().endswith('"') and len(cells) == 1
-        if not any(cells) or line.startswith(_COMMENT) or ends_a_note:
+        ends_a_note = line.count('"') == 1 and line.rstrip().endswith('"') and len(cells) == 1
+        if not any(cells) or COMMENT.match(line) or ends_a_note:
             return b""
-        columns = len(dialect.kinds)
-        is_row = _DIGIT.search(line) or all(cell.lower() in MISSING for cell in cells)
-        if (
-            is_row
-            and len(cells) >= columns
-            and not any(cells[len(dialect.header or dialect.kinds) :])
-        ):
+        columns = len(dialect.contents)
+        is_row = re.search(r"\d", line) or all(cell.lower() in MISSING for cell in cells)
+        overflows = any(cells[len(dialect.header or dialect.contents) :])
+        needed = max(at + 1 for at, it in enumerate(dialect.contents) if it is not Content.TEXT)
+        if is_row and len(cells) >= needed and not overflows:
             cells = [cell.replace(self._separator, _INNER) for cell in cells[:columns]]
-            row = self._separator.join(cells + [""] * (dialect.width - columns))
-            return row.encode() + b"\n"
+            return (
+                self._separator.join(cells + [""] * (dialect.width - len(cells))).encode() + b"\n"
+            )
         self._garbled += 1
-        self._example = self._example or text.strip()
+        self._example = self._example or line.strip()
         return self._empty * max(1, round(len(cells) / dialect.width))
 
-    def _is_header(self, cells: list[str]) -> bool:
-        header = [name.split(" (")[0] for name in self._dialect.header or () if name]
-        names = [cell.lstrip("# ").split(" (")[0] for cell in cells if cell]
+    def _is_header(self, line: str) -> bool:
+        header = list(filter(None, self._dialect.header or ()))
+        names = list(filter(None, header_names(line, self._dialect.delimiter)))
         if names != header and header and sorted(names) == sorted(header):
             raise RailsenseError(
                 f"{self._path}: the order of the columns changes partway. Split the file there."
             )
         return bool(header) and names == header
 
-    def _read_carefully(self, data: bytes) -> pl.DataFrame:
-        """Read all cells as text, then make numbers of those that can be."""
-        # Polars takes the width from the first line.
-        frame = self._read(b"0" + self._empty + data, typed=False)[1:]
-        for cells, kind, mark in zip(frame, self._dialect.kinds, self._dialect.marks, strict=False):
-            if kind is Kind.NUMBER:
-                frame = frame.with_columns(self._numbers(cells, mark))
-            elif kind is not Kind.TEXT:
-                frame = frame.with_columns(cells.str.replace_all(_INNER, ",", literal=True))
-        return frame
-
-    def _numbers(self, cells: pl.Series, mark: str | None) -> pl.Series:
-        if mark != ",":
-            values = cells.cast(pl.Float64, strict=False)
-            if values.null_count() == cells.null_count():
-                return values
-        cells = cells.str.strip_chars().str.replace_many([_INNER, "−"], [",", "-"])
-        plain = cells
-        if mark:
-            grouped = cells.str.contains(f"^(?:{GROUPED[mark].pattern})$").fill_null(False)
-            plain = cells.str.replace_all(rf"[^-\d{mark}]", "").zip_with(grouped, cells)
-        values = plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        failed = cells.filter(values.is_null() & ~cells.str.to_lowercase().is_in(MISSING))
-        self._unreadable += len(failed)
-        self._example = self._example or "".join(failed[:1])
-        return values
+    def _column(self, cells: "pl.Series", at: int) -> np.ndarray:
+        """Make numbers of a column, and count the cells that should have been one."""
+        content, spelling = self._dialect.contents[at], self._dialect.spellings[at]
+        if content is Content.TEXT:
+            return np.broadcast_to(np.nan, len(cells))
+        if cells.dtype.is_float():
+            return cells.to_numpy()
+        cells = cells.str.strip_chars(" \t\r\0").str.replace_all(_INNER, ",", literal=True)
+        values = read_cells(cells, content, spelling, (self._dialect.header or [""] * (at + 1))[at])
+        if values.null_count() > cells.null_count():
+            failed = cells.filter(values.is_null() & ~cells.str.to_lowercase().is_in(MISSING))
+            self._unreadable += len(failed)
+            self._example = self._example or "".join(failed[:1])
+        return values.to_numpy()
 
     def _is_cut_short(self, line: bytes) -> bool:
         """A last line without an end is whole if its last cell is as long as others' are."""
-        *rows, last = (
-            split(decode(each, self._encoding), self._dialect.delimiter)
-            for each in [*self._recent.split(b"\n")[1:-1], line]
-        )
-        at = len(self._dialect.kinds) - 1
-        if len(last) != at + 1:
-            return len(last) <= at and not line.startswith(_COMMENT)
+        lines = [it.decode(errors="replace") for it in [*self._recent.split(b"\n")[1:-1], line]]
+        *rows, last = (split(each, self._dialect.delimiter) for each in lines)
+        at = len(self._dialect.contents) - 1
+        if len(last) != at + 1 or self._dialect.contents[at] is Content.TEXT:
+            return len(last) <= at and not COMMENT.match(lines[-1])
         lengths = [len(row[at].lstrip("-")) for row in rows if len(row) > at]
         return len(last[at].lstrip("-")) < min(lengths, default=0)
 
 
-def _spaces_to_tabs(data: bytes) -> bytes:
-    return b"".join(b"\t".join(line.split()) + b"\n" for line in io.BytesIO(data))
+def read_cells(
+    cells: "pl.Series", content: Content, spelling: str | None, header: str = ""
+) -> "pl.Series":
+    """Turn a column of text into numbers; null where a cell holds none."""
+    import polars as pl
+
+    if content is Content.WORDS:
+        distinct, read = cells.drop_nulls().unique(), WORD_READERS[parse_name(header).role]
+        numbers = pl.Series([read(cell) for cell in distinct], dtype=pl.Float64, strict=False)
+        return cells.replace_strict(distinct, numbers, default=None, return_dtype=pl.Float64)
+    if content is not Content.NUMBER:
+        return to_seconds(cells, parse_stamp(spelling or "") or Stamp(None))
+    values = cells.cast(pl.Float64, strict=False)
+    if spelling != "," and values.null_count() == cells.null_count():
+        return values
+    cells = cells.str.strip_chars().str.replace("−", "-", literal=True)
+    if spelling:
+        grouped = cells.str.contains(f"^(?:{GROUPED[spelling].pattern})$").fill_null(False)
+        cells = cells.str.replace_all(rf"[^-\d{spelling}]", "").zip_with(grouped, cells)
+    return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)

@@ -2,7 +2,6 @@
 
 import math
 import re
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from railsense.errors import RailsenseError, require
+from railsense.errors import RailsenseError
 from railsense.reading.options import ReadOptions
 from railsense.reading.tables import names
 from railsense.reading.tables.arrays import Columns, array_table
 from railsense.reading.tables.assemble import to_recording
 from railsense.reading.tables.table import check_width
+from railsense.reading.text import decoding
 from railsense.recording.limits import MAX_LOADED_BYTES
 from railsense.recording.recording import AXES, Recording
 
@@ -80,19 +80,25 @@ def _read(array: Any, column: int, rows: slice) -> Any:
 
 
 def _load(path: Path) -> Variables:
-    from scipy.io import loadmat, matlab, whosmat
+    from scipy.io import loadmat, whosmat
+    from scipy.io.matlab import varmats_from_mat
 
-    try:
-        if sum(8 * math.prod(shape) for _, shape, _ in whosmat(path)) > MAX_LOADED_BYTES:
-            raise RailsenseError(
-                f"{path}: holds more than the limit of {MAX_LOADED_BYTES >> 30} GiB. "
-                "Save it with -v7.3, which is read in pieces."
-            )
-        return dict(_flatten(loadmat(path, simplify_cells=True)))
-    except RailsenseError:
-        raise
-    except (matlab.MatReadError, ValueError, TypeError, IndexError, OSError, zlib.error) as error:
-        raise RailsenseError(f"{path}: is damaged or cut off ({error}). Save it again.") from None
+    with decoding(path), path.open("rb") as file:
+        found: dict[str, Any] = {}
+        room = MAX_LOADED_BYTES
+        # One at a time, as SciPy fails on an object, such as a datetime, that it meets among them.
+        for _, variable in varmats_from_mat(file):
+            try:
+                room -= sum(8 * math.prod(shape) for _, shape, _ in whosmat(variable))
+            except TypeError:
+                continue
+            if room < 0:
+                raise RailsenseError(
+                    f"{path}: holds more than the limit of {MAX_LOADED_BYTES >> 30} GiB. "
+                    "Save it with -v7.3, which is read in pieces."
+                )
+            found |= _flatten(loadmat(variable, simplify_cells=True))
+    return found
 
 
 def _flatten(struct: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -107,7 +113,6 @@ def _flatten(struct: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 @contextmanager
 def _hdf5(path: Path) -> Iterator[Variables]:
-    require("h5py", extra="lab", purpose=f"{path}: a MATLAB v7.3 file")
     import h5py
 
     found = {}
@@ -118,9 +123,6 @@ def _hdf5(path: Path) -> Iterator[Variables]:
         if is_here and name[0] != "#" and item.attrs.get("MATLAB_class") != b"char":
             found[name.replace("/", ".")] = item
 
-    try:
-        with h5py.File(path, "r") as file:
-            file.visititems(visit)
-            yield found
-    except OSError as error:
-        raise RailsenseError(f"{path}: is damaged or cut off ({error}). Save it again.") from None
+    with decoding(path), h5py.File(path, "r") as file:
+        file.visititems(visit)
+        yield found

@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from railsense.reading import units
@@ -10,27 +11,40 @@ from railsense.recording.recording import AXES, RAILS
 
 TIME, SPEED, DISTANCE, LATITUDE, LONGITUDE = "time", "speed", "distance", "latitude", "longitude"
 PLACE_ROLES = (SPEED, DISTANCE, LATITUDE, LONGITUDE)
+FIX_ROLES = ("north_south", "east_west", "accuracy", "hdop", "satellites", "has_fix")
+"""What else a receiver says about a position."""
+NORTH_SOUTH, EAST_WEST, ACCURACY, HDOP, SATELLITES, HAS_FIX = FIX_ROLES
 NO_SIGNAL = "no signal"
 OTHER = "other"
 
 # Patterns match a whole name, in lower case, without its unit and without punctuation.
 _ACCELEROMETER = r"acceler(?:ation|ometer)|accel|accl|acc|ac|a|gforce|gf|beschleunigung"
 _GYROSCOPE = r"gyroscope|gyro|gyr|gy|g|w|as|omega|ang(?:ular)?(?:velocity|vel|rate)|rotationrate"
-_WITHOUT_GRAVITY = r"linear|lin|user|free|withoutg"
+_WITHOUT_GRAVITY = r"linear|lin|user|free|without.?g"
 _FILLER = (
     rf"(?:{_WITHOUT_GRAVITY}|imu|sensor|field|motion|total|withg|includinggravity|raw|axis"
     r"|accelerometer|rotation){0,4}"
 )
+_GPS = r"(?:gps|gnss|location|position)?"
+STEPS = r"dt|delta(?:t|time)|time(?:delta|step|diff(?:erence)?)|(?:time|sample)?interval"
+"""Names of the time from one row to the next."""
 _ROLES = {
+    ACCURACY: rf"{_GPS}(?:h|hor|horizontal)?accuracy|hacc|eph",
+    HDOP: rf"{_GPS}hdop",
+    SATELLITES: rf"{_GPS}(?:n|no|num|number)?(?:of)?(?:sats?|satellites?)(?:used|inuse|inrange)?"
+    r"|numsv",
+    HAS_FIX: rf"{_GPS}(?:fix(?:quality|type|mode|status)?|valid)",
+    NORTH_SOUTH: r"ns(?:indicator)?|northsouth|lat(?:itude)?(?:dir(?:ection)?|hem\w*|ref)",
+    EAST_WEST: r"ew(?:indicator)?|eastwest|lon(?:g|gitude)?(?:dir(?:ection)?|hem\w*|ref)",
     TIME: r".*time(?:stamp|fine|utc)?|time(?:stamp|since|elapsed|of).*|t|ts|stamp|date|epoch|unix"
-    r"|xvalue|utc|(?:seconds)?elapsed|ticks?|clock|zeit|temps|tiempo|tijd"
-    r"|s|secs?|seconds|ms|us|ns|(?:milli|micro|nano)(?:s|seconds)",
-    SPEED: r".*speed.*|(?:gps|gnss|vehicle|train)?(?:velocity|vel)|v|sog|kmh|kph|mph"
+    r"|xvalue|utc|(?:seconds)?elapsed|ticks?|clock|cts|zeit|temps|tiempo|tijd"
+    rf"|s|secs?|seconds|ms|us|(?:milli|micro|nano)(?:s|seconds)|{STEPS}",
+    SPEED: r"(?!.*accuracy).*speed.*|(?:gps|gnss|vehicle|train)?(?:velocity|vel)|v|sog|kmh|kph|mph"
     r"|geschwindigkeit|vitesse",
     DISTANCE: r"(?:track|route)?(?:distance|dist|chainage|position|pos|km)|odometer|odo|mileage"
     r"|milepost|kilometrage|(?:kilo)?met(?:er|re)s?|strecke",
-    LATITUDE: r"(?:gps|gnss|location)?(?:latitude|lat)",
-    LONGITUDE: r"(?:gps|gnss|location)?(?:longitude|long|lon|lng)",
+    LATITUDE: rf"{_GPS}(?:stop)?(?:latitude|lat)(?:ns|dd|ddmm)?",
+    LONGITUDE: rf"{_GPS}(?:stop)?(?:longitude|long|lon|lng)(?:ew|dd|dddmm)?",
     "left": r"(?:acc|accel|mic|rail|vib)?left(?:rail|wheel|axlebox|acc|accel|mic)?",
     "right": r"(?:acc|accel|mic|rail|vib)?right(?:rail|wheel|axlebox|acc|accel|mic)?",
     NO_SIGNAL: (
@@ -40,8 +54,8 @@ _ROLES = {
         r"||unnamed\d*|i|n|no|nr|id|idx|index|row|seq|sequence|count|counter|indexlevel\d"
         r"|(?:sample|packet|frame|row|record)s?(?:no|nr|num|number|id|index|count|counter)?"
         r"|label|class|target|fold|run|fault|(?:label|class|run)id"
-        r"|(?:gps|gnss|location).*|alt|altitude.*|ele|elevation|height|bearing|heading|course"
-        r"|direction|.*accuracy|[hvp]dop|sats|satellites|fix|fixquality|easting|northing"
+        r"|(?:gps|gnss|location).*|alt|altitude.*|ele|elevation|height|bearing.*|heading"
+        r"|course|direction|.*accuracy.*|[vp]dop|easting|northing|comment|(?:utc|local)date"
     ),
 }
 QUANTITIES = {
@@ -50,11 +64,30 @@ QUANTITIES = {
     DISTANCE: units.DISTANCE,
     LATITUDE: units.ANGLE,
     LONGITUDE: units.ANGLE,
+    ACCURACY: units.DISTANCE,
     **{axis: units.ACCELERATION if axis[0] == "a" else units.ROTATION for axis in AXES},
 }
 """The SI unit that each role is measured in."""
 
+LIST_COLUMNS = {
+    "file": "file filename path filepath recording",
+    "label": "label class",
+    "text": "label class annotation text name description kind type event category",
+    "run": "run",
+    "fold": "fold",
+    "start": "start starttime tstart begin begintime beginning onset from startsec startseconds",
+    "end": "end endtime tend stop stoptime finish offset to until endsec endseconds",
+    "duration": "duration length",
+    "rail": "channel rail side railside",
+    "speed": "speed",
+    "name": "name stopname stop station asset label type kind id",
+    "type": "type kind railway",
+    "chainage": "chainage start from position distance km m",
+}
+"""For manifests, label tracks and lists of places: each column's names, the best first."""
+
 _SENSORS = {"a": _ACCELEROMETER, "g": _GYROSCOPE}
+_SENSOR_WORDS = re.compile(r"magnet|orientation|^gravity$|gyro|linear|user|without.?g")
 _COUNTS = re.compile(r"lsb|raw|counts?|adc|digits?|-|a\.?u\.?", re.IGNORECASE)
 
 
@@ -75,20 +108,28 @@ class Name:
     """Whether it is only x, y or z."""
 
 
+@functools.lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """Reduce a name to its letters and digits, in lower case."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).lower())
 
 
+def sensor_of(file_stem: str) -> str:
+    """Return the words of a file's name that tell which sensor a bare x, y or z is."""
+    return "".join(_SENSOR_WORDS.findall(file_stem.lower()))
+
+
 @functools.lru_cache(maxsize=4096)
-def parse_name(header: str, source: str = "") -> Name:
-    """Read a header. `source`, the name of the file, tells which sensor a bare x, y or z is."""
+def parse_name(header: str, sensor: str = "") -> Name:
+    """Read a header. `sensor` is from `sensor_of`."""
     text, unit = _split_unit(header.strip()[:200])
     plain = key(text)
+    if text == "ns":  # Nanoseconds; north or south is written N/S or NS.
+        return Name(text, TIME, text)
     raw = bool(_COUNTS.fullmatch(unit)) or plain.endswith("raw") or plain.startswith("raw")
     name = Name(text, _role(plain), "" if _COUNTS.fullmatch(unit) else unit, raw)
     if re.fullmatch(r"(?:axis)?[xyz](?:axis)?", plain):
-        plain = key(source)
+        plain = sensor
         name = replace(name, role=_bare_role(key(text).replace("axis", ""), plain), bare=True)
     if name.role in AXES:
         return _settle_axis(name, plain)
@@ -109,10 +150,10 @@ def _role(plain: str) -> str:
     return next((role for role, names in _ROLES.items() if re.fullmatch(names, plain)), OTHER)
 
 
-def _bare_role(axis: str, source: str) -> str:
-    if re.search("magnet|orientation|^gravity$", source):
+def _bare_role(axis: str, sensor: str) -> str:
+    if re.search("magnet|orientation|gravity", sensor):
         return OTHER
-    return ("g" if "gyro" in source else "a") + axis
+    return ("g" if "gyro" in sensor else "a") + axis
 
 
 def _settle_axis(name: Name, plain: str) -> Name:
@@ -129,17 +170,27 @@ def _settle_axis(name: Name, plain: str) -> Name:
     return replace(name, role=letter + name.role[1])
 
 
-def _split_unit(header: str) -> tuple[str, str]:
-    """Split `ax (g)`, `ax[g]`, `ax_g`, `ax / g`, `ax in g` or `timeMs`."""
-    bracketed = re.fullmatch(r"(.+?)\s*[(\[{\uff08]\s*(.*?)\s*[)\]}\uff09]", header)
+def spellings(header: str) -> Iterator[tuple[str, str]]:
+    """Yield each way to take a header as a name and a unit, the likeliest first.
+
+    They are as in `ax (g)`, `ax[g]`, `ax_g`, `ax / g`, `ax in g`, `timeMs`, and a name alone.
+    """
+    bracketed = re.fullmatch(r"(.+?)\s*[(\[{\uff08]([^(\[{]*)[)\]}\uff09]", header)
     if bracketed and key(bracketed[2]) not in ("x", "y", "z", *RAILS):
-        return bracketed[1], bracketed[2]
+        yield bracketed[1], bracketed[2].strip()
     for joint in re.finditer(r"\s+in\s+|[\s_/,.-]+|(?<=[a-z])(?=[A-Z])", header):
         text, rest = header[: joint.start()], header[joint.end() :]
-        unit = units.parse_unit(rest) if text and not rest[:1].isdigit() else None
-        if unit is None and not _COUNTS.fullmatch(rest):
-            continue
+        if _COUNTS.fullmatch(rest) or (text and not rest[:1].isdigit() and units.parse_unit(rest)):
+            yield text, rest
+    yield header, ""
+
+
+def _split_unit(header: str) -> tuple[str, str]:
+    """A unit without brackets counts only where it suits the name: `acc_g`, but not `gain_g`."""
+    for text, rest in spellings(header):
         role = "ax" if key(text) in ("x", "y", "z") else _role(key(text))
-        if role in (*AXES, *RAILS) or (unit and unit.name == QUANTITIES.get(role)):
+        unit = units.parse_unit(rest)
+        suits = role in (*AXES, *RAILS) or (unit and unit.name == QUANTITIES.get(role))
+        if suits or not header.endswith(rest) or not rest:
             return text, rest
     return header, ""

@@ -27,6 +27,9 @@ class Sensor:
 def find_sensors(roles: Sequence[str], times: Floats, signals: Floats) -> list[Sensor]:
     """Group the channels by the pace at which they update; the first group sets the rate."""
     everything = tuple(range(len(roles)))
+    is_complete = np.isfinite(signals.sum()) and np.isfinite(times.sum())
+    if is_complete and np.count_nonzero(signals[:, 1:] == signals[:, :-1]) < len(times) / 8:
+        return [Sensor(everything, everything, False, times)]
     groups = [
         tuple(at for at in everything if roles[at] in group)
         for group in (AXES[:3], AXES[3:], RAILS)

@@ -1,7 +1,7 @@
 """What every reader of rows and columns produces."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 from pathlib import Path
@@ -18,14 +18,18 @@ Chunk = Sequence[Floats]
 """Consecutive rows: one float64 array per column, with NaN where a cell holds no number."""
 
 
-class Kind(Enum):
+class Content(Enum):
     """What a column's cells are. Every kind of time is given in seconds."""
 
     NUMBER = auto()
     TEXT = auto()
-    DURATION = auto()
-    """Also a time of day."""
-    LOCAL_DATE = auto()
+    WORDS = auto()
+    """Text that stands for a number, such as 33°51.66'S or "no fix"."""
+    DAY = auto()
+    TIME = auto()
+    """A duration, or a time of day."""
+    UTC_TIME = auto()
+    DATE = auto()
     UTC_DATE = auto()
 
 
@@ -35,23 +39,43 @@ class Table:
 
     path: Path
     headers: tuple[str, ...]
-    kinds: tuple[Kind, ...]
+    contents: tuple[Content, ...]
     head: Chunk
     """The first rows, from which units, rate and gravity are judged."""
-    chunks: Callable[[], Iterator[Chunk]]
-    """Call it to read all rows, the head included."""
+    chunks: Callable[[list[str]], Iterator[Chunk]]
+    """Call it to read all rows, the head included. It adds what is wrong with them to the list."""
+    units: tuple[str, ...] = ()
+    """Each column's, as far as the file states them apart from the names."""
     rate: float | None = None
-    """A rate that the file states outside its rows."""
     start: datetime | None = None
+    """When the file says that it began."""
+    zero: datetime | None = None
+    """When its time column read 0."""
     assumptions: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
 
-    def whole(self) -> Chunk:
-        """Read all rows of a small table."""
-        return [np.concatenate(parts) for parts in zip(*self.chunks(), strict=True)]
+    def with_column(self, index: int, make: Callable[[Chunk, float], Floats]) -> "Table":
+        """Replace a column by what `make` makes of each chunk, given the last value it made."""
+
+        def changed(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+            last = 0.0
+            for chunk in chunks:
+                values = make(chunk, last)
+                last = values[-1] if len(values) else last
+                yield [*chunk[:index], values, *chunk[index + 1 :]]
+
+        head = next(changed(iter([self.head])))
+        return replace(self, head=head, chunks=lambda problems: changed(self.chunks(problems)))
 
     def error(self, message: str) -> RailsenseError:
         """Return an error that names this table's file."""
         return RailsenseError(f"{self.path}: {message}")
+
+
+def known(values: Floats) -> Floats:
+    """Leave out what is no number."""
+    finite = np.isfinite(values)
+    return values if finite.all() else values[finite]
 
 
 def check_width(path: Path, columns: int) -> None:

@@ -1,50 +1,73 @@
 """National Instruments' TDMS, through npTDMS."""
 
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from railsense.errors import RailsenseError, require
+from railsense.arrays import Floats
+from railsense.errors import RailsenseError
 from railsense.reading.options import ReadOptions
-from railsense.reading.tables.arrays import Columns, array_table
+from railsense.reading.tables.arrays import Columns, array_table, numbers
 from railsense.reading.tables.assemble import to_recording
+from railsense.reading.tables.table import HEAD_ROWS
+from railsense.reading.text import decoding
+from railsense.reading.units import TIME, Unit, parse_unit
 from railsense.recording.recording import Recording
+
+_ALIKE = 0.9
+"""Channels that fall short of the longest by less than this were only stopped a little sooner."""
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
-    """Open the longest channel, and all that have its rate and about its length."""
-    require("nptdms", extra="lab", purpose=f"{path}: a TDMS file")
+    """Open the longest channel, and all at its rate that were recorded for much of that time."""
     with _channels(path) as channels:
         if not channels:
             raise RailsenseError(f"{path}: holds no channel of numbers.")
         longest = max(channels, key=len)
-        step, properties = longest.properties.get("wf_increment"), longest.properties
+        step, began = _step_s(longest), _start_s(longest)
+        firsts = {
+            it.path: round((_start_s(it) - began) / step) if step and began and _start_s(it) else 0
+            for it in channels
+            if _step_s(it) == step
+        }
         kept = [
-            channel
-            for channel in channels
-            if channel.properties.get("wf_increment") == step and len(channel) > 0.9 * len(longest)
+            it
+            for it in channels
+            if it.path in firsts
+            and -len(it) < firsts[it.path] < len(longest)
+            and (firsts[it.path] or len(it) > _ALIKE * len(longest))
         ]
-        headers = {channel.path: _header(channel, kept) for channel in kept}
-        others = [channel.name for channel in channels if channel.path not in headers]
+        earliest = min(firsts[it.path] for it in kept)
+        firsts = {it.path: firsts[it.path] - earliest for it in kept}
+        ends = [firsts[it.path] + len(it) for it in kept]
+        names = [it.name for it in kept]
+        headers = [
+            it.name if names.count(it.name) == 1 else f"{it.group_name}.{it.name}" for it in kept
+        ]
+        units = tuple(str(it.properties.get("unit_string", "")) for it in kept)
+        others = [it.name for it in channels if it.path not in firsts]
+        head = [numbers(it[: min(HEAD_ROWS, *map(len, kept))]) for it in kept]
+        start = began and datetime.fromtimestamp(began + earliest * step, UTC)
 
     @contextmanager
     def columns() -> Iterator[Columns]:
         with _channels(path) as channels:
-            yield {
-                headers[each.path]: each.__getitem__ for each in channels if each.path in headers
-            }
+            readers = (partial(_read, it, firsts[it.path]) for it in channels if it.path in firsts)
+            yield dict(zip(headers, readers, strict=True))
 
     table = replace(
-        array_table(path, min(map(len, kept)), columns),
-        rate=float(f"{1 / step:.12g}") if isinstance(step, float) and 0 < step != 1 else None,
-        start=_start(properties),
-        assumptions=(f"not used, for their rate or length: {', '.join(others)}",) * bool(others),
+        array_table(path, max(ends) if any(firsts.values()) else min(ends), columns),
+        head=head,
+        units=units,
+        rate=float(f"{1 / step:.12g}") if step else None,
+        start=start or None,
+        assumptions=(f"not used, for their rate or time: {', '.join(others)}",) * bool(others),
     )
     return to_recording(table, options)
 
@@ -53,27 +76,35 @@ def read(path: Path, options: ReadOptions) -> Recording:
 def _channels(path: Path) -> Iterator[list[Any]]:
     from nptdms import TdmsFile
 
-    try:
-        with path.open("rb") as stream, TdmsFile.open(stream) as file:
-            every = [channel for group in file.groups() for channel in group.channels()]
-            yield [channel for channel in every if len(channel) and channel.dtype.kind in "fiuM"]
-    except RailsenseError:
-        raise
-    except (ValueError, KeyError, EOFError, struct.error, NotImplementedError) as error:
-        raise RailsenseError(f"{path}: is damaged or cut off ({error}). Copy it again.") from None
+    with decoding(path), path.open("rb") as stream, TdmsFile.open(stream) as file:
+        every = [channel for group in file.groups() for channel in group.channels()]
+        yield [channel for channel in every if len(channel) and channel.dtype.kind in "fiuM"]
 
 
-def _header(channel: Any, kept: list[Any]) -> str:
-    is_unique = sum(other.name == channel.name for other in kept) == 1
-    name = channel.name if is_unique else f"{channel.group_name}.{channel.name}"
-    unit = channel.properties.get("unit_string")
-    return f"{name} [{unit}]" if unit else str(name)
+def _read(channel: Any, first: int, rows: slice) -> Any:
+    """Read rows of the table from a channel that begins at its row `first`."""
+    if not first and rows.stop <= len(channel):
+        return channel[rows]
+    values: Floats = np.full(rows.stop - rows.start, np.nan)
+    own = numbers(channel[max(0, rows.start - first) : max(0, rows.stop - first)])
+    values[max(0, first - rows.start) :][: len(own)] = own
+    return values
 
 
-def _start(properties: dict[str, Any]) -> datetime | None:
-    """LabVIEW's epoch, 1904, stands for a time that was never set."""
-    stamp = properties.get("wf_start_time")
-    start = stamp.item() if isinstance(stamp, np.datetime64) else None
-    if not isinstance(start, datetime) or start.year < 1980:
-        return None
-    return start.replace(tzinfo=UTC) + timedelta(seconds=properties.get("wf_start_offset", 0))
+def _seconds(channel: Any, name: str) -> float:
+    """Return a property that is in the waveform's unit of time; 0 if that is no unit of time."""
+    unit = parse_unit(channel.properties.get("wf_xunit_string") or "s") or Unit(TIME)
+    return float(channel.properties.get(name, 0)) * unit.factor * (unit.name == TIME)
+
+
+def _step_s(channel: Any) -> float:
+    """A step of 1 s is what LabVIEW writes when it was told none."""
+    step = _seconds(channel, "wf_increment")
+    return step if 0 < step != 1 else 0.0
+
+
+def _start_s(channel: Any) -> float:
+    """Return Unix time, or 0. LabVIEW's epoch, 1904, stands for a time that was never set."""
+    stamp = channel.properties.get("wf_start_time")
+    start = float(numbers(stamp)) if isinstance(stamp, np.datetime64) else 0
+    return start + _seconds(channel, "wf_start_offset") if start > 0 else 0.0

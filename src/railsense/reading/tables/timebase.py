@@ -1,134 +1,261 @@
-"""Which column is the clock, its unit, and the date at which it stood at zero."""
+"""Which column is the clock, its unit, and the date at which it stood at zero.
 
+Signals and GPS logs share these rules. What the file or the user states outranks any guess.
+"""
+
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
 from railsense.arrays import Floats
+from railsense.reading.tables import names
 from railsense.reading.tables.clock import estimate_rate, opening
 from railsense.reading.tables.layout import Column, Layout, rises
-from railsense.reading.tables.names import OTHER, TIME, parse_name
-from railsense.reading.tables.table import Kind, Table
+from railsense.reading.tables.table import Chunk, Content, Table, known
+from railsense.reading.times import DAY_S
 
 RATE_AGREEMENT = 0.05
-"""A stated rate this near to the stamps' own becomes the rate of the grid."""
+"""A stated rate this near to the stamps' own confirms their unit."""
 
 _UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-_LIKELY_HZ = (0.95, 26_000)
-_EPOCH_S = (1e9, 4e9)
+_CALENDARS = {
+    **dict.fromkeys(_UNITS.values(), (0.0,)),
+    float(DAY_S): (-25_569.0 * DAY_S, -719_529.0 * DAY_S),  # Spreadsheets' days, and MATLAB's
+}
+"""By their unit in seconds, what turns counts into Unix time."""
+_DATES_S = (1e9, 3e9)
+_SIGNAL_HZ, _LOG_HZ = (0.95, 26_000), (0.003, 2.9)
+_ONLY_SECONDS = 9.5
+"""More rows a unit than this are in seconds: no logger counts small fractions of a millisecond."""
+_TRAVEL = (0.15, 150.0)
+"""Metres per second. The range spans 1000, so a vehicle that moves fits one unit of time."""
+_METRES_A_DEGREE = 111_000
+_SOON_S = 60.0
+"""A clock that reads less than this at the first row counts from the start that its file states."""
 
 
 @dataclass(frozen=True)
 class Timebase:
     """A table's time column."""
 
-    index: int
+    column: Column
     factor: float
     """Seconds per unit."""
-    note: str
-    epoch: tuple[float, bool] | None
-    """What turns the column's seconds into Unix time, and whether that time is UTC."""
+    epoch: float | None
+    """What turns the column's seconds into Unix time."""
+    zoned: bool
+    """Whether its dates, or its times of day, are known to be UTC."""
+    problems: tuple[str, ...] = ()
 
-    def date(self, seconds: float) -> datetime | None:
-        """Return the date of a stamp, if the table tells it."""
-        if self.epoch is None or not 0 < seconds + self.epoch[0] < _EPOCH_S[1]:
-            return None
-        offset, is_utc = self.epoch
-        return datetime(1970, 1, 1, tzinfo=UTC if is_utc else None) + timedelta(0, seconds + offset)
+    @property
+    def note(self) -> str:
+        named = {size: name for name, size in _UNITS.items()} | {DAY_S: "days"}
+        unit = named.get(self.factor, f"units of {self.factor:g} s")
+        how = "" if self.column.unit else ", judging by its values"
+        return f"time is column {self.column.header}, in {unit}{how}"
+
+    def seconds(self, chunk: Chunk) -> Floats:
+        return chunk[self.column.index] * self.factor
+
+    def date(self, seconds: float, stated: datetime | None) -> datetime | None:
+        """Return the date of the first row's stamp: by the table, else by the `stated` start."""
+        if self.epoch is None or not 0 < seconds + self.epoch < _DATES_S[1]:
+            return stated and stated + timedelta(0, seconds if 0 < seconds < _SOON_S else 0)
+        zero = datetime(1970, 1, 1, tzinfo=UTC if self.zoned else None)
+        return zero + timedelta(0, self.epoch) + timedelta(0, seconds)
 
 
-def find_timebase(table: Table, layout: Layout, rate: float | None) -> Timebase | None:
-    """Choose the finest clock whose unit is known. Return None if `rate` has to serve instead."""
-    clocks = [column for column in layout.times if rises(table.head[column.index])]
+def find_timebase(
+    table: Table, layout: Layout, rate: float | None, *, is_log: bool = False
+) -> tuple[Table, Timebase | None]:
+    """Choose the finest clock whose unit is known; None if `rate` has to serve instead.
+
+    The table comes back with a date and a time of day joined, or with steps added up. The rows of
+    a GPS log may be few, and in any order.
+    """
+    table, times = _with_days(table, layout.times)
+    clocks = [column for column in times if rises(table.head[column.index])]
+    if is_log:
+        clocks = [column for column in times if len(known(table.head[column.index]))]
+    elif not clocks and (steps := next((it for it in times if _are_steps(table, it)), None)):
+        index, clocks = steps.index, [steps]
+        table = table.with_column(index, lambda rows, last: last + np.nancumsum(rows[index]))
+        table = replace(table, assumptions=(*table.assumptions, f"{steps.header} holds steps"))
     if not clocks:
-        _check_untimed(table, layout, rate)
-        return None
-    factors = {column: _factors(table, column, rate) for column in clocks}
+        if not is_log:
+            _check_untimed(table, layout, rate)
+        return table, None
+    factors = {column: _factors(table, layout, column, rate, is_log) for column in clocks}
 
     def rank(column: Column) -> tuple[bool, bool, int, bool]:
         stamps = np.count_nonzero(np.diff(table.head[column.index]) > 0)
         return column.chosen, len(factors[column]) == 1, int(stamps), column.unit is not None
 
-    clock = max(clocks, key=rank)
-    if len(factors[clock]) == 1:
-        factor = factors[clock][0]
-    elif rate is not None:
-        factor = estimate_rate(_stamps(table, clock)) / rate  # It only counts ticks.
-    else:
+    clock = max(clocks, key=rank) if len(clocks) > 1 else clocks[0]
+    if len(factors[clock]) != 1:
         raise table.error(
-            f"the time column {clock.header} rises by {1 / estimate_rate(_stamps(table, clock)):g} "
-            f"a row, in a unit that is not stated. State it: --units {clock.name.text}=ms "
-            "(or s, us, ns)."
+            f"the time column {clock.header} rises by {1 / _per_unit(table, clock):g} a row, in a "
+            f"unit that is not stated. State it: --units {clock.name.text}=ms (or s, us, ns)."
         )
-    unit = next((name for name, size in _UNITS.items() if size == factor), f"units of {factor:g} s")
-    note = f"time is column {clock.header}, in {unit}"
-    note += "" if clock.unit else ", judging by its values"
-    return Timebase(clock.index, factor, note, _epoch(table, clock, factor, clocks))
+    (factor,), problems = factors[clock], ()
+    if rate and not table.rate and factor not in _CALENDARS and not clock.unit:
+        problems = tuple(
+            f"column {clock.header} is taken to count ticks at --rate {rate:g}; in {name} it "
+            f"would give {_per_unit(table, clock) / size:.6g} Hz"
+            for name, size in _UNITS.items()
+            if _factors(table, layout, clock, None, is_log) == [size]
+        )  # type: ignore[assignment]
+    return table, Timebase(clock, factor, *_epoch(table, clock, factor, clocks), problems)
 
 
-def _stamps(table: Table, column: Column) -> Floats:
-    values = table.head[column.index]
-    return values[np.isfinite(values)]
+def _with_days(table: Table, times: Sequence[Column]) -> tuple[Table, list[Column]]:
+    """Add a column of days to a column of times of day. Some receivers write 093010 for one."""
+    days = [it for it in times if table.contents[it.index] is Content.DAY]
+    packed = [it for it in times if "date" in names.key(it.header) and _is_packed(table, it)]
+    others = [column for column in times if column not in days + packed]
+    if not others or len(others) == len(times):
+        return table, list(times)
+    dated = {Content.TIME: Content.DATE, Content.UTC_TIME: Content.UTC_DATE}
+    contents = list(table.contents)
+    for column in others:
+        at = column.index
+        if (packed or days) and _is_packed(table, column) and "time" in names.key(column.header):
+            table = table.with_column(at, lambda rows, _, at=at: _unpack(rows[at]))  # type: ignore[misc]
+            contents[at] = Content.UTC_TIME if "utc" in names.key(column.header) else Content.TIME
+        if days and contents[at] in dated:
+            table = table.with_column(at, lambda rows, _, at=at: rows[at] + rows[days[0].index])  # type: ignore[misc]
+            contents[at] = dated[contents[at]]
+    return replace(table, contents=tuple(contents)), others
 
 
-def _factors(table: Table, column: Column, rate: float | None) -> list[float]:
+def _is_packed(table: Table, column: Column) -> bool:
+    """Whether a column's numbers could all be three pairs of digits, the last two under 60."""
+    values = known(table.head[column.index])
+    in_pairs = (values >= 0) & (values < 1e8) & (values % 100 < 100) & (values // 100 % 100 < 60)
+    is_day = "date" not in names.key(column.header) or (values % 1 == 0).all()
+    is_time = "date" in names.key(column.header) or (values % 100 < 60).all()
+    return not column.unit and bool(len(values) and in_pairs.all() and is_day and is_time)
+
+
+def _unpack(values: Floats) -> Floats:
+    return np.asarray(values // 10_000 * 3600 + values // 100 % 100 * 60 + values % 100)
+
+
+def _are_steps(table: Table, column: Column) -> bool:
+    """Whether a column holds the time since the last row: by its name, or as it only wavers."""
+    values = known(table.head[column.index])
+    if table.contents[column.index] is not Content.NUMBER or len(values) < 3 or values.min() < 0:
+        return False
+    wavers = rises(np.cumsum(values)) and not rises(-values) and np.ptp(values) > 0
+    drifts = abs(values[len(values) // 2 :].mean() - values.mean()) > 0.5 * values.std()
+    is_named = re.fullmatch(names.STEPS, names.key(column.name.text)) or column.chosen
+    is_unsorted = len(np.unique(values)) > 0.9 * len(values) and values.std() > values.mean() / 3
+    return bool(values.any() and (is_named or (wavers and not drifts and not is_unsorted)))
+
+
+def _per_unit(table: Table, column: Column) -> float:
+    stamps = known(table.head[column.index])
+    stamps = stamps if rises(stamps) else np.unique(stamps)
+    return estimate_rate(stamps[: opening(stamps)]) if len(stamps) > 1 else 1.0
+
+
+def _factors(
+    table: Table, layout: Layout, column: Column, rate: float | None, is_log: bool
+) -> list[float]:
     """List the units, in seconds, that a time column could be in."""
-    if column.unit:
+    if column.unit or table.contents[column.index] is not Content.NUMBER:
         return [column.factor]
-    stamps = _stamps(table, column)
-    per_unit = estimate_rate(stamps[: opening(stamps)])
+    stamps, per_unit = known(table.head[column.index]), _per_unit(table, column)
+    low, high = _SIGNAL_HZ if layout.signals or not is_log else _LOG_HZ
+    middle = stamps[len(stamps) // 2]
+    for size in _CALENDARS:
+        is_likely = low * 0.1 < per_unit / size < max(high, 200) or len(stamps) == 1
+        is_days = size < DAY_S or per_unit > _SIGNAL_HZ[1] or (is_log and per_unit > 200)
+        if is_likely and is_days and _unix_offset(middle, size) is not None:
+            return [size]
     sizes = list(_UNITS.values())
     agreeing = [size for size in sizes if rate and abs(per_unit / size / rate - 1) < RATE_AGREEMENT]
-    likely = [size for size in sizes if _LIKELY_HZ[0] < per_unit / size < _LIKELY_HZ[1]]
-    if per_unit > 9.5:
-        likely = [1.0]  # No logger counts in small fractions of a millisecond.
-    dated = [size for size in likely if _EPOCH_S[0] < stamps[0] * size < _EPOCH_S[1]]
-    return dated or agreeing or likely
+    if agreeing or per_unit > _ONLY_SECONDS:
+        return agreeing or [1.0]
+    if rate:
+        return [estimate_rate(stamps) / rate]
+    likely = [size for size in sizes if low < per_unit / size < high]
+    return _by_travel(table, layout, column) or likely or [1.0] * is_log
+
+
+def _unix_offset(stamp: float, factor: float) -> float | None:
+    offsets = _CALENDARS.get(factor, (0.0,))
+    return next((it for it in offsets if _DATES_S[0] < stamp * factor + it < _DATES_S[1]), None)
+
+
+def _by_travel(table: Table, layout: Layout, column: Column) -> list[float]:
+    """Return the unit in which the table's positions move as a vehicle can."""
+    degrees = [it for it in layout.places if it.role in (names.LATITUDE, names.LONGITUDE)]
+    rows = np.array([table.head[it.index] for it in (column, *degrees)])
+    rows = rows[:, np.isfinite(rows).all(axis=0) & (np.abs(rows[1:]) <= 180).all(axis=0)]
+    if len(degrees) != 2 or rows.shape[1] < 2:
+        return []
+    elapsed, *moved = np.abs(np.diff(rows[:, :: max(1, rows.shape[1] // 8)]))
+    metres, span = np.median(np.hypot(*moved)) * _METRES_A_DEGREE, np.median(elapsed)
+    is_moving = metres > 3 and span > 0  # A standing receiver wanders less.
+    return [
+        it for it in _UNITS.values() if is_moving and _TRAVEL[0] < metres / span / it <= _TRAVEL[1]
+    ]
 
 
 def _epoch(
     table: Table, clock: Column, factor: float, clocks: Sequence[Column]
-) -> tuple[float, bool] | None:
-    for column in (clock, *clocks):
-        pairs = np.array([table.head[column.index], table.head[clock.index] * factor])
-        stamps, own = pairs[:, np.isfinite(pairs).all(axis=0)]
-        if len(stamps) < 2:
-            continue
-        for size in _UNITS.values():
-            keeps_pace = abs(np.ptp(stamps) * size - np.ptp(own)) <= 1 + 0.05 * np.ptp(own)
-            if keeps_pace and _EPOCH_S[0] < stamps[0] * size < _EPOCH_S[1]:
-                is_utc = table.kinds[column.index] is not Kind.LOCAL_DATE
-                return float(stamps[0] * size - own[0]), is_utc
-    return None
+) -> tuple[float | None, bool]:
+    """Find the date in the clock itself, or in another that keeps pace with it."""
+    if table.zero is not None:
+        return table.zero.timestamp(), True
+    for column in dict.fromkeys([clock, *clocks]):
+        stamps, own = table.head[column.index], table.head[clock.index]
+        both = np.flatnonzero(np.isfinite(stamps + own))
+        content, sizes = table.contents[column.index], [factor] if column is clock else _CALENDARS
+        for size in sizes if len(both) else ():
+            first, middle = both[0], both[len(both) // 2]
+            offset = _unix_offset(stamps[middle], size)
+            if offset is None:
+                continue
+            lead = stamps[[first, middle]] * size - own[[first, middle]] * factor
+            if abs(lead[1] - lead[0]) <= 1 + 0.05 * abs(own[middle] - own[first]) * factor:
+                is_local = content is Content.DATE or size == DAY_S
+                return float(lead[0] + offset), not is_local or "utc" in names.key(column.header)
+    return None, table.contents[clock.index] is Content.UTC_TIME
 
 
 def _check_untimed(table: Table, layout: Layout, rate: float | None) -> None:
-    for column in layout.times:
-        if np.count_nonzero(np.diff(_stamps(table, column)) < 0) and len(layout.times) == 1:
-            raise table.error(
-                f"the rows are not in the order of the time column {column.header}. Sort them, "
-                "or leave the column out with --columns and state --rate."
-            )
+    stamped = [column for column in layout.times if len(known(table.head[column.index]))]
+    if len(stamped) == 1 and (np.diff(known(table.head[stamped[0].index])) < 0).any():
+        raise table.error(
+            f"the rows are not in the order of the time column {stamped[0].header}. Sort them, "
+            "or leave the column out with --columns and state --rate."
+        )
     if rate is not None:
         return
-    if layout.times:
-        raise table.error(
-            f"the time column {layout.times[0].header} does not advance. State --rate HZ."
-        )
-    for header, kind in zip(table.headers, table.kinds, strict=True):
-        if kind is Kind.TEXT and parse_name(header).role == TIME:
-            raise table.error(
-                f"column {header} holds neither plain numbers nor times such as "
-                "2026-01-31T10:00:00.250. Save it as either, or state --rate HZ."
-            )
+    if stamped:
+        raise table.error(f"the time column {stamped[0].header} does not advance. State --rate HZ.")
+    check_written_times(table, " Save it as either, or state --rate HZ.")
     hints = [
         f" If column {column.header} is a clock, state its unit: --units {column.header}=ms."
         for column in layout.signals
-        if column.role == OTHER and rises(table.head[column.index])
+        if column.role == names.OTHER and rises(table.head[column.index])
     ]
     raise table.error(
         "has no time column, so its sample rate is unknown. State it with --rate HZ."
         + "".join(hints[:1])
     )
+
+
+def check_written_times(table: Table, remedy: str) -> None:
+    """Refuse a table whose time column holds text that is no time to the second."""
+    for header, content in zip(table.headers, table.contents, strict=True):
+        if content is Content.TEXT and names.parse_name(header).role == names.TIME:
+            raise table.error(
+                f"column {header} holds neither plain numbers nor times such as "
+                f"2026-01-31T10:00:00.250.{remedy}"
+            )

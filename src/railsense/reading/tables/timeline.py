@@ -1,5 +1,6 @@
 """Time stamps to places on the grid, with the same result however the rows are cut into chunks."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,13 +9,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
-from railsense.reading.tables.clock import SAME_STAMP, Clock
+from railsense.reading.tables.clock import BURST, CATCH_UP_ROWS, SAME_STAMP, STALL, Clock, earliest
+from railsense.reading.times import DAY_S
 from railsense.recording.limits import MAX_GAP_S
 
 RESTARTS = "restarts"
 
 # Midnight; 32 bits of microseconds; 16 bits of milliseconds; minutes and seconds alone.
-_WRAPS_S = (86_400.0, 2**32 / 1e6, 2**16 / 1e3, 3600.0)
+_WRAPS_S = (DAY_S, 2**32 / 1e6, 2**16 / 1e3, 3600.0)
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,35 @@ def without_restarts(chunks: Iterable[Rows], clock: Clock, tally: Counter[str]) 
                 tally[RESTARTS] += 1
             at[row:end] = rows.at[row:end] + offset
         yield replace(rows, at=at)
+
+
+def without_bursts(chunks: Iterable[Rows], *, always: bool) -> Iterator[Rows]:
+    """Put rows that were stamped late, and then in a burst, back in step.
+
+    Unless the clock is `always` like that, only rows soon after a stall are moved, and only they
+    wait for the rows that follow.
+    """
+    held: Rows | None = None
+    before, since = np.inf, CATCH_UP_ROWS
+    for chunk in itertools.chain(chunks, [None]):
+        rows = held if chunk is None else chunk.after(held)
+        if not rows:
+            continue
+        steps, count = np.diff(rows.at, prepend=before), np.arange(len(rows))
+        stalls = (steps > 1 + STALL) & np.append(
+            (steps[1:] > 0) & (steps[1:] < BURST), True
+        ) | always
+        since_stall = count - np.maximum.accumulate(np.where(stalls, count, -1 - since))
+        doubtful, at = since_stall < CATCH_UP_ROWS, rows.at
+        if doubtful.any():
+            at = earliest(at)
+            at = np.where(doubtful & (always | (rows.at - at > BURST)), at, rows.at)
+        waiting = np.flatnonzero(doubtful & (count >= len(rows) - CATCH_UP_ROWS))
+        done = waiting[0] if len(waiting) and chunk is not None else len(rows)
+        held = rows[done:]
+        if done:
+            before, since = rows.at[done - 1], since_stall[done - 1]
+            yield replace(rows, at=at)[:done]
 
 
 class RowCounter:
