@@ -46,6 +46,7 @@ def test_contaminants_tries_each_channel_and_the_stacks(cli, rig, tmp_path):
     done = cli("study", "contaminants", rig, "-o", tmp_path, *options.split())
     assert done.returncode == 0
     assert "simulated" in done.stdout
+    assert "The best method is svm on" in done.stdout
     assert "Simulated data" in (tmp_path / "study.html").read_text(encoding="utf-8")
     assert {"spectrograms", "classes-cnn", "confusion-svm", "curves-loss"} <= figures(tmp_path)
     results = pl.read_csv(tmp_path / "results.csv")
@@ -70,7 +71,7 @@ def test_faults_marks_each_protocol_and_keeps_labels_as_text(cli, tones, tmp_pat
     assert set(overall["features"]) == {"mfcc", "cqt", "hybrid"}
     assert set(overall.filter(protocol="by-run", classifier="lr")["accuracy"]) == {1}
     assert set(overall.filter(split="10-fold")["support"]) == {12}
-    assert figures(tmp_path) == {"comparison", "signals", "confusion"}
+    assert figures(tmp_path) >= {"comparison", "signals", "signals-cqt", "confusion"}
     page = (tmp_path / "study.html").read_text(encoding="utf-8")
     assert "1 for silence" in page
     assert "no evidence" in page

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import polars as pl
 
-from railsense.api.arguments import PathLike, Paths, Reading, as_paths
+from railsense.api.arguments import PathLike, Paths, as_paths
 from railsense.api.simulate import is_simulated
 from railsense.cores import cores
 from railsense.errors import RailsenseError, lookup, warn
@@ -16,8 +16,8 @@ from railsense.papers.studies.conduct import Options
 from railsense.papers.studies.contaminants import study_contaminants
 from railsense.papers.studies.faults import study_faults
 from railsense.papers.studies.page import PAGE, RESULTS, write_study
-from railsense.papers.studies.tables import Grid
-from railsense.reading.options import Names, ReadOptions
+from railsense.papers.studies.tables import TextTable
+from railsense.reading.options import Names, ReadOptions, Units
 
 STORE = "fits"
 
@@ -26,12 +26,14 @@ STORE = "fits"
 class Study:
     results: pl.DataFrame
     """The rows of `results.csv`."""
-    summary: Grid
+    summary: TextTable
     """Each method's accuracy under each protocol, as text."""
     protocols: dict[str, str]
     """What each protocol is evidence of."""
     simulated: bool
     page: Path
+    answer: tuple[str, ...] = ()
+    """The findings in plain words: the best method, those tied with it, and chance."""
 
 
 def study(
@@ -48,13 +50,41 @@ def study(
     epochs: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
-    **reading: Unpack[Reading],
+    rate: float | None = None,
+    channels: Names = None,
+    units: Units = None,
+    columns: Names = None,
 ) -> Study:
-    """Run the "contaminants" or the "faults" study, and write it into the folder `output`.
+    """Run all the experiments of one paper, and write their page into the folder `output`.
 
-    `classifiers` and `features` choose a part of it, `ctgan=False` leaves out generated rows, and
-    `paper=False` the paper's own protocol. `steady` (the steady-speed cut) and `epochs` are for
-    contaminants. A study that was interrupted resumes when it is run into the same folder.
+    A study that was interrupted resumes when it is run into the same folder.
+
+    Parameters
+    ----------
+    kind
+        "contaminants" or "faults".
+    data
+        Class folders or a manifest.
+    window
+        In seconds. By default 0.5, and for faults the whole clip.
+    classifiers, features
+        Run only these, such as "svm,rf". Only faults has `features`: mfcc, cqt and hybrid.
+    ctgan, paper
+        Whether to try generated rows, and the paper's own protocol, too.
+    steady, epochs
+        For contaminants: take the steady-speed cut, and train the CNN for so many epochs (50).
+    seed, jobs
+        The same seed gives the same results on any number of cores.
+    rate, channels, units, columns
+        As in `read`.
+
+    Examples
+    --------
+    >>> import railsense
+    >>> rig = railsense.simulate("rig", "rig", runs=3)
+    >>> done = railsense.study("contaminants", rig, "study", classifiers="svm", channels="ax")
+    >>> done.results.filter(standing="best").select("classifier", "channels").rows()
+    [('svm', 'ax')]
     """
     own: dict[str, dict[str, Any]] = {
         "contaminants": {"steady": steady, "epochs": epochs},
@@ -65,7 +95,8 @@ def study(
         if value and name not in extra:
             raise RailsenseError(f"--{name} is not an option of the {kind} study. Leave it out.")
     sources, folder = as_paths(data), Path(output)
-    dataset = Dataset.read(sources, ReadOptions.parse(**reading))
+    reading = ReadOptions.parse(rate=rate, channels=channels, units=units, columns=columns)
+    dataset = Dataset.read(sources, reading)
     dataset.require_two_classes("a study")
     options = Options(folder / STORE, window, classifiers, paper, seed, cores(jobs))
     experiments = study_faults if kind == "faults" else study_contaminants
@@ -76,4 +107,5 @@ def study(
     results = page.results
     for shortfall in results.shortfalls:
         warn(shortfall)
-    return Study(results.table(), page.tables[0], results.protocols, simulated, folder / PAGE)
+    answer = tuple(page.answer())
+    return Study(page.table(), page.tables[0], results.protocols, simulated, folder / PAGE, answer)

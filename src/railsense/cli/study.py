@@ -61,11 +61,14 @@ def command(
     if json:
         print_json(done.results.to_dicts())
         return
-    print(done.summary.caption)
+    print(textwrap.fill(done.summary.caption, 100))
     print_table(done.summary.header, done.summary.rows)
     print()
     for protocol, meaning in done.protocols.items():
         print(textwrap.fill(f"{protocol}: {meaning}", 100, subsequent_indent="  "))
+    print()
+    for sentence in done.answer:
+        print(textwrap.fill(sentence, 100))
     if done.simulated:
         print("The data is simulated, so these scores say nothing of accuracy on real track.")
     print(f"Wrote {done.page}")

@@ -1,138 +1,131 @@
-"""Figures of a study's scores."""
+"""Figures of a study's scores, in percent, and narrow enough to read on a phone.
+
+A colour has one meaning in all of them. Blue is a score on runs that the method has not heard,
+grey is one on data that it has, and red is chance.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from railsense.papers.studies.protocols import BY_RUN, PAPER, SHUFFLED
+from railsense.papers.studies.protocols import BY_RUN, COLUMNS, PAPER, SHUFFLED
 from railsense.papers.studies.results import MEASURES, Results, Score
 from railsense.papers.studies.trials import CTGAN, NONE
+from railsense.reporting import figures
+from railsense.reporting.figures import BLUE, GREY, INK, PALE_BLUE, PALE_GREY, RED, plain
 
-SERIES = {
-    (BY_RUN, NONE): ("by-run", "#0b4f8a"),
-    (BY_RUN, CTGAN): ("by-run + CTGAN", "#56a0d8"),
-    (PAPER, NONE): ("paper", "#c76a00"),
-    (PAPER, CTGAN): ("paper + CTGAN", "#f5bd6f"),
-    (SHUFFLED, NONE): ("shuffled", "#666666"),
-    (SHUFFLED, CTGAN): ("shuffled + CTGAN", "#c4c4c4"),
-}
-"""The name and colour of each protocol, without and with generated rows."""
-WIDTH = 11.0
-PER_ROW = 4
+WIDTH = 4.2
+"""In inches. Text of 10 points is then 11 pixels high on a phone."""
+LINE = 0.24
+"""The height of a row of a table or a bar chart, in inches."""
+MARKERS = {(PAPER, NONE): "o", (PAPER, CTGAN): "D", (SHUFFLED, NONE): "x", (SHUFFLED, CTGAN): "+"}
 
 
-def grid(rows: int, columns: int, height: float, **sharing: str) -> tuple[Figure, list[list[Axes]]]:
-    """Return a figure as wide as the page, and its rows of axes, each `height` inches high."""
-    figure = Figure((WIDTH, 0.6 + rows * height), layout="constrained")
-    axes = figure.subplots(rows, columns, squeeze=False, **sharing)  # type: ignore[call-overload]
-    return figure, axes.tolist()
+def grid(
+    count: int, per_row: int, height: float, *, extra: float = 0.6, **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    """Return a figure and its `count` panels. Each row is `height` inches, and the rest `extra`."""
+    rows, columns = math.ceil(count / per_row), min(count, per_row)
+    figure = figures.sized(WIDTH, extra + rows * height)
+    panels = figure.subplots(rows, columns, squeeze=False, **sharing).ravel().tolist()
+    for at in range(count, len(panels)):
+        panels[at].remove()
+        panels[at - columns].tick_params(labelbottom=True)
+    return figure, panels[:count]
+
+
+def title(axes: Axes, text: str) -> None:
+    # A given height spares Matplotlib from searching for one, which is slow.
+    axes.set_title(plain(text, 40), loc="left", fontsize=10, fontweight="bold", y=1, pad=4)
 
 
 def comparison(results: Results, *, panels: str, across: str) -> Figure:
-    """Accuracy under each protocol. `panels` and `across` are fields of `Setting`."""
+    """Bars by run, and marks for the other protocols. The two names are fields of `Setting`."""
     names, ticks = results.values(panels), results.values(across)
-    shown = [key for key in SERIES if results.matching(protocol=key[0], augment=key[1])]
-    figure, rows = grid(len(names), 1, 2.5)
-    for name, (axes,) in zip(names, rows, strict=True):
-        for place, (protocol, augment) in enumerate(shown):
-            where = {panels: name, "protocol": protocol, "augment": augment}
+    shown = [key for key in COLUMNS if results.matching(protocol=key[0], augment=key[1])]
+    figure, rows = grid(len(names), 1, 0.6 + 1.3 * LINE * len(ticks), extra=1.2)
+    places, paired = np.arange(len(ticks)), (BY_RUN, CTGAN) in shown
+    for name, axes in zip(names, rows, strict=True):
+        drawn: dict[str, Any] = {}
+        for key in shown:
+            where = {panels: name, "protocol": key[0], "augment": key[1]}
             scores = [results.find(**where, **{across: tick}) for tick in ticks]
-            label, colour = SERIES[protocol, augment]
-            places, width = np.array(_places(len(ticks), place, len(shown))), 0.8 / len(shown)
-            axes.bar(
-                places,
-                [score.fold_mean if score else np.nan for score in scores],
-                width,
-                yerr=[score.fold_sd if score and score.fold_sd else np.nan for score in scores],
-                error_kw={"linewidth": 0.8},
-                color=colour,
-                label=label,
-            )
-            chances = [score.chance if score else np.nan for score in scores]
-            edges = places - width / 2, places + width / 2
-            lines = axes.hlines(chances, *edges, colors="#d1242f", linewidth=1.2)
-        lines.set_label("chance")
-        _finish_bars(axes, ticks, "accuracy")
-        axes.set_title(name, loc="left")
-    _legend(figure, *rows[0][0].get_legend_handles_labels())
+            means, spreads, chances = 100 * np.array([_bar(it) for it in scores]).T
+            if key in MARKERS:
+                (drawn[COLUMNS[key]],) = axes.plot(
+                    means, places - 0.36, MARKERS[key], color=GREY, mfc="none", ms=4, clip_on=False
+                )
+            elif key[1] == CTGAN:
+                drawn[COLUMNS[key]] = axes.barh(places + 0.25, means, 0.16, color=PALE_BLUE)
+            else:
+                at, height = (places - 0.02, 0.38) if paired else (places + 0.06, 0.54)
+                drawn["by-run (quote this)"] = axes.barh(at, means, height, color=BLUE)
+                axes.errorbar(means, at, xerr=spreads, fmt="none", color=INK, linewidth=0.8)
+                chance = axes.vlines(chances, places - 0.5, places + 0.5, RED)
+        axes.set_yticks(places, [plain(it, 16) for it in ticks])
+        axes.set(xlim=(0, 100), ylim=(len(ticks) - 0.5, -0.6))
+        axes.grid(axis="x", color=PALE_GREY)
+        figures.tidy(axes)
+        title(axes, name)
+    rows[-1].set_xlabel("accuracy (%)")
+    _legend(figure, [*drawn.values(), chance], [*drawn, "chance"])
     return figure
 
 
-def class_bars(scores: Mapping[str, Score], classes: Sequence[str]) -> Figure:
-    """Precision, recall and F1 for each class, with a bar for each of `scores`."""
-    figure, rows = grid(len(MEASURES), 1, 2.3)
-    colours = colormaps["tab10" if len(scores) <= 10 else "tab20"]
-    for measure, (axes,) in zip(MEASURES, rows, strict=True):
-        bars = [
-            axes.bar(
-                _places(len(classes), place, len(scores)),
-                [score.classes[label][measure] for label in classes],
-                0.8 / len(scores),
-                color=colours(place % colours.N),
-            )
-            for place, score in enumerate(scores.values())
-        ]
-        _finish_bars(axes, classes, measure)
-    _legend(figure, bars, list(scores))
+def class_tables(scores: Mapping[str, Score], classes: Sequence[str]) -> Figure:
+    """Precision, recall and F1 of each class, with a row for each of `scores`."""
+    figure, rows = grid(len(MEASURES), 1, 0.35 + LINE * len(scores), extra=0.9, sharex=True)
+    for measure, axes in zip(MEASURES, rows, strict=True):
+        shares = np.array(
+            [[it.classes[name][measure] for name in classes] for it in scores.values()]
+        )
+        figures.shaded_table(axes, shares, 100 * shares, list(scores), classes)
+        title(axes, f"{'F1' if measure == 'f1' else measure} (%)")
     return figure
 
 
 def confusions(scores: Mapping[str, Score], classes: Sequence[str]) -> Figure:
-    """Counts of test windows, shaded by their share of the true class."""
-    per_row = min(PER_ROW, max(1, 20 // len(classes)))
-    figure, panels = _panels(scores, per_row, min(0.9 * WIDTH / per_row, 6))
-    for axes, score in zip(panels, scores.values(), strict=True):
-        counts = np.array(score.confusion)
-        shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-        for row, column in np.argwhere(counts):
-            colour = "white" if shares[row, column] > 0.55 else "black"
-            axes.text(column, row, counts[row, column], color=colour, ha="center", va="center")
-        axes.set_xticks(range(len(classes)), classes, rotation=45, ha="right")
-        axes.set_yticks(range(len(classes)), classes)
-        axes.set(xlabel="predicted", ylabel="true")
+    """What each true class was taken for, with a panel for each of `scores`."""
+    per_row, height = 2 if len(classes) <= 5 else 1, 0.35 + LINE * len(classes)
+    figure, panels = grid(len(scores), per_row, height, extra=1.2, sharex=True, sharey=True)
+    for axes, (name, score) in zip(panels, scores.items(), strict=True):
+        figures.confusion(axes, score.confusion, classes)
+        title(axes, name)
+    label(figure, "taken for (% of the row)", "true class")
     return figure
 
 
 def curves(histories: Mapping[str, Mapping[str, list[float]]], measure: str) -> Figure:
     """A network's loss or accuracy at each epoch, on its training rows and on held-out runs."""
-    figure, panels = _panels(histories, PER_ROW, 2.1)
-    for axes, history in zip(panels, histories.values(), strict=True):
+    figure, panels = grid(len(histories), 2, 1.3, extra=0.9, sharex=True, sharey=True)
+    scale = 100 if measure == "accuracy" else 1
+    for axes, (name, history) in zip(panels, histories.items(), strict=True):
         epochs = np.arange(1, len(history[measure]) + 1)
-        axes.plot(epochs, history[measure], label="training")
-        axes.plot(epochs, history[f"val_{measure}"], label="held-out runs")
-        axes.set_ylim(0, 1.02 if measure == "accuracy" else None)
+        axes.plot(epochs, scale * np.array(history[measure]), color=GREY, label="training rows")
+        axes.plot(epochs, scale * np.array(history[f"val_{measure}"]), color=BLUE, label="new runs")
+        figures.tidy(axes)
+        title(axes, name)
+    panels[0].set_ylim(0, 102 if measure == "accuracy" else None)
+    panels[0].xaxis.set_major_locator(MaxNLocator(4, integer=True))
     _legend(figure, *panels[0].get_legend_handles_labels())
-    figure.supxlabel("epoch")
-    figure.supylabel(measure)
+    label(figure, "epoch", "accuracy (%)" if measure == "accuracy" else measure)
     return figure
 
 
-def _panels(titles: Mapping[str, object], per_row: int, height: float) -> tuple[Figure, list[Axes]]:
-    figure, rows = grid(math.ceil(len(titles) / per_row), min(per_row, len(titles)), height)
-    panels = [axes for row in rows for axes in row]
-    for axes in panels[len(titles) :]:
-        axes.remove()
-    for axes, title in zip(panels, titles, strict=False):
-        axes.set_title(title)
-    return figure, panels[: len(titles)]
+def label(figure: Figure, across: str, up: str) -> None:
+    """Name the axes that all panels share."""
+    figure.supxlabel(across, fontsize=10)
+    figure.supylabel(up, fontsize=10)
+
+
+def _bar(score: Score | None) -> tuple[float, float, float]:
+    return (score.fold_mean, score.fold_sd or 0, score.chance) if score else (np.nan,) * 3
 
 
 def _legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    figure.legend(handles, labels, loc="outside upper center", ncols=8, frameon=False)
-
-
-def _places(groups: int, place: int, bars: int) -> list[float]:
-    return [group - 0.4 + 0.8 * (place + 0.5) / bars for group in range(groups)]
-
-
-def _finish_bars(axes: Axes, ticks: Sequence[str], measure: str) -> None:
-    axes.set_xticks(range(len(ticks)), ticks)
-    axes.set(ylim=(0, 1.02), ylabel=measure, axisbelow=True)
-    axes.grid(axis="y", color="#e4e4e4")
-    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(handles, labels, loc="outside upper center", ncols=2, frameon=False)

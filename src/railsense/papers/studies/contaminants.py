@@ -13,7 +13,7 @@ from railsense.papers.recipes import STFT_CNN, find_recipe
 from railsense.papers.studies import charts, signals, tables
 from railsense.papers.studies.clips import specimens
 from railsense.papers.studies.conduct import Options, choose, conduct, facts
-from railsense.papers.studies.page import Page, Plate
+from railsense.papers.studies.page import Page, Plate, comparison
 from railsense.papers.studies.protocols import BY_RUN, Design, Scheme
 from railsense.papers.studies.results import Results
 from railsense.papers.studies.trials import Entry
@@ -60,7 +60,9 @@ def study_contaminants(
         "Contaminant study",
         facts(dataset, table, wanted, cut, options.seed) | {"Methods": methods},
         results,
+        "{classifier} on {channels}",
         [tables.accuracies(results, BY), tables.by_class(results, BY, dataset.classes)],
+        comparison(results, BY),
         _plates(results, dataset, table, wanted),
     )
 
@@ -77,46 +79,33 @@ def _stacks(wanted: Input) -> dict[str, list[int]]:
     return stacks | {"all stacked": list(range(len(names)))}
 
 
-def _plates(results: Results, dataset: Dataset, table: Table, wanted: Input) -> list[Plate]:
+def _plates(
+    results: Results, dataset: Dataset, table: Table, wanted: Input
+) -> dict[str, list[Plate]]:
     windows = specimens(dataset, table, wanted, whole=False)
     channels = [it.name for it in wanted.channels] if wanted.stacked > 1 else [""]
-    plates = [
-        Plate(
-            "comparison",
-            "Accuracy of each input. Whiskers are one standard deviation over the folds.",
-            partial(charts.comparison, results, panels=BY[0], across=BY[1]),
-        ),
-        Plate(
-            "spectrograms",
-            "The first window of each class.",
-            partial(signals.spectrograms, windows, channels, wanted.rate),
-        ),
-    ]
+    draw = partial(signals.spectrograms, windows, channels, wanted.rate)
+    seen = [Plate("spectrograms", "The first window of each class.", draw)]
+    classes, confusions = [], []
     for name in results.values("classifier"):
         settings = results.matching(protocol=BY_RUN, classifier=name)
         scores = {it.channels: results.scores[it] for it in settings if it in results.scores}
-        plates += [
-            Plate(
-                f"{stem}-{name}",
-                f"{name}, by run: {caption}.",
-                partial(draw, scores, dataset.classes),
-            )
-            for stem, caption, draw in _BY_CLASS
-            if scores
-        ]
+        if scores:
+            draw = partial(charts.class_tables, scores, dataset.classes)
+            classes.append(Plate(f"classes-{name}", f"Each class for {name}, by run.", draw))
+            draw = partial(charts.confusions, scores, dataset.classes)
+            confusions.append(Plate(f"confusion-{name}", f"Confusion of {name}, by run.", draw))
         if histories := {title: score.curves for title, score in scores.items() if score.curves}:
-            plates += [
+            seen += [
                 Plate(
                     f"curves-{measure}",
-                    f"{name}: {measure} in the first fold. The last epoch is the one scored.",
+                    f"The {name}'s {measure} in the first fold. Nothing is chosen by it.",
                     partial(charts.curves, histories, measure),
                 )
                 for measure in ("accuracy", "loss")
             ]
-    return plates
-
-
-_BY_CLASS = (
-    ("classes", "precision, recall and F1 of each class", charts.class_bars),
-    ("confusion", "confusion of the test windows of all folds", charts.confusions),
-)
+    return {
+        "How well each class is found": classes,
+        "Which classes are mixed up": confusions,
+        "What the network sees" + ", and how it learns" * (len(seen) > 1): seen,
+    }

@@ -11,17 +11,19 @@ from railsense.model.scorer import side_by_side
 from railsense.papers.classifiers import CLASSIFIERS
 from railsense.papers.recipes import FEATURE_SETS, find_recipe
 from railsense.papers.studies import charts, signals, tables
+from railsense.papers.studies.answer import Rank, rank
 from railsense.papers.studies.clips import specimens, tabulate_clips
 from railsense.papers.studies.conduct import Options, choose, conduct, facts
-from railsense.papers.studies.page import Page, Plate
+from railsense.papers.studies.page import Page, Plate, comparison
 from railsense.papers.studies.protocols import BY_RUN, Design, Scheme
 from railsense.papers.studies.results import Results
-from railsense.papers.studies.trials import CTGAN, NONE, Entry
+from railsense.papers.studies.trials import CTGAN, Entry
 from railsense.reading.options import Names
 
 FEATURES = ("mfcc", "cqt", "hybrid")
 SCHEMES = (Scheme(5), Scheme(10, rotate=True))
 BY = ("features", "classifier")
+NAMING = "{features}-{classifier}"
 
 
 def study_faults(
@@ -56,36 +58,38 @@ def study_faults(
         "Fault study",
         facts(dataset, table, wanted, cut, options.seed),
         results,
+        NAMING,
         [
             tables.accuracies(results, BY),
             tables.accuracies(results, BY, single_split=True),
             *(tables.overall(results, BY, it) for it in splits),
         ],
+        comparison(results, BY),
         _plates(results, specimens(dataset, table, wanted, whole=whole), wanted.rate),
     )
 
 
-def _plates(results: Results, clips: Mapping[str, Floats], rate: float) -> list[Plate]:
-    split = results.values("split", protocol=BY_RUN)[-1]
-    best = {}
-    for name in results.values("features"):
-        tried = results.matching(protocol=BY_RUN, split=split, features=name, augment=NONE)
-        if scored := [setting for setting in tried if setting in results.scores]:
-            setting = max(scored, key=lambda it: results.scores[it].accuracy)
-            best[f"{name}-{setting.classifier}"] = results.scores[setting]
-    plates = [
+def _plates(results: Results, clips: Mapping[str, Floats], rate: float) -> dict[str, list[Plate]]:
+    best: dict[str, Rank] = {}
+    for it in rank(results, NAMING):
+        best.setdefault(it.setting.features, it)
+    scores = {it.name: it.score for it in best.values()}
+    which = "the best classifier on each set of features, by run, on real rows"
+    by_class = [
         Plate(
-            "comparison",
-            "Accuracy, cross-validated but for shuffled labels, which have the 80/20 split. "
-            "Whiskers are one standard deviation over the folds.",
-            partial(charts.comparison, results, panels=BY[0], across=BY[1]),
+            "classes",
+            f"Each class, for {which}.",
+            partial(charts.class_tables, scores, list(clips)),
         ),
-        Plate("signals", "The first example of each class.", partial(signals.sounds, clips, rate)),
         Plate(
-            "confusion",
-            f"The best classifier on each set of features, by run, {split}, on real rows alone. "
-            "Picking the best of several flatters it a little.",
-            partial(charts.confusions, best, list(clips)),
+            "confusion", f"Confusion of {which}.", partial(charts.confusions, scores, list(clips))
         ),
     ]
-    return plates if best else plates[:-1]
+    return {
+        "Which classes are mixed up": by_class if scores else [],
+        "The first example of each class": [
+            Plate("signals", "Waveform.", partial(signals.waveforms, clips, rate)),
+            Plate("signals-mel", "Mel spectrogram.", partial(signals.spectra, clips, rate, "mel")),
+            Plate("signals-cqt", "CQT.", partial(signals.spectra, clips, rate, "cqt")),
+        ],
+    }

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
-import matplotlib
+import polars as pl
 from matplotlib.figure import Figure
 
+from railsense.papers.studies import charts
+from railsense.papers.studies.answer import Rank, answer, rank
 from railsense.papers.studies.results import Results
-from railsense.papers.studies.tables import Grid
+from railsense.papers.studies.tables import TextTable
 from railsense.reporting.pages import data_url, write_page
 from railsense.spreadsheet import write_csv
 
 PAGE, RESULTS, FIGURES = "study.html", "results.csv", "figures"
+DPI = 160
 
 
 @dataclass(frozen=True)
@@ -30,23 +34,53 @@ class Page:
     facts: dict[str, str]
     """What was studied, by heading."""
     results: Results
-    tables: Sequence[Grid]
+    naming: str
+    """Makes a method's name from the fields of its `Setting`."""
+    tables: Sequence[TextTable]
     """The first is the summary."""
-    plates: Sequence[Plate]
-    """The first compares the protocols."""
+    comparison: Plate
+    plates: dict[str, list[Plate]]
+    """The other figures, by heading."""
+
+    @cached_property
+    def ranks(self) -> list[Rank]:
+        return rank(self.results, self.naming)
+
+    def answer(self) -> list[str]:
+        return answer(self.results, self.ranks)
+
+    def table(self) -> pl.DataFrame:
+        """Return `results.csv`."""
+        return self.results.table({it.setting: it.standing for it in self.ranks})
+
+
+def comparison(results: Results, by: Sequence[str]) -> Plate:
+    """Return the figure of all protocols. `by` names the fields that make its panels and rows."""
+    caption = (
+        "Quote the blue bars, which are by run. Whiskers are one standard deviation over folds."
+    )
+    if len(results.protocols) > 1:
+        caption += " The grey marks are tests on runs that the method has heard."
+    return Plate(
+        "comparison", caption, partial(charts.comparison, results, panels=by[0], across=by[1])
+    )
 
 
 def write_study(page: Page, folder: Path, *, data_name: str, simulated: bool) -> None:
     """Write into a folder that exists. The page needs no other file."""
-    write_csv(page.results.table(), folder / RESULTS)
+    write_csv(page.table(), folder / RESULTS)
     (folder / FIGURES).mkdir()
-    images = []
-    for plate in page.plates:
+    images = {}
+    for plate in page.comparison, *(it for own in page.plates.values() for it in own):
         path = folder / FIGURES / f"{plate.name}.png"
-        # Without parse_math, a dollar sign in a label stays a dollar sign.
-        with matplotlib.rc_context({"text.parse_math": False, "font.size": 9}):
-            plate.draw().savefig(path, dpi=110)
-        images.append((plate.caption, data_url(path.read_bytes(), "image/png")))
+        plate.draw().savefig(path, dpi=DPI)
+        images[plate.name] = data_url(path.read_bytes(), "image/png")
     write_page(
-        PAGE, folder / PAGE, page=page, images=images, data_name=data_name, simulated=simulated
+        PAGE,
+        folder / PAGE,
+        styles=["study.css"],
+        page=page,
+        images=images,
+        data_name=data_name,
+        simulated=simulated,
     )

@@ -15,18 +15,24 @@ from railsense.learning.dataset import Dataset
 from railsense.learning.folds import choose_folds
 from railsense.learning.splits import deal_runs, held_out, split_units
 from railsense.learning.table import Table
-from railsense.papers.studies.trials import CTGAN, Entry, Outcome, Setting, Trial, Truth
+from railsense.papers.studies.trials import CTGAN, NONE, Entry, Outcome, Setting, Trial, Truth
 
 BY_RUN, PAPER, SHUFFLED = "by-run", "paper", "shuffled"
 MEANING = {
     BY_RUN: "No run is on both sides of a split, and every test row is real. "
-    "This estimates the score on a new run.",
+    "This estimates the score on a new run, so it is the one to quote.",
     PAPER: "The paper's protocol: windows are split at random, so a run is on both sides. "
     "With CTGAN, rows are generated first and then split, so the test rows are generated too. "
     "This is for comparison with the paper, and no evidence of the score on a new run.",
     SHUFFLED: "The paper's protocol, with the labels shuffled among the runs so that they mean "
     "nothing. What it scores above chance, that protocol gives for free.",
 }
+COLUMNS = {
+    (protocol, augment): protocol + " + CTGAN" * (augment == CTGAN)
+    for protocol in MEANING
+    for augment in (NONE, CTGAN)
+}
+"""The name of each protocol, without and with generated rows."""
 GENERATED_PER_CLASS = 400
 
 Work: TypeAlias = Callable[[], list[Outcome]]

@@ -1,7 +1,7 @@
 """The folds' outcomes as scores, and as the table `results.csv`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ SCHEMA = {
     "support": pl.Int64,
     **dict.fromkeys(["chance", "fold_mean", "fold_sd", "ctgan_weight"], pl.Float64),
     "note": pl.String,
+    "standing": pl.String,
 }
 
 
@@ -31,12 +32,20 @@ class Score:
     """The accuracy of always naming the most common class of the test windows."""
     classes: dict[str, dict[str, float]]
     confusion: list[list[int]]
+    folds: tuple[float, ...]
+    """Each fold's accuracy."""
     fold_mean: float
-    """The mean of the folds' accuracies."""
     fold_sd: float | None
     ctgan_weight: float | None
     """The mean of the weights that the folds chose."""
     curves: dict[str, list[float]] | None
+
+    @property
+    def spread(self) -> str:
+        """The folds' mean and standard deviation, in percent."""
+        return " ± ".join(
+            f"{100 * it:.1f}" for it in (self.fold_mean, self.fold_sd) if it is not None
+        )
 
     def macro(self, measure: str) -> float:
         """Return a measure's mean over the classes that were tested or predicted."""
@@ -96,9 +105,13 @@ class Results:
         found = self.matching(**where)
         return self.scores.get(found[-1]) if found else None
 
-    def table(self) -> pl.DataFrame:
+    def table(self, standings: Mapping[Setting, str | None]) -> pl.DataFrame:
         """Return a row with no label for each setting, followed by a row for each class."""
-        rows = [it._asdict() | row for it in self.settings for row in self._rows(it)]
+        rows = []
+        for setting in self.settings:
+            overall, *by_class = self._rows(setting)
+            overall["standing"] = standings.get(setting)
+            rows += [setting._asdict() | row for row in (overall, *by_class)]
         return pl.DataFrame(rows, SCHEMA)
 
     def _rows(self, setting: Setting) -> list[dict[str, Any]]:
@@ -121,6 +134,7 @@ def _score(folds: Sequence[Outcome], classes: Sequence[str]) -> Score:
         chance=float(np.bincount(truth).max() / len(truth)),
         classes=pooled["classes"],
         confusion=pooled["confusion"],
+        folds=tuple(accuracies),
         fold_mean=float(np.mean(accuracies)),
         fold_sd=float(np.std(accuracies, ddof=1)) if len(folds) > 1 else None,
         ctgan_weight=float(np.mean(weights)) if weights else None,

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import joblib
 from pydantic import TypeAdapter, ValidationError
-from threadpoolctl import threadpool_limits
 
 from railsense import __version__
+from railsense.cores import limit_threads
 from railsense.output import staged_file
 from railsense.papers.studies.protocols import Work
 from railsense.papers.studies.trials import Outcome
@@ -37,7 +37,7 @@ def run_works(works: Sequence[Work], store: Path, jobs: int) -> list[Outcome]:
 
 
 def _do(work: Work, path: Path) -> tuple[Path, list[Outcome]]:
-    with threadpool_limits(1):
+    with limit_threads(openmp=1):
         outcomes = work()
     with staged_file(path) as staged:
         staged.write_bytes(_JSON.dump_json(outcomes))
