@@ -11,6 +11,7 @@ KNEE_BINS = 12.0
 """The bin about which the spacing turns from even to logarithmic."""
 DEPTH = 1e-8
 """Levels stop 80 dB below a window's loudest, so that digital silence stays finite."""
+TINY = np.finfo(np.float32).tiny
 
 
 def band_corners(segment: int, count: int, top: float, knee: float = KNEE_BINS) -> Floats:
@@ -58,7 +59,7 @@ def frame_power(windows: Floats, segment: int, frames: int) -> Floats:
 
 def decibels(power: Floats) -> Floats:
     """Return levels for power of shape (rows, ...), each row with a floor of its own."""
-    loudest = power.max(axis=tuple(range(1, power.ndim)), keepdims=True)
-    levels: Floats = np.log10(power + (DEPTH * loudest + np.finfo(np.float32).tiny))
+    loudest = np.maximum.reduce(power, axis=tuple(range(1, power.ndim)), keepdims=True)
+    levels: Floats = np.log10(power + (DEPTH * loudest + TINY))
     levels *= 10
     return levels

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import product
 from numbers import Integral, Real
 
 import numpy as np
@@ -14,6 +16,8 @@ BLOCK_VALUES = 2**17
 """How many values stay in cache from one pass over them to the next."""
 BATCH_VALUES = 2**20
 """How many values are worth a call to a routine that makes a single pass."""
+LANES = 4
+"""NumPy's FFT takes this many rows at a time, in about the time that it needs for a lone one."""
 
 
 def as_rows(samples: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
@@ -60,11 +64,17 @@ def padded(rows: Floats, before: int, after: int) -> Floats:
     return result
 
 
-def spans(count: int, values_each: int, limit: int = BLOCK_VALUES) -> Iterator[slice]:
-    """Split `count` items into the fewest even spans of about `limit` values at most."""
+@lru_cache(maxsize=256)
+def spans(
+    count: int, values_each: int, limit: int = BLOCK_VALUES, *, multiple: int = 1
+) -> tuple[slice, ...]:
+    """Split `count` items into the fewest even spans of about `limit` values at most.
+
+    All but the last hold a `multiple` of items.
+    """
     pieces = max(1, -(-count * values_each // limit))
-    step = max(1, -(-count // pieces))
-    return (slice(start, start + step) for start in range(0, count, step))
+    step = multiple * max(1, -(-count // (pieces * multiple)))
+    return tuple(slice(start, start + step) for start in range(0, count, step))
 
 
 def blocks(frames: Floats) -> Iterator[tuple[slice, slice]]:
@@ -73,19 +83,28 @@ def blocks(frames: Floats) -> Iterator[tuple[slice, slice]]:
     A row is cut the same way in any company, so its result is the same to the last bit.
     """
     rows, count, size = frames.shape
-    for some_rows in spans(rows, count * size):
-        for some_frames in spans(count, size):
-            yield some_rows, some_frames
+    return product(spans(rows, count * size), spans(count, size, multiple=LANES))
 
 
-def power_spectra(frames: Floats, window: Floats) -> Floats:
-    """Return |DFT / size|² of windowed frames: (rows, frames, size) gives (rows, frames, bins)."""
+def power_spectra(frames: Floats, window: Floats, *, centred: bool = False) -> Floats:
+    """Return |DFT / size|² of windowed frames: (rows, frames, size) gives (rows, frames, bins).
+
+    With `centred`, each frame loses its mean first.
+    """
     power = np.empty((*frames.shape[:2], len(window) // 2 + 1), np.float32)
     for block in blocks(frames):
+        tapered = (_centred(frames[block]) if centred else frames[block]) * window
         # Without a norm, NumPy would transform in float64, at half the speed.
-        magnitude = np.abs(np.fft.rfft(frames[block] * window, norm="forward"), out=power[block])
+        magnitude = np.abs(np.fft.rfft(tapered, norm="forward"), out=power[block])
         magnitude *= magnitude
     return power
+
+
+def _centred(frames: Floats) -> Floats:
+    # Taking off the first sample is exact, and leaves a mean too small to lose digits to gravity.
+    centred = frames - frames[..., :1]
+    centred -= np.einsum("...i->...", centred)[..., np.newaxis] / frames.shape[-1]
+    return centred
 
 
 def hann(size: int) -> Floats:

@@ -42,7 +42,7 @@ class FeatureSpec:
 
 
 @dataclass(frozen=True)
-class Kind:
+class FeatureKind:
     compute: Callable[..., Floats]
     """From windows (n, channels, samples), the rate and the settings, to an array (n, ...)."""
     choose: Callable[[float, int, int], Settings]
@@ -137,14 +137,18 @@ def _without_rate(feature: Callable[..., Floats]) -> Callable[..., Floats]:
 
 
 KINDS = {
-    "mfcc": Kind(_mean_over_time(mfcc), _mfcc_settings, centred=False),
-    "cqt": Kind(_mean_over_time(cqt), _cqt_settings, centred=False),
-    "stft": Kind(_log_spectrogram, _stft_settings, centred=False),
-    "spectrum": Kind(_without_rate(log_spectrum), _spectrum_settings),
-    "texture": Kind(_without_rate(band_texture), _texture_settings),
-    "impulses": Kind(_without_rate(impulsiveness), lambda *_: {}, broadband=True),
-    "covariance": Kind(_without_rate(band_covariance), _covariance_settings, per_channel=False),
-    "lags": Kind(_without_rate(lag_covariance), _lag_settings, per_channel=False, broadband=True),
+    "mfcc": FeatureKind(_mean_over_time(mfcc), _mfcc_settings, centred=False),
+    "cqt": FeatureKind(_mean_over_time(cqt), _cqt_settings, centred=False),
+    "stft": FeatureKind(_log_spectrogram, _stft_settings, centred=False),
+    "spectrum": FeatureKind(_without_rate(log_spectrum), _spectrum_settings),
+    "texture": FeatureKind(_without_rate(band_texture), _texture_settings),
+    "impulses": FeatureKind(_without_rate(impulsiveness), lambda *_: {}, broadband=True),
+    "covariance": FeatureKind(
+        _without_rate(band_covariance), _covariance_settings, per_channel=False
+    ),
+    "lags": FeatureKind(
+        _without_rate(lag_covariance), _lag_settings, per_channel=False, broadband=True
+    ),
 }
 
 
@@ -164,16 +168,24 @@ def extract(specs: Sequence[FeatureSpec], windows: Floats, rate: float) -> dict[
 
     A window's features depend on that window alone. Columns run channel by channel.
     """
-    parts: dict[str, list[Floats]] = {spec.kind: [] for spec in specs}
-    any_centred = any(KINDS[spec.kind].centred for spec in specs)
-    for span in spans(len(windows), windows[0].size, CACHED_VALUES):
-        raw = np.ascontiguousarray(windows[span], np.float32)
-        centred = _centred(raw) if any_centred else raw
-        for spec in specs:
-            kind = KINDS[spec.kind]
-            values = kind.compute(centred if kind.centred else raw, rate, **spec.settings)
-            parts[spec.kind].append(values.reshape(len(raw), -1))
-    return {name: np.concatenate(blocks, dtype=np.float32) for name, blocks in parts.items()}
+    parts = [
+        _extract(specs, np.ascontiguousarray(windows[span], np.float32), rate)
+        for span in spans(len(windows), windows[0].size, CACHED_VALUES)
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _extract(specs: Sequence[FeatureSpec], raw: Floats, rate: float) -> dict[str, Floats]:
+    features, centred = {}, raw
+    for spec in specs:
+        kind = KINDS[spec.kind]
+        if kind.centred and centred is raw:
+            centred = _centred(raw)
+        values = kind.compute(centred if kind.centred else raw, rate, **spec.settings)
+        features[spec.kind] = values.reshape(len(raw), -1).astype(np.float32, copy=False)
+    return features
 
 
 def _centred(windows: Floats) -> Floats:

@@ -9,6 +9,7 @@ from railsense.arrays import Floats
 from railsense.errors import RailsenseError
 from railsense.features.frames import (
     BATCH_VALUES,
+    LANES,
     as_rows,
     check_counts,
     check_hertz,
@@ -27,7 +28,7 @@ SILENCE = 1e-10
 """The least power that decibels express."""
 DYNAMIC_RANGE = 1e-8
 """Power more than 80 dB under the loudest of its row counts as 80 dB under."""
-BANDS_PER_GROUP = 16
+BANDS_PER_GROUP = 8
 UNBUFFERED = 512
 """With a buffer this small, NumPy windows frames where they lie and does not copy them first."""
 
@@ -50,8 +51,9 @@ def mfcc(
         raise RailsenseError(f"n_mfcc ({n_mfcc}) cannot exceed n_mels ({n_mels}).")
     power = mel_spectrogram(samples, rate, n_fft=n_fft, hop=hop, n_mels=n_mels).swapaxes(-1, -2)
     floor = np.maximum(power.max(axis=(-2, -1), keepdims=True) * DYNAMIC_RANGE, SILENCE)
-    level = np.log(np.maximum(power, floor, out=power), out=power)
-    cepstrum: Floats = level @ _cepstrum_matrix(n_mels, n_mfcc)
+    if not (power.min(axis=(-2, -1), keepdims=True) >= floor).all():  # Looking is ten times faster.
+        np.maximum(power, floor, out=power)
+    cepstrum: Floats = np.log(power, out=power) @ _cepstrum_matrix(n_mels, n_mfcc)
     return cepstrum.swapaxes(-1, -2)
 
 
@@ -70,7 +72,7 @@ def mel_spectrogram(
     power = np.empty((len(rows), count, n_mels), np.float32)
     for some in spans(len(rows), count * n_fft, BATCH_VALUES):
         frames = frame(padded(rows[some], n_fft // 2, n_fft // 2), n_fft, hop, count)
-        for part in spans(count, n_fft, BATCH_VALUES):
+        for part in spans(count, n_fft, BATCH_VALUES, multiple=LANES):
             with np.errstate():  # Restores the buffer size.
                 np.setbufsize(UNBUFFERED)
                 spectra = power_spectra(frames[:, part], window)

@@ -6,9 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from railsense.arrays import Floats
-
-LANES = 4
-"""NumPy's FFT takes this many rows at a time, in about the time that it needs for a lone one."""
+from railsense.features.frames import LANES
 
 
 def resample(windows: Floats, length: int) -> Floats:

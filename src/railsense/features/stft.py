@@ -7,14 +7,7 @@ from numpy.typing import ArrayLike
 
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
-from railsense.features.frames import (
-    as_rows,
-    blocks,
-    check_counts,
-    check_hertz,
-    frame,
-    power_spectra,
-)
+from railsense.features.frames import as_rows, check_counts, check_hertz, frame, power_spectra
 
 
 def spectrogram(
@@ -36,17 +29,9 @@ def spectrogram(
         )
     window, density = _weights(segment, taper, rate)
     frames = frame(rows, segment, hop, 1 + (length - segment) // hop)
-    power = np.empty((len(rows), frames.shape[1], len(density)), np.float32)
-    for block in blocks(frames):
-        np.multiply(power_spectra(_centred(frames[block]), window), density, out=power[block])
+    power = power_spectra(frames, window, centred=True)
+    power *= density
     return power.reshape(*leading, *power.shape[1:]).swapaxes(-1, -2)
-
-
-def _centred(frames: Floats) -> Floats:
-    # Taking off the first sample is exact, and leaves a mean too small to lose digits to gravity.
-    centred = frames - frames[..., :1]
-    centred -= np.einsum("...i->...", centred)[..., np.newaxis] / frames.shape[-1]
-    return centred
 
 
 @lru_cache(maxsize=32)
