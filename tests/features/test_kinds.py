@@ -6,7 +6,7 @@ from railsense.features.bands import band_corners
 from railsense.features.covariance import lag_covariance
 from railsense.features.kinds import KINDS, extract, plan
 from railsense.features.peak import peak_frequency
-from railsense.features.resample import resample
+from railsense.features.resample import resample, resample_overlapping
 
 RNG = np.random.default_rng(0)
 
@@ -86,6 +86,21 @@ def test_resampling_is_scipys_cosine_transform_cut_or_padded(size):
         expected = fft.idct(fft.dct(windows, norm="forward"), n=length, norm="forward")
         np.testing.assert_allclose(resample(windows, length), expected, atol=1e-5)
         assert np.array_equal(resample(windows[2, 1], length), resample(windows, length)[2, 1])
+
+
+@pytest.mark.parametrize(("size", "length"), [(48000, 22050), (44100, 48000), (1001, 500)])
+def test_overlapping_windows_are_resampled_as_each_would_be_alone(size, length):
+    sound = np.random.default_rng(0).normal(size=(2, 4 * size)).astype(np.float32)
+    sound[:, size] += 50  # a blow on a join
+    starts = size // 2 * np.array([0, 1, 2, 4])
+    rails = np.concatenate([sound[:, None, start : start + size] for start in starts])
+    together, exact = resample_overlapping(rails, length, step=2), resample(rails, length)
+    error, signal = np.fft.rfft([together - exact, exact])[..., : int(0.48 * min(size, length))]
+    assert np.linalg.norm(error) < 10 ** (-70 / 20) * np.linalg.norm(signal)
+    assert np.linalg.norm(together - exact) < 0.02 * np.linalg.norm(exact)
+    alone = [resample_overlapping(rail[None], length, step=1)[0] for rail in rails]
+    assert np.array_equal(together, alone)
+    assert resample_overlapping(rails[:0], length, step=2).shape == (0, 1, length)
 
 
 def test_a_steady_tone_is_a_peak_but_noise_and_ringing_are_not():
