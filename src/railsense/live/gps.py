@@ -10,9 +10,9 @@ from railsense.errors import RailsenseError
 from railsense.live.port import READ_BYTES, Port
 from railsense.reading.gps.clock import align
 from railsense.reading.gps.files import kind_of
-from railsense.reading.gps.log import DAY_S
 from railsense.reading.gps.nmea import NmeaParser
 from railsense.reading.placement import Placement
+from railsense.reading.times import DAY_S
 from railsense.recording.recording import Recording
 from railsense.track.fixes import Fixes
 
