@@ -1,5 +1,7 @@
 """The `features` command and its twin."""
 
+import re
+
 import librosa
 import numpy as np
 import polars as pl
@@ -35,7 +37,8 @@ def test_each_window_and_rail_has_a_row(cli, tmp_path, name, read):
     done = cli("features", write(tmp_path / "run.wav", sound), "-o", tmp_path / name)
     assert done.returncode == 0
     table = read(tmp_path / name)
-    features = [f"mfcc_{n}" for n in range(40)] + [f"cqt_{n}" for n in range(84)]
+    centres = librosa.cqt_frequencies(84, fmin=librosa.note_to_hz("C1"))
+    features = [f"mfcc_{n}" for n in range(40)] + [f"cqt_{hz:.4g}hz" for hz in centres]
     assert table.columns == CONTEXT + features
     assert table.select(CONTEXT[:4]).rows() == [
         ("run.wav", rail, start, start + 1) for start in (0, 1) for rail in ("left", "right")
@@ -81,7 +84,7 @@ def test_imu_axes_are_stacked_and_flaws_are_named(tmp_path):
     table = railsense.feature_table(tmp_path / "imu.csv", kind=list(KINDS), rate=200).table
     assert table["channel"].to_list() == ["ax+ay"] * 3
     assert table["reason"].to_list() == [None, "silence", "gap"]
-    assert table["ay_spectrum_0"].is_null().to_list() == [False, False, True]
+    assert table.select("^ay_spectrum_.*$").to_series().is_null().to_list() == [False, False, True]
 
 
 def test_files_at_other_rates_are_marked(tmp_path):
@@ -89,7 +92,7 @@ def test_files_at_other_rates_are_marked(tmp_path):
     with pytest.warns(railsense.RailsenseWarning, match="8000 to 22050"):
         table = railsense.feature_table(files).table
     assert table["rate_hz"].to_list() == [8000, RATE]
-    assert table["cqt_83"].is_null().to_list() == [True, False]
+    assert table["cqt_3951hz"].is_null().to_list() == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -103,11 +106,11 @@ def test_files_at_other_rates_are_marked(tmp_path):
     ],
 )
 def test_bad_options_leave_an_earlier_table_whole(cli, tmp_path, options, message):
-    (tmp_path / "f.csv").write_text("earlier")
+    (tmp_path / "f.csv").write_text(",".join(CONTEXT))
     done = cli("features", write(tmp_path / "a.wav", noise(1)), "-o", tmp_path / "f.csv", *options)
     assert done.returncode == 2
     assert message in done.stderr
-    assert (tmp_path / "f.csv").read_text() == "earlier"
+    assert (tmp_path / "f.csv").read_text() == ",".join(CONTEXT)
 
 
 def test_an_input_is_never_overwritten(cli, tmp_path):
@@ -118,3 +121,31 @@ def test_an_input_is_never_overwritten(cli, tmp_path):
 def test_the_help_lists_every_kind(cli):
     text = cli("features", "--help").stdout
     assert all(kind in text for kind in KINDS)
+
+
+def test_a_table_that_somebody_has_added_to_is_kept(cli, tmp_path):
+    sound, table = write(tmp_path / "a.wav", noise(1)), tmp_path / "f.parquet"
+    assert [cli("features", sound, "-o", table).returncode for _ in range(2)] == [0, 0]
+    pl.read_parquet(table).with_columns(label=pl.lit("oil")).write_parquet(table)
+    assert "would be lost" in cli("features", sound, "-o", table).stderr
+
+
+@pytest.mark.parametrize("kind", ["cqt", "stft", "spectrum", "texture", "covariance"])
+@pytest.mark.parametrize(("rate", "hz"), [(RATE, 880), (500, 110)])
+def test_columns_name_their_frequencies(kind, rate, hz):
+    tone = noise(1, 2, rate).T / 100 + np.sin(2 * np.pi * hz * np.arange(rate) / rate)
+    recording = railsense.Recording.from_array(tone, rate, channels=["ay", "az"])
+    (row,) = railsense.feature_table(recording, kind=kind).table.drop(CONTEXT).rows(named=True)
+    levels = [name for name in row if re.fullmatch(r"(az_)+\w+_[\d.]+hz(_p50|_frame3)?", name)]
+    centres = [float(re.search(r"([\d.]+)hz", name)[1]) for name in levels]
+    loudest = np.argmax([row[name] for name in levels])
+    assert loudest == np.argmin(np.abs(np.array(centres) - hz))
+
+
+def test_recordings_in_memory_at_nearly_one_rate_share_their_columns():
+    rides = [railsense.Recording.from_array(noise(2, 1, 200).T, rate) for rate in (199.6, 200)]
+    table = railsense.feature_table(rides, kind=list(KINDS)).table
+    assert table["recording"].unique().sort().to_list() == ["array 1", "array 2"]
+    assert not table.drop("reason").null_count().sum_horizontal().item()
+    with pytest.raises(railsense.RailsenseError, match="from_array"):
+        railsense.feature_table(noise(1))

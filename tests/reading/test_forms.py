@@ -26,7 +26,6 @@ def gravity_of(recording):
     ("name", "rate", "shape", "problem"),
     [
         ("power_loss_size_zero.WAV", 48000, (2, 48044), "never finished"),
-        ("aac_mono.m4a", 44100, (1, 104448), ""),
         ("bwf_24bit_stereo.WAV", 48000, (2, 48044), ""),
         ("cut_off.wav", 44100, (1, 236), "cut off"),
         ("extensible_float64.wav", 48000, (2, 480), ""),
@@ -40,6 +39,12 @@ def test_sounds(read, name, rate, shape, problem):
     assert (recording.rate, recording.samples.shape) == (rate, shape)
     assert len(recording.problems) == bool(problem)
     assert problem in "".join(recording.problems)
+
+
+def test_aac_with_or_without_its_padding(read):
+    recording = read("audio/aac_mono.m4a")
+    assert (recording.rate, names(recording)) == (44100, ["mono"])
+    assert 2.359 < recording.duration_s < 2.369
 
 
 def test_a_recovered_wav_equals_the_finished_one(read, shared):

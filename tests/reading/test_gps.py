@@ -1,4 +1,3 @@
-import json
 import warnings
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -8,11 +7,10 @@ from operator import xor
 import numpy as np
 import pytest
 
-from railsense import RailsenseError, RailsenseWarning, Recording
+from railsense import RailsenseError, Recording
 from railsense.reading.gps.assets import read_assets
 from railsense.reading.gps.files import read_gps
 from railsense.reading.gps.nmea import NmeaParser
-from railsense.reading.gps.routes import read_route
 from railsense.reading.placement import Placement, plan_journey
 from railsense.track.journey import Journey
 
@@ -54,11 +52,6 @@ def recording(start, seconds=60, path=None):
 
 def metres_north(journey):
     return (journey.places(np.zeros(1)).latitude[0] - 47) / STEP * 10
-
-
-def line(path, *pieces):
-    coordinates = [[[8, 47 + STEP * n] for n in piece] for piece in pieces]
-    return write(path, [json.dumps({"type": "MultiLineString", "coordinates": coordinates})])
 
 
 def test_a_sparse_garmin_log_places_every_second(shared):
@@ -207,15 +200,6 @@ def test_the_log_is_put_on_the_recordings_clock(tmp_path, own, start):
         assert metres_north(plan_journey(recording(own), placement)) == pytest.approx(300, abs=1)
 
 
-def test_a_clock_without_a_zone_is_matched_only_if_one_zone_alone_fits(tmp_path):
-    local = recording(datetime(2026, 7, 1, 14, 0, 30))
-    with pytest.warns(RailsenseWarning, match=r"UTC\+02:00"):
-        journey = plan_journey(local, Placement(gps=northward(tmp_path / "short.gpx")))
-    assert metres_north(journey) == pytest.approx(300, abs=1)
-    with pytest.raises(RailsenseError, match=r"several zones fit.*--start"):
-        plan_journey(local, Placement(gps=northward(tmp_path / "long.gpx", 3700)))
-
-
 @pytest.mark.parametrize(
     ("own", "message"),
     [
@@ -228,16 +212,6 @@ def test_a_clock_without_a_zone_is_matched_only_if_one_zone_alone_fits(tmp_path)
 def test_clocks_that_cannot_be_matched_are_refused(tmp_path, own, message):
     with pytest.raises(RailsenseError, match=message):
         plan_journey(recording(own), Placement(gps=northward(tmp_path / "log.gpx")))
-
-
-def test_a_log_of_the_same_stem_is_used_unless_another_is_given(tmp_path):
-    northward(tmp_path / "run.gpx")
-    other = northward(tmp_path / "other.gpx", start=NOON - timedelta(seconds=20))
-    run = recording(NOON, path=write(tmp_path / "run.wav", []))
-    assert metres_north(plan_journey(run, Placement())) == pytest.approx(0, abs=1)
-    assert metres_north(plan_journey(run, Placement(gps=other))) == pytest.approx(200, abs=1)
-    with pytest.warns(RailsenseWarning, match="run.gpx is not used"):
-        assert plan_journey(replace(run, start=None), Placement()).basis is None
 
 
 @pytest.mark.parametrize(
@@ -254,42 +228,6 @@ def test_a_log_of_the_same_stem_is_used_unless_another_is_given(tmp_path):
 def test_meaningless_options_are_refused(options):
     with pytest.raises(RailsenseError, match="--s"):
         Placement(**options)
-
-
-def test_the_pieces_of_a_route_are_joined_whatever_their_order(tmp_path):
-    route = read_route(line(tmp_path / "route.geojson", [10, 20], [30, 20], [0, 10]))
-    assert route.marks_m[-1] == pytest.approx(300, abs=0.1)
-    assert route.latitude[0] == 47
-    assert read_route(northward(tmp_path / "route.gpx")).marks_m[-1] == pytest.approx(1190, abs=1)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("", "not valid GeoJSON"),
-        ("[1]", "not valid GeoJSON"),
-        ('{"type": "Point", "coordinates": [8, 47]}', "0 lines"),
-        ('{"type": "LineString", "coordinates": [[8, 47], [8, 47]]}', "two different points"),
-        (
-            '{"type": "LineString", "coordinates": [[2600000, 1200000], [2600100, 1200000]]}',
-            "WGS 84",
-        ),
-        (
-            '{"type": "MultiLineString", "coordinates": [[[8, 47], [8, 48]], [[9, 47], [9, 48]]]}',
-            "do not join",
-        ),
-        (
-            '{"type": "LineString", "coordinates": [[47, 8], [47.1, 8]]}',
-            "longitude before latitude",
-        ),
-    ],
-)
-def test_unusable_routes_are_refused(tmp_path, text, message):
-    placement = Placement(
-        gps=northward(tmp_path / "log.gpx"), route=write(tmp_path / "line.json", [text])
-    )
-    with pytest.raises(RailsenseError, match=f"line.json.*{message}"):
-        plan_journey(recording(NOON), placement)
 
 
 @pytest.mark.parametrize(

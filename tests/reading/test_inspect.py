@@ -8,6 +8,7 @@ import soundfile
 from signals import imu_text, shaking
 
 import railsense
+from railsense.api.inspect import _is_plot
 from railsense.reporting.signal_figure import overview
 
 RATE = 8000
@@ -77,3 +78,13 @@ def test_the_picture_shows_a_tone_where_it_is():
     bin_hz = RATE / 2 / (view.power.shape[1] - 1)
     assert view.power[0, :, -1].argmax() * bin_hz == 1000
     assert view.power[0, :, -1].sum() * bin_hz == pytest.approx(0.5, rel=0.01)
+
+
+@pytest.mark.parametrize("suffix", ["png", "pdf", "svg", "jpg"])
+def test_a_plot_replaces_only_a_plot(tmp_path, suffix):
+    recording, plot = railsense.Recording.from_array(NOISE[0, :99], RATE), tmp_path / f"a.{suffix}"
+    assert railsense.inspect(recording, plot=plot).plots == (plot,)
+    assert _is_plot(plot)
+    plot.write_text("a photograph")
+    with pytest.raises(railsense.RailsenseError, match="would be lost"):
+        railsense.inspect(recording, plot=plot)

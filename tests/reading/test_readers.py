@@ -61,7 +61,7 @@ WRITERS = {
     "a.flac": (sound(), EXACT),
     "a.aiff": (sound(), EXACT),
     "a.ogg": (sound(), LOSSY),
-    "a.mp3": (lambda path: encode(path, SIGNAL, RATE, "mp3"), LOSSY),
+    "a.mp3": (sound(), LOSSY),
     "a.m4a": (lambda path: encode(path, SIGNAL, RATE, "aac"), LOSSY),
     "a [1].csv": (lambda path: path.write_text(table_text(COLUMNS)), EXACT),
     "a.xlsx": (lambda path: pl.DataFrame(COLUMNS).write_excel(path), EXACT),

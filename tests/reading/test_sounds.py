@@ -48,7 +48,7 @@ def test_a_flac_that_was_cut_off_is_recovered(tmp_path):
 
 def test_a_long_mono_mp3_is_whole_across_blocks(tmp_path):
     tone = 0.5 * np.sin(np.arange(26 * RATE) / 10)[None]
-    encode(tmp_path / "a.mp3", tone, RATE, "mp3")
+    soundfile.write(tmp_path / "a.mp3", tone.T, RATE)
     recording = railsense.read(tmp_path / "a.mp3")
     assert len(list(recording.blocks())) > 1
     assert np.abs(recording.samples - tone)[:, 2000:-2000].max() < 0.05

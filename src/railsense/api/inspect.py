@@ -1,15 +1,14 @@
 """How files are read, and whether they are usable."""
 
-import warnings
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from railsense.api.arguments import PathLike, Paths, as_paths, recordings_in
-from railsense.errors import RailsenseError, RailsenseWarning, lookup
-from railsense.output import staged_file
+from railsense.api.arguments import PathLike
+from railsense.api.inputs import Inputs, found_in, listed, opened
+from railsense.errors import RailsenseError, lookup
+from railsense.output import check_target, staged_file
 from railsense.progress import steps
-from railsense.reading.formats import open_recording
 from railsense.reading.options import Names, ReadOptions, Units
 from railsense.recording.recording import Recording
 from railsense.recording.survey import Survey, survey
@@ -34,7 +33,7 @@ class Inspection:
 
 
 def inspect(
-    files: Paths,
+    files: Inputs,
     *,
     plot: PathLike | None = None,
     rate: float | None = None,
@@ -42,36 +41,62 @@ def inspect(
     units: Units = None,
     columns: Names = None,
 ) -> Inspection:
-    """Read files or folders to their end, and report what was assumed and what is wrong.
+    """Read recordings to their end, and report what was assumed and what is wrong.
 
-    `plot` is a picture of the waveform and the spectrogram. Several recordings get one each,
-    numbered in order: `plot-1.png`, `plot-2.png`.
+    Parameters
+    ----------
+    files
+        Files, folders or `Recording`s.
+    plot
+        A picture of the waveform and the spectrogram: PNG, PDF, SVG or JPG. Several recordings get
+        one each, numbered in order: `plot-1.png`, `plot-2.png`.
+    rate, channels, units, columns
+        How files are read; see `railsense.read`.
+
+    Examples
+    --------
+    >>> import numpy as np, railsense
+    >>> silence = railsense.Recording.from_array(np.zeros(8000), 8000)
+    >>> railsense.inspect(silence).files[0].problems
+    ('silence in mono: the whole recording',)
     """
     options = ReadOptions.parse(rate=rate, channels=channels, units=units, columns=columns)
-    paths = recordings_in(as_paths(files))
-    if plot is not None:
-        lookup(PLOT_TYPES, Path(plot).suffix.lower(), "type of plot")
-    surveys, plots, failures = [], [], []
-    for path in steps(paths, "Inspecting", len(paths)):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RailsenseWarning)  # They are the survey's problems.
-            try:
-                recording = open_recording(path, options)
-                surveys.append(survey(recording))
-            except (RailsenseError, OSError) as error:
-                if len(paths) == 1:
-                    raise
-                failures.append(str(error))
-                continue
-            if plot is not None:
-                number = f"-{len(surveys)}" if len(paths) > 1 else ""
-                plots.append(Path(plot).with_stem(Path(plot).stem + number))
-                _draw(recording, surveys[-1].duration_s, plots[-1])
-    return Inspection(tuple(surveys), tuple(plots), tuple(failures))
+    items = found_in(listed(files))
+    targets = [] if plot is None else _targets(Path(plot), items)
+    surveys, failures = [], []
+    for item in steps(items, "Inspecting", len(items)):
+        try:
+            recording = opened(item, options)
+            surveys.append(survey(recording))
+        except (RailsenseError, OSError) as error:
+            if len(items) == 1:
+                raise
+            failures.append(str(error))
+            continue
+        if targets:
+            _draw(recording, surveys[-1].duration_s, targets[len(surveys) - 1])
+    return Inspection(tuple(surveys), tuple(targets[: len(surveys)]), tuple(failures))
+
+
+def _targets(plot: Path, items: list[Path | Recording]) -> list[Path]:
+    lookup(PLOT_TYPES, plot.suffix.lower(), "type of plot")
+    numbers = [f"-{at + 1}" for at in range(len(items))] if len(items) > 1 else [""]
+    targets = [plot.with_stem(plot.stem + number) for number in numbers]
+    for target in targets:
+        check_target(target, (it for it in items if isinstance(it, Path)), ours=_is_plot)
+    return targets
+
+
+def _is_plot(path: Path) -> bool:
+    """Matplotlib signs a PDF at its end, and other pictures at their start."""
+    with path.open("rb") as file:
+        start = file.read(2048)
+        file.seek(max(0, path.stat().st_size - 2**14))
+        return b"Matplotlib" in start + file.read()
 
 
 def _draw(recording: Recording, duration_s: float, path: Path) -> None:
     from railsense.reporting.signal_figure import draw_signal
 
-    with staged_file(path) as staged:
+    with staged_file(path, ours=_is_plot) as staged:
         draw_signal(recording, duration_s, staged)

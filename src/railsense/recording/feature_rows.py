@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from railsense.arrays import Floats, Ints
 from railsense.errors import RailsenseError
 from railsense.features import kinds
+from railsense.features.columns import column_names
 from railsense.recording import quality
 from railsense.recording.inputs import Input
 from railsense.recording.recording import Recording
@@ -22,9 +23,23 @@ _plan = lru_cache(kinds.plan)
 class FeatureRows:
     context: dict[str, NDArray[np.generic]]
     """What each row is: `channel`, `start_s`, `end_s`, `rate_hz` and `reason`."""
-    names: tuple[str, ...]
     values: Floats
-    """Shape (rows, names); NaN for a window with missing samples."""
+    """Shape (rows, features); NaN for a window with missing samples."""
+    specs: Sequence[kinds.FeatureSpec]
+    rate: float
+    length: int
+    channels: tuple[str, ...]
+    """Those stacked in one row; "" for a rail."""
+
+    @property
+    def segments(self) -> tuple[float | None, ...]:
+        """The frames' lengths, which with the rate settle the frequencies."""
+        return tuple(spec.settings.get("segment") for spec in self.specs)
+
+    def names(self) -> list[str]:
+        """Name the features."""
+        shape = self.rate, self.length, self.channels
+        return [name for spec in self.specs for name in column_names(spec, *shape)]
 
 
 def _whole(recording: Recording) -> Windows:
@@ -96,9 +111,5 @@ def _rows(recording: Recording, windows: Windows, kind_names: Sequence[str]) -> 
         "rate_hz": np.full(len(starts), rate, float),
         "reason": np.array(["; ".join(sorted(set(row) - {""})) for row in reasons]),
     }
-    names = [
-        name
-        for kind, part in features.items()
-        for name in kinds.column_names(kind, part.shape[1], channels[: taken.stacked])
-    ]
-    return FeatureRows(context, tuple(names), values)
+    stacked = tuple(channels) if taken.stacked > 1 else ("",)
+    return FeatureRows(context, values, specs, rate, length, stacked)

@@ -12,6 +12,9 @@ from railsense.recording.recording import AXES, FULL_SCALE, RAILS, Block, Record
 from railsense.recording.windows import MIN_SAMPLES, Hole, Windower, Windows
 
 WINDOW_S = 1.0
+_LARGE = 1e30
+"""Sums of squares up to here are safe in float32."""
+_FULL = 0.999
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def survey(recording: Recording) -> Survey:
     last = np.full((2, 1), np.nan)
     for block in recording.blocks():
         levels.add(block.samples)
-        flaws.add(block)
+        flaws.add(block, float(levels.peak.max()))
         found += block.problems
         if block.fixes:  # A signal's rows repeat a position until the next fix comes.
             places = np.array([block.fixes.latitude, block.fixes.longitude])
@@ -78,24 +81,26 @@ class _Levels:
     """Sums about each channel's first mean, so that a large offset costs no precision."""
 
     def __init__(self, channels: int) -> None:
-        self._count, self._sum, self._squares, self._peak, self._offset = np.zeros((5, channels))
+        self._count, self._sum, self._squares, self.peak, self._offset = np.zeros((5, channels))
 
     def add(self, samples: Floats) -> None:
         for at, row in enumerate(samples):
-            values = row[np.isfinite(row)].astype(np.float64)
+            with np.errstate(over="ignore", invalid="ignore"):
+                is_plain = np.vecdot(row, row) < _LARGE
+            values = row if is_plain else row[np.isfinite(row)].astype(np.float64)
             if len(values):
                 self._offset[at] = self._offset[at] if self._count[at] else values.mean()
-                self._peak[at] = max(self._peak[at], values.max(), -values.min())
-                values -= self._offset[at]
+                self.peak[at] = max(self.peak[at], values.max(), -values.min())
+                values = values - float(self._offset[at])
                 self._count[at] += len(values)
-                self._sum[at] += values.sum()
-                self._squares[at] += np.square(values).sum()
+                self._sum[at] += np.einsum("i->", values)
+                self._squares[at] += np.vecdot(values, values)
 
     def of(self, at: int) -> tuple[float | None, float | None]:
         if not (count := self._count[at]):
             return None, None
         variance = self._squares[at] / count - (self._sum[at] / count) ** 2
-        return math.sqrt(max(0, variance)), float(self._peak[at])
+        return math.sqrt(max(0, variance)), float(self.peak[at])
 
 
 @dataclass
@@ -126,14 +131,18 @@ class _Flaws:
         self._extents: dict[tuple[str, str], _Extent] = {}
         self._usable = _Extent(0)
         self._short: list[Floats] = []
+        self._has_peaked = False
         self.end = 0
 
     @property
     def usable(self) -> int:
         return self._usable.length
 
-    def add(self, block: Block) -> None:
-        samples = block.samples[self._rows]
+    def add(self, block: Block, peak: float) -> None:
+        """Take a block, and the highest value so far."""
+        self._has_peaked = peak >= _FULL
+        is_all = len(self._rows) == len(block.samples)
+        samples = block.samples if is_all else block.samples[self._rows]
         self._take(self._windower.push(Block(block.start, samples)))
         self.end = block.end
         self._short = [*self._short, samples] if self.end < self._windower.length else []
@@ -175,8 +184,8 @@ class _Flaws:
         units = [channel.unit for channel in self._channels]
         reasons, length = quality.assess(windows.samples, units), windows.samples.shape[-1]
         # A few samples at full scale harm no scan, but the gain is too high.
-        at_limit = (np.abs(windows.samples) >= 0.999).sum(axis=-1) >= 8
-        light = at_limit & (np.array(units) == FULL_SCALE) & (reasons == "")
+        light = (np.array(units) == FULL_SCALE) & (reasons == "") & self._has_peaked
+        light[light] = (np.abs(windows.samples[light]) >= _FULL).sum(axis=-1) >= 8
         for start in windows.starts[(reasons == "").all(axis=1)].tolist():
             self._usable.add(start, start + length)
         for window, channel in np.argwhere((reasons != "") | light):

@@ -1,6 +1,6 @@
 """The waveform and the spectrogram of a whole recording, in memory that does not grow with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +9,14 @@ from matplotlib.figure import Figure
 
 from railsense.arrays import Floats, Ints
 from railsense.features import bands
-from railsense.recording.recording import Channel, Recording
+from railsense.features.frames import power_spectra
+from railsense.recording.recording import Block, Channel, Recording
 from railsense.recording.windows import MIN_SAMPLES, Windower, Windows
 
 COLUMNS = 1000
 MAX_CHANNELS = 12
 RANGE_DB = 70
+_MANY = 16
 
 
 @dataclass(frozen=True)
@@ -37,27 +39,43 @@ def overview(recording: Recording, length: int) -> Overview:
     low, high = np.full((2, count, columns), np.nan)
     sums = np.zeros((frame_columns, count, frame // 2 + 1))
     frames = np.zeros((frame_columns, count, 1))
+    is_long = length >= _MANY * frame * frame_columns
     windower = Windower(1000, frame / 1000)
+    edges = -(-np.arange(columns + 1) * length // columns)
     for block in recording.blocks():
         samples = block.samples[:count]
-        at, firsts = _groups(np.arange(block.start, block.end) * columns // length)
+        at: Ints = np.flatnonzero((edges[1:] > block.start) & (edges[:-1] < block.end))
+        firsts = np.maximum(edges[at] - block.start, 0)
         low[:, at] = np.fmin(low[:, at], np.fmin.reduceat(samples, firsts, axis=1))
         high[:, at] = np.fmax(high[:, at], np.fmax.reduceat(samples, firsts, axis=1))
-        for part in windower.push(block):
+        shown = replace(block, samples=samples)
+        for part in _end_to_end(shown, frame) if is_long else windower.push(shown):
             if isinstance(part, Windows):
-                power = _density(part.samples[:, :count], recording.rate)
+                power = _power(part.samples)
                 known = np.isfinite(power[..., :1])
+                power[~known[..., 0]] = 0
                 at, firsts = _groups((part.starts + frame // 2) * frame_columns // length)
-                sums[at] += np.add.reduceat(np.where(known, power, 0), firsts)
-                frames[at] += np.add.reduceat(known.astype(int), firsts)
+                for column, rows in zip(at, map(slice, firsts, [*firsts[1:], None]), strict=True):
+                    sums[column] += power[rows].sum(axis=0)
+                    frames[column] += known[rows].sum(axis=0)
+    sums *= 2 * frame**2 / recording.rate / np.square(bands.taper(frame)).sum()
     return Overview(low, high, (sums / np.where(frames, frames, np.nan)).transpose(1, 2, 0))
 
 
 def draw_signal(recording: Recording, duration_s: float, path: Path) -> None:
-    """Save a figure with a row per channel. The suffix of `path` chooses its format."""
+    """Save the figure. The suffix of `path` chooses its format."""
+    figure = Figure(layout="constrained")
+    plot_signal(recording, duration_s, figure)
+    # A JPEG is not signed as the others are, and only a signed picture may be replaced later.
+    signed = {"pil_kwargs": {"comment": "Matplotlib"}} if path.suffix.lower() == ".jpg" else {}
+    figure.savefig(path, dpi=110, **signed)  # type: ignore[arg-type]
+
+
+def plot_signal(recording: Recording, duration_s: float, figure: Figure) -> None:
+    """Draw a row for each channel."""
     view = overview(recording, max(1, round(duration_s * recording.rate)))
     count = len(view.low)
-    figure = Figure(figsize=(13, 0.9 + 1.9 * count), layout="constrained")
+    figure.set_size_inches(13, 0.9 + 1.9 * count)
     rows = figure.subplots(count, 2, sharex=True, squeeze=False)
     for at, (left, right) in enumerate(rows):
         channel = recording.channels[at]
@@ -67,7 +85,13 @@ def draw_signal(recording: Recording, duration_s: float, path: Path) -> None:
         axes.set_xlabel("time (s)")
     shown = f", first {count} channels" if count < len(recording.channels) else ""
     figure.suptitle(f"{recording.name}: {recording.rate:.6g} Hz{shown}", parse_math=False)
-    figure.savefig(path, dpi=110)
+
+
+def _end_to_end(block: Block, frame: int) -> list[Windows]:
+    """Where many frames make one column, no overlap shows, and neither does a block's last bit."""
+    starts = np.arange(block.start, block.end - frame + 1, frame)
+    frames = block.samples[:, : len(starts) * frame].reshape(len(block.samples), -1, frame)
+    return [Windows(starts, frames.swapaxes(0, 1))] if len(starts) else []
 
 
 def _groups(columns: Ints) -> tuple[Ints, Ints]:
@@ -76,11 +100,10 @@ def _groups(columns: Ints) -> tuple[Ints, Ints]:
     return columns[firsts], firsts
 
 
-def _density(frames: Floats, rate: float) -> Floats:
-    taper = bands.taper(frames.shape[-1])
+def _power(frames: Floats) -> Floats:
     with np.errstate(invalid="ignore", over="ignore"):
-        spectra = np.fft.rfft((frames - frames.mean(axis=-1, keepdims=True)) * taper)
-        return np.asarray(np.abs(spectra) ** 2 * (2 / rate / np.square(taper).sum()))
+        centred = frames - np.einsum("...i->...", frames)[..., None] / frames.shape[-1]
+        return power_spectra(centred, bands.taper(frames.shape[-1]))
 
 
 def _waveform(axes: Axes, channel: Channel, duration_s: float, low: Floats, high: Floats) -> None:
