@@ -27,6 +27,12 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def forms(shared):
+    """The example files of many recorders, which `make data` cannot fetch."""
+    return shared / "forms" if (shared / "forms").is_dir() else absent(f"no forms/ in {shared}")
+
+
+@pytest.fixture(scope="session")
 def program():
     """Find an installed program by name."""
 

@@ -74,7 +74,8 @@ def _until_broken(
     except BrokenExecutor:
         return list(chain(*begun)), list(chain(*waiting))
     finally:
-        pool.shutdown(kill_workers=bool(begun))
+        # Idle workers take a moment to end, in which the report can be written.
+        pool.shutdown(wait=bool(begun), kill_workers=bool(begun))
     return [], []
 
 
