@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -33,3 +36,11 @@ def test_a_channel_is_copied_to_the_other_side(sound):
     assert np.array_equal(copying(sound).samples, sound.samples[[0, 0]])
     with pytest.raises(RailsenseError, match="left, right"):
         copying(sound, "az")
+
+
+def test_the_manuals_examples_run():
+    page = (Path(__file__).parents[2] / "docs" / "simulators.md").read_text(encoding="utf-8")
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert [event.start_m for event in names["friday"].events("impact", "rough")] == [260, 700]
+    assert np.array_equal(*next(names["mono"].blocks()).samples)

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
 from railsense.features import kinds
+from railsense.features.columns import column_names
 from railsense.features.frames import check_hertz
 from railsense.recording.windows import MIN_SAMPLES
 
@@ -54,10 +55,11 @@ class _Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def get_feature_names_out(
         self, input_features: Sequence[str] | None = None
     ) -> NDArray[np.object_]:
-        """Name the columns `mfcc_0` and so on, or `ch0_mfcc_0` for stacked channels."""
+        """Name the columns `mfcc_0` or `cqt_32.7hz`, with `ch0_` first for stacked channels."""
         check_is_fitted(self)
-        channels = [f"ch{number}" for number in range(self.window_shape_[0])]
-        return np.array(kinds.column_names(self.kind, self.n_features_out_, channels), object)
+        count, length = self.window_shape_
+        channels = [f"ch{number}" for number in range(count)]
+        return np.array(column_names(self.spec_, self.rate, length, channels), object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

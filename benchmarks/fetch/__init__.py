@@ -1,0 +1,1 @@
+"""`make data`: the public recordings that the tests and benchmarks use, from their sources."""
