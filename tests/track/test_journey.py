@@ -6,8 +6,8 @@ import pytest
 from pyproj import Geod
 from scipy.signal import lfilter
 
-from railsense import RailsenseWarning
 from railsense.track.assets import Asset, Assets
+from railsense.track.chart import Chart
 from railsense.track.fixes import Fixes
 from railsense.track.journey import STANDSTILL, Journey
 from railsense.track.route import Route
@@ -99,28 +99,28 @@ def test_a_position_that_a_fast_logger_repeats_does_not_lag():
     )
 
 
-def test_an_outage_is_empty_and_chainage_resumes_after_a_straight_one():
+def test_an_outage_has_chainage_with_a_larger_error_but_no_position():
     times = np.r_[0:60, 120:180].astype(float)
     journey = Journey(fixes_at(times, 10 * times))
     places = journey.places(np.array([30, 61, 90, 150, 190.0]))
-    assert places.chainage_m == pytest.approx(
-        [300, np.nan, np.nan, 1500, np.nan], abs=1, nan_ok=True
-    )
+    assert places.chainage_m == pytest.approx([300, 610, 900, 1500, np.nan], abs=1, nan_ok=True)
     assert np.isnan(places.latitude).tolist() == [False, True, True, False, True]
-    assert np.isnan(journey.speeds(np.array([90.0]), np.array([91.0]))).all()
+    assert places.error_m[2] > places.error_m[3] > places.error_m[0]
+    during = np.array([90.0]), np.array([91.0])
+    assert np.isnan(journey.measured_speeds(*during)).all()
+    assert journey.speeds(*during) == pytest.approx(10, abs=0.1)
 
 
-def test_after_an_outage_round_a_bend_only_a_route_gives_chainage():
+def test_after_an_outage_round_a_bend_a_route_gives_the_better_chainage():
     times, angle = np.r_[0:30, 120:150].astype(float), np.linspace(0, 5, 500)
     fixes = fixes_at(times, 300 * np.sin(times / 30), 300 * np.cos(times / 30))
-    with pytest.warns(RailsenseWarning, match="--route"):
-        places = Journey(fixes).places(np.array([10, 130.0]))
-    assert places.chainage_m == pytest.approx([100, np.nan], abs=2, nan_ok=True)
+    places = Journey(fixes).places(np.array([10, 130.0]))
+    assert (abs(places.chainage_m - [100, 1300]) < places.error_m).all()
     assert np.isfinite(places.latitude).all()
     route = Route(*degrees(300 * np.sin(angle), 300 * np.cos(angle)))
-    assert Journey(fixes, route=route).places(np.array([130.0])).chainage_m == pytest.approx(
-        1300, abs=2
-    )
+    assert Journey(fixes, chart=Chart((route,))).places(
+        np.array([130.0])
+    ).chainage_m == pytest.approx(1300, abs=2)
 
 
 def test_a_log_that_is_slow_by_design_is_no_outage():
@@ -133,13 +133,12 @@ def test_a_log_that_is_slow_by_design_is_no_outage():
 def test_chainage_counts_from_the_start_of_the_recording_not_of_the_log():
     early, late = np.arange(-100, 100.0), np.arange(60, 100.0)
     at = np.array([80.0])
-    assert Journey(fixes_at(early, 10 * early), start_m=2000).places(
+    assert Journey(fixes_at(early, 10 * early), chart=Chart(start_m=2000)).places(
         at
     ).chainage_m == pytest.approx(2800)
-    with pytest.warns(RailsenseWarning, match="unknown"):
-        assert np.isnan(
-            Journey(fixes_at(late, 10 * late), start_m=2000).places(at).chainage_m
-        ).all()
+    journey = Journey(fixes_at(late, 10 * late), chart=Chart(start_m=2000))
+    assert np.isnan(journey.places(at).chainage_m).all()
+    assert "unknown" in journey.problems[0]
 
 
 @pytest.mark.parametrize("origin", [(47.0, 8.0), (-17.0, 179.999), (78.0, 15.0)])
@@ -150,7 +149,7 @@ def test_chainage_along_a_route_is_the_same_either_way(origin, direction):
     metres = 500 + direction * 10 * (times - 50)
     east, north = 500 * np.sin(metres / 500), 500 * np.cos(metres / 500)
     fixes = fixes_at(times, east, north, noise=3, origin=origin)
-    places = Journey(fixes, route=route, start_m=12_000).places(times)
+    places = Journey(fixes, chart=Chart((route,), 12_000)).places(times)
     assert places.chainage_m == pytest.approx(12_000 + metres, abs=6)
     assert (places.direction == direction).all()
 
@@ -159,16 +158,16 @@ def test_a_route_that_returns_beside_itself_is_told_apart_by_heading():
     route = Route(*degrees([0, 1000, 1000, 0.0], [0, 0, 4, 4.0]))
     times = np.arange(80.0)
     fixes = fixes_at(times, 900 - 10 * times, 4.0, noise=3)
-    assert Journey(fixes, route=route).places(times).chainage_m == pytest.approx(
+    assert Journey(fixes, chart=Chart((route,))).places(times).chainage_m == pytest.approx(
         1104 + 10 * times, abs=6
     )
 
 
 def test_off_the_route_or_past_its_end_there_is_a_position_but_no_chainage():
     times = np.arange(100.0)
-    journey = Journey(fixes_at(times, 10 * times), route=Route(*degrees([0, 500.0], 0)))
-    with pytest.warns(RailsenseWarning, match="from the route"):
-        places = journey.places(np.array([40, 52, 80.0]))
+    journey = Journey(fixes_at(times, 10 * times), chart=Chart((Route(*degrees([0, 500.0], 0)),)))
+    places = journey.places(np.array([40, 52, 80.0]))
+    assert "from the route" in journey.problems[0]
     assert places.chainage_m == pytest.approx([400, 520, np.nan], abs=0.1, nan_ok=True)
     assert np.isfinite(places.longitude).all()
 
@@ -177,14 +176,16 @@ def test_constant_speed_speed_column_and_distance_column():
     times, at = np.arange(0, 20, 0.1), np.array([10.0])
     assert Journey().basis is None
     assert np.isnan(Journey().speeds(at, at + 1)).all()
-    assert Journey(speed=5, start_m=100).places(at).chainage_m == pytest.approx(150)
+    assert Journey(speed=5, chart=Chart(start_m=100)).places(at).chainage_m == pytest.approx(150)
     assert streamed(Fixes.of(times, speed=times), 7).places(at).chainage_m == pytest.approx(50)
     falling = Fixes.of(times, distance=9000 - 8 * times)
     journey = streamed(falling, 7)
     assert (journey.basis, journey.places(at).direction[0]) == ("column", -1)
     assert journey.places(at).chainage_m == pytest.approx(8920)
     assert journey.speeds(at, at + 1) == pytest.approx(8)
-    assert streamed(falling, 7, start_m=500).places(at).chainage_m == pytest.approx(420)
+    assert streamed(falling, 7, chart=Chart(start_m=500)).places(at).chainage_m == pytest.approx(
+        420
+    )
 
 
 def test_a_whole_log_outranks_columns():
@@ -215,7 +216,7 @@ def test_forgetting_keeps_memory_flat_and_chainage_whole():
     times = np.arange(36_000.0)
     angle = times / 5000
     fixes = replace(fixes_at(times, 5e4 * np.sin(angle), 5e4 * np.cos(angle)), speed=times * 0 + 10)
-    journey, held = Journey(start_m=1000), []
+    journey, held = Journey(chart=Chart(start_m=1000)), []
     tracemalloc.start()
     for first in range(0, len(times), 200):
         journey.extend(fixes[first : first + 200])

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeAlias, TypedDict, Unpack
 
-from railsense.errors import RailsenseError
+from railsense.errors import RailsenseError, warn
 from railsense.reading.formats import find_recordings
 from railsense.reading.options import Names, ReadOptions, Units
 from railsense.reading.placement import Placement
@@ -75,7 +75,7 @@ def scan_options(
 
 def recordings_in(given: Sequence[Path], *, besides: Path | None = None) -> list[Path]:
     """Return the recordings in some files and folders, less the file `besides`; at least one."""
-    found = find_recordings(given)
+    found = find_recordings(given, report=warn)
     if besides is not None and besides.exists():
         found = [path for path in found if not (path.exists() and path.samefile(besides))]
     if not found:

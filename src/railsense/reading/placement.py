@@ -1,23 +1,33 @@
 """What the user said about where a run went, turned into a `Journey`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from functools import cached_property
 from pathlib import Path
 
-from railsense.errors import RailsenseError, warn
-from railsense.reading.gps.assets import read_assets
+from railsense.errors import RailsenseError
+from railsense.reading.gps.assets import read_assets, read_places
 from railsense.reading.gps.clock import align, parse_start
 from railsense.reading.gps.files import log_beside, read_gps
 from railsense.reading.gps.log import GpsLog
-from railsense.reading.gps.routes import read_route
+from railsense.reading.gps.routes import read_routes
 from railsense.recording.recording import Recording
+from railsense.recording.ride import sense_motion
 from railsense.track.assets import Assets
+from railsense.track.chart import Chart
 from railsense.track.fixes import Fixes
 from railsense.track.journey import Journey
+from railsense.track.motion import Motion
 from railsense.track.odometry import TOP_SPEED
-from railsense.track.route import OFF_ROUTE_M, Route
+from railsense.track.route import OFF_ROUTE_M
+from railsense.track.stops import Stops
+from railsense.track.sync import find_clock_error
+
+DELAY_S = 1.0
+"""A receiver's fixes may come this late. A clock that is no further off needs no mention."""
+UNCHECKED_S = 3.0
+"""The error that is allowed for in a clock that could not be checked."""
 
 
 @dataclass(frozen=True)
@@ -46,26 +56,53 @@ class Placement:
             raise RailsenseError(f"--start-km is {self.start_km}, but must be a number.")
         if isinstance(self.start, str):
             parse_start(self.start)
-        for path in (self.gps, self.route, self.assets, self.stops):
+        for option, value, needed, given in (
+            ("--line", self.line_name, "--route", self.route),
+            ("--first-stop", self.first_stop, "--stops", self.stops),
+            ("--last-stop", self.last_stop, "--stops", self.stops),
+        ):
+            if value is not None and given is None:
+                raise RailsenseError(f"{option} needs {needed}, the file that holds it.")
+        for path in (self.route, self.assets, self.stops):
             if path is not None and (not path.exists() or path.is_dir()):
                 raise RailsenseError(f"{path}: no such file. Check the name.")
 
     def read_maps(self) -> None:
         """Read the route, the stops and the assets now, so that a fault in one is told once."""
-        _ = self.line, self.known_assets
+        _ = self.chart
 
-    @cached_property
+    @property
     def log(self) -> GpsLog | None:
+        """That of `gps`. A live receiver may be plugged in later, so only this requires it."""
+        if self.gps is not None and not self.gps.exists():
+            raise RailsenseError(f"{self.gps}: no such file. Check the name.")
         return read_gps(self.gps) if self.gps else None
 
     @cached_property
-    def line(self) -> Route | None:
-        return read_route(self.route) if self.route else None
+    def chart(self) -> Chart:
+        return Chart(
+            read_routes(self.route, self.line_name) if self.route else (),
+            None if self.start_km is None else 1000 * self.start_km,
+            self._read_stops(self.stops) if self.stops else None,
+            self.first_stop,
+            self.last_stop,
+            read_assets(self.assets) if self.assets else Assets(),
+        )
 
-    @cached_property
+    @property
     def known_assets(self) -> Assets:
-        """Ask it `.at(start_m, end_m, latitude, longitude)` for the asset at a finding."""
-        return read_assets(self.assets) if self.assets else Assets()
+        return self.chart.assets
+
+    def _read_stops(self, path: Path) -> Stops:
+        places = read_places(path, "stops")
+        try:
+            stops = Stops.of(places)
+            for name in (self.first_stop, self.last_stop):
+                if name is not None:
+                    stops.find(name)
+        except RailsenseError as error:
+            raise RailsenseError(f"{path}: {error}") from None
+        return stops
 
     @property
     def states_a_time(self) -> bool:
@@ -85,27 +122,39 @@ class Placement:
             return recording.start
         return recording.start.replace(tzinfo=start)
 
+    @property
+    def speed(self) -> float | None:
+        """In m/s."""
+        return None if self.speed_kmh is None else self.speed_kmh / 3.6
+
     def journey(self, fixes: Fixes | None = None) -> Journey:
-        """Return a journey with these fixes; without any, it waits to be extended."""
-        return Journey(
-            fixes,
-            speed=None if self.speed_kmh is None else self.speed_kmh / 3.6,
-            route=self.line,
-            start_m=None if self.start_km is None else 1000 * self.start_km,
-        )
+        """Return the journey of a live stream; without a finished log, it waits to be extended."""
+        chart = self.chart
+        if fixes is None and (route := chart.sole_route()):
+            chart = replace(chart, routes=(route,))
+        return Journey(fixes, speed=self.speed, chart=chart)
 
 
 def plan_journey(recording: Recording, placement: Placement) -> Journey:
     """Place a recording by `--gps`, else by its own track, else by a log of the same stem.
 
-    Extend the journey with each block's fixes: it takes them if it has none of those.
+    Extend the journey with each block's fixes: it takes them if it has none of those. With a log
+    or stops, this reads the recording through once.
     """
-    if placement.gps is not None and placement.log is not None:
-        fixes: Fixes | None = _aligned(placement.log, placement.gps, recording, placement)
+    problems: list[str] = []
+    if placement.gps is not None and (log := placement.log) is not None:
+        fixes: Fixes | None = _aligned(log, placement.gps, recording, placement, problems)
     else:
-        fixes = recording.fixes or _fixes_beside(recording, placement)
-    journey = placement.journey(fixes)
-    if fixes and placement.route and journey.strays(fixes.time_s):
+        fixes = recording.fixes or _fixes_beside(recording, placement, problems)
+    motion = sense_motion(recording) if fixes or placement.stops else None
+    error_s = 0.0
+    if fixes and motion:
+        fixes, error_s = _set_clock(fixes, motion, problems, shared=fixes is recording.fixes)
+    journey = Journey(
+        fixes, speed=placement.speed, chart=placement.chart, motion=motion, clock_error_s=error_s
+    )
+    journey.problems += problems
+    if fixes and placement.route and journey.strays():
         raise RailsenseError(
             f"{placement.route}: no position of {recording.name} lies within {OFF_ROUTE_M:.0f} m "
             "of this route. Check that it is the right line, with longitude before latitude."
@@ -113,20 +162,52 @@ def plan_journey(recording: Recording, placement: Placement) -> Journey:
     return journey
 
 
-def _aligned(log: GpsLog, path: Path, recording: Recording, placement: Placement) -> Fixes:
-    start = placement.clock(recording)
+def _set_clock(
+    fixes: Fixes, motion: Motion, problems: list[str], *, shared: bool
+) -> tuple[Fixes, float]:
+    """Return the fixes on the signal's clock, and how far off that may still be.
+
+    With `shared`, one device stamped both, so only the receiver's delay lies between them.
+    """
+    found = find_clock_error(fixes, motion)
+    if shared and (found is None or abs(found.shift_s) < DELAY_S):
+        return fixes, DELAY_S
+    if found is None:
+        problems.append(
+            "its clock could not be checked against the GPS log, which takes a few changes of "
+            f"speed. Places allow for an error of {UNCHECKED_S:.0f} s."
+        )
+        return fixes, UNCHECKED_S
+    if abs(found.shift_s) >= DELAY_S:
+        side = "ahead of" if found.shift_s > 0 else "behind"
+        problems.append(
+            f"its clock is {abs(found.shift_s):.1f} s {side} the GPS log's, to judge by how the "
+            "vehicle moved. The places are corrected for that."
+        )
+    return found.corrected(fixes), found.error_s
+
+
+def _aligned(
+    log: GpsLog, path: Path, recording: Recording, placement: Placement, problems: list[str]
+) -> Fixes:
+    problems += [f"{path.name}: {problem}" for problem in log.problems]
     return align(
-        log, path, name=recording.name, start=start, duration_s=lambda: recording.duration_s
+        log,
+        path,
+        name=recording.name,
+        start=placement.clock(recording),
+        duration_s=lambda: recording.duration_s,
+        report=problems.append,
     )
 
 
-def _fixes_beside(recording: Recording, placement: Placement) -> Fixes | None:
+def _fixes_beside(recording: Recording, placement: Placement, problems: list[str]) -> Fixes | None:
     """Read the log beside a recording. Nobody asked for it, so if it is no use the scan goes on."""
     path = log_beside(recording.path) if recording.path else None
     if path is None:
         return None
     try:
-        return _aligned(read_gps(path), path, recording, placement)
+        return _aligned(read_gps(path), path, recording, placement, problems)
     except RailsenseError as error:
-        warn(f"{error} For now, {path.name} is not used.")
+        problems.append(f"{error} For now, {path.name} is not used.")
         return None

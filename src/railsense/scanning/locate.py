@@ -11,12 +11,14 @@ from railsense.arrays import Floats
 from railsense.model.labels import UNKNOWN
 from railsense.scanning.results import Finding
 from railsense.track.assets import Assets
-from railsense.track.journey import Journey
+from railsense.track.journey import Journey, Whereabouts
 from railsense.track.rails import rail_of
 
 if TYPE_CHECKING:
     import polars as pl
 
+SPEED_SLACK, SLACK_M = 1.5, 3.0
+"""A row spans at most so many times the distance that its speed gives, and so much more."""
 SURE = 0.9
 """A label of this confidence stands, whatever asset is there."""
 
@@ -26,15 +28,15 @@ def place_columns(journey: Journey, start_s: Floats, end_s: Floats) -> dict[str,
 
     NaN stands for unknown.
     """
-    places = journey.places(np.concatenate([start_s, (start_s + end_s) / 2, end_s]))
-    chainage, centre = places.chainage_m.reshape(3, -1), slice(len(start_s), 2 * len(start_s))
+    places = journey.places((start_s + end_s) / 2)
+    low_m, high_m, error_m = journey.spans(start_s, end_s)
     return {
-        "start_m": chainage.min(axis=0).round(1),
-        "end_m": chainage.max(axis=0).round(1),
-        "latitude": places.latitude[centre].round(6),
-        "longitude": places.longitude[centre].round(6),
-        "direction": np.where(places.direction[centre], places.direction[centre], np.nan),
-        "error_m": places.error_m.reshape(3, -1).max(axis=0).round(1),
+        "start_m": low_m.round(1),
+        "end_m": high_m.round(1),
+        "latitude": places.latitude.round(6),
+        "longitude": places.longitude.round(6),
+        "direction": np.where(places.direction, places.direction, np.nan),
+        "error_m": np.fmax(error_m, places.error_m).round(1),
     }
 
 
@@ -42,7 +44,13 @@ def place_rows(rows: "pl.DataFrame", journey: Journey) -> "pl.DataFrame":
     """Return a table of stretches from `start_s` to `end_s`, with their `place_columns` added."""
     import polars as pl  # `watch` has no tables, and does without it
 
-    places = place_columns(journey, rows["start_s"].to_numpy(), rows["end_s"].to_numpy())
+    start_s, end_s = rows["start_s"].to_numpy(), rows["end_s"].to_numpy()
+    places = place_columns(journey, start_s, end_s)
+    # Noise in a position must not make a row vouch for track that it cannot have covered.
+    allowed_m = SPEED_SLACK * journey.measured_speeds(start_s, end_s) * (end_s - start_s) + SLACK_M
+    excess_m = np.fmax(places["end_m"] - places["start_m"] - allowed_m, 0)
+    places["start_m"] = (places["start_m"] + excess_m / 2).round(1)
+    places["end_m"] = (places["end_m"] - excess_m / 2).round(1)
     return rows.hstack(pl.DataFrame(places, nan_to_null=True))
 
 
@@ -54,17 +62,18 @@ def locate(findings: Sequence[Finding], journey: Journey, assets: Assets) -> lis
         [(finding.start_s, finding.end_s, finding.peak_s) for finding in findings], np.float64
     ).T
     columns = place_columns(journey, start_s, end_s)
-    columns["peak_m"] = journey.places(peak_s).chainage_m.round(1)
+    peak_m = journey.places(peak_s).chainage_m.round(1)
+    columns["peak_m"] = np.clip(peak_m, columns["start_m"], columns["end_m"])
     rows = np.column_stack(list(columns.values())).tolist()
-    stops = journey.between(np.where(np.isnan(peak_s), (start_s + end_s) / 2, peak_s))
+    stops = journey.whereabouts(np.where(np.isnan(peak_s), (start_s + end_s) / 2, peak_s))
     return [
-        _placed(finding, dict(zip(columns, row, strict=True)), between, assets)
-        for finding, row, between in zip(findings, rows, stops, strict=True)
+        _placed(finding, dict(zip(columns, row, strict=True)), told, assets)
+        for finding, row, told in zip(findings, rows, stops, strict=True)
     ]
 
 
 def _placed(
-    finding: Finding, place: dict[str, float], between: str | None, assets: Assets
+    finding: Finding, place: dict[str, float], told: Whereabouts, assets: Assets
 ) -> Finding:
     named = finding.label != UNKNOWN and finding.confidence >= SURE
     expected = assets.at(
@@ -75,4 +84,4 @@ def _placed(
     known: dict[str, Any] = {name: None if math.isnan(it) else it for name, it in place.items()}
     known["direction"] = known["direction"] and int(known["direction"])
     rail = rail_of(finding.channel, known["direction"])
-    return replace(finding, **known, rail=rail, between=between, expected=expected or None)
+    return replace(finding, **known, rail=rail, **told._asdict(), expected=expected or None)

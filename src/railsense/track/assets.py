@@ -67,6 +67,14 @@ class Assets:
     def __len__(self) -> int:
         return len(self.items)
 
+    def out_of_reach(self, *, by_chainage: bool, by_position: bool) -> int:
+        """Return how many cannot be found by a ride that has only these kinds of place."""
+        return sum(
+            not (by_chainage and np.isfinite(it.start_m))
+            and not (by_position and np.isfinite(it.latitude))
+            for it in self.items
+        )
+
     def at(
         self,
         start_m: float,

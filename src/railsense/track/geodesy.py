@@ -46,3 +46,13 @@ def dot(first: Floats, second: Floats) -> Floats:
 def unit(vectors: Floats) -> Floats:
     """Return vectors of length 1; a vector of length 0 stays as it is."""
     return vectors / np.maximum(length(vectors), 1e-12)[..., None]
+
+
+def level_plane(points: Floats) -> Floats:
+    """Return the matrix (3, 2) that maps points onto the plane that touches the Earth at them."""
+    return np.asarray(np.linalg.svd(points.mean(axis=0, keepdims=True))[2][1:].T)
+
+
+def left_turn(points: Floats, first: Floats, second: Floats) -> Floats:
+    """Return the angle from one heading to another at each point, in radians to the left."""
+    return np.arctan2(dot(np.cross(first, second), unit(points)), dot(first, second))

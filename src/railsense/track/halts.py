@@ -39,6 +39,16 @@ class Halts:
         spans = np.array(self._spans, np.float64).reshape(-1, 2)
         return spans[spans[:, 1] - spans[:, 0] >= SHORTEST_HALT_S]
 
+    @property
+    def edges(self) -> Floats:
+        """The times at which each standstill, however brief, starts and ends."""
+        return np.array(self._spans, np.float64).ravel()
+
+    def since_s(self, times: Floats) -> Floats:
+        """Return how long ago the last halt ended: 0 during one, and NaN before the first."""
+        ends = np.r_[np.nan, self.spans[:, 1]]
+        return np.asarray(np.maximum(times - ends[self.count(times) - self._forgotten], 0))
+
     def count(self, times: Floats) -> Ints:
         """Return how many halts have begun by each time."""
         return self._forgotten + np.searchsorted(self.spans[:, 0], times, "right")

@@ -103,3 +103,11 @@ def bridged(time: Floats, left: Ints) -> Bools:
     )
     regular = (step <= SPARSE_GAP_S) & (step <= REGULAR * np.minimum(before, after))
     return np.asarray((step <= SHORT_GAP_S) | regular)
+
+
+def carried(values: Floats, known: Bools) -> Floats:
+    """Give each row that is not `known` the last known value, or before any the first."""
+    if not known.any():
+        return values
+    rows = np.maximum.accumulate(np.where(known, np.arange(len(known)), known.argmax()))
+    return np.asarray(values[rows])

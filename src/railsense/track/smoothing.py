@@ -26,26 +26,31 @@ CONTEXT = 64
 
 
 @dataclass(frozen=True)
-class Motion:
-    """The fixes that were kept. Points and velocities have shape (n, 3)."""
+class Smoothed:
+    """Points and velocities have shape (n, 3)."""
 
     time: Floats
     points: Floats
     velocity: Floats
     """Exactly zero at a standstill."""
+    moved_m: Floats
+    """How far smoothing moved each fix."""
 
 
-def estimate_motion(time: Floats, points: Floats, *, trailing: bool = False) -> Motion:
-    """Smooth positions by local straight-line fits.
+def smooth(
+    time: Floats, points: Floats, *, trailing: bool = False, pieces: Ints | None = None
+) -> Smoothed:
+    """Smooth positions by local straight-line fits, each within its one of the `pieces`.
 
     With `trailing`, the result at a fix uses no later fix. That takes kernels twice as long for
     the same noise, and lags by about three seconds.
     """
-    kept = ~_outliers(time, points, trailing)
-    time, points = time[kept], points[kept]
     offsets = np.arange(-2 * NEIGHBOURS, 1) if trailing else np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
     wanted = np.arange(len(time))[:, None] + offsets
     rows = np.clip(wanted, 0, len(time) - 1)
+    if pieces is not None:
+        first, end = (np.searchsorted(pieces, pieces, side) for side in ("left", "right"))
+        rows = np.clip(rows, first[:, None], end[:, None] - 1)
     lag, shift = time[rows] - time[:, None], points[rows] - points[:, None]
     stretch = 2 if trailing else 1
     correction, velocity = _fit_lines(lag, shift, rows == wanted, stretch * NARROW_S)
@@ -53,7 +58,7 @@ def estimate_motion(time: Floats, points: Floats, *, trailing: bool = False) -> 
     creeps = (length(drift)[rows] < CREEPING) & (np.abs(lag) <= NEARBY_S)
     velocity[(length(velocity) < SLOW) & creeps.any(axis=1)] = 0
     velocity[np.ptp(lag, axis=1) < NARROW_S] = np.nan
-    return Motion(time, points + correction, velocity)
+    return Smoothed(time, points + correction, velocity, length(correction))
 
 
 def _fit_lines(lag: Floats, shift: Floats, real: Bools, width_s: float) -> tuple[Floats, Floats]:
@@ -68,7 +73,7 @@ def _fit_lines(lag: Floats, shift: Floats, real: Bools, width_s: float) -> tuple
     return np.einsum("nk,nkd->nd", weights, shift) - centre * slope, slope
 
 
-def _outliers(time: Floats, points: Floats, trailing: bool) -> Bools:
+def outliers(time: Floats, points: Floats, *, trailing: bool = False) -> Bools:
     """Mark fixes that no vehicle could have reached, by the word of most pairs of neighbours."""
     row, reach = np.arange(len(time))[:, None], np.arange(1, WITNESSES + 1)
     first, second = _witnesses(row, reach, len(time), trailing)

@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import numpy as np
 
 from railsense.errors import RailsenseError, warn
-from railsense.reading.gps.log import DAY_S, GpsLog
-from railsense.reading.gps.table import parse_moment
+from railsense.reading.gps.log import GpsLog
+from railsense.reading.times import DAY_S, parse_moment
 from railsense.track.fixes import Fixes
 from railsense.track.series import SHORT_GAP_S, SPARSE_GAP_S
 
@@ -49,7 +49,13 @@ def parse_start(text: str) -> datetime | tzinfo:
 
 
 def align(
-    log: GpsLog, path: Path, *, name: str, start: datetime | None, duration_s: Callable[[], float]
+    log: GpsLog,
+    path: Path,
+    *,
+    name: str,
+    start: datetime | None,
+    duration_s: Callable[[], float],
+    report: Callable[[str], None] = warn,
 ) -> Fixes:
     """Return the fixes with times counted from `start`, when the recording `name` began.
 
@@ -68,7 +74,7 @@ def align(
     elif (start.tzinfo is None) == (log.clock == "local"):
         zero_s = _on_day(log, start.replace(tzinfo=start.tzinfo or UTC).timestamp())
     else:
-        zero_s = _find_zone(log, path, name, start, duration_s())
+        zero_s = _find_zone(log, path, name, start, duration_s(), report)
     fixes = log.fixes.shifted(-zero_s)
     later = fixes.time_s[fixes.time_s >= 0]
     if not len(later) or (later.min() > SHORT_GAP_S and later.min() > duration_s()):
@@ -88,7 +94,14 @@ def _on_day(log: GpsLog, start_s: float) -> float:
     return start_s - DAY_S * round((start_s - float(middle_s)) / DAY_S)
 
 
-def _find_zone(log: GpsLog, path: Path, name: str, start: datetime, duration_s: float) -> float:
+def _find_zone(
+    log: GpsLog,
+    path: Path,
+    name: str,
+    start: datetime,
+    duration_s: float,
+    report: Callable[[str], None],
+) -> float:
     """Return the log's count at `start` where one clock has no zone and one zone alone fits."""
     times = np.sort(log.fixes.time_s)
     logged_s = np.r_[0, np.cumsum(np.minimum(np.diff(times), SPARSE_GAP_S))]
@@ -105,7 +118,7 @@ def _find_zone(log: GpsLog, path: Path, name: str, start: datetime, duration_s: 
         ((zero_s, (zone, shared_s)),) = fits.items()
         if shared_s >= min(duration_s, logged_s[-1]) / 2:
             if zone != UTC:
-                warn(f"{vague}: has a clock without a zone; only {zone} makes the two overlap.")
+                report(f"{vague}: has a clock without a zone; only {zone} makes the two overlap.")
             return zero_s
     zones = ", ".join(str(zone) for zone, _ in list(fits.values())[:4])
     cause = f"several zones fit ({zones})" if len(fits) > 1 else "in no zone do they overlap well"

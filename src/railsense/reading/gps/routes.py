@@ -1,69 +1,104 @@
 """Routes from GeoJSON or GPX."""
 
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
 from railsense.reading.gps.files import kind_of
-from railsense.reading.gps.geojson import read_shapes
-from railsense.track.geodesy import length, to_degrees, to_points
-from railsense.track.route import OFF_ROUTE_M, Route
-from railsense.track.trace import POINT, Trace
+from railsense.reading.gps.geojson import Shape, read_shapes
+from railsense.reading.gps.gpx import read_gpx
+from railsense.track.geodesy import to_degrees
+from railsense.track.network import through_lines
+from railsense.track.positions import Positions
+from railsense.track.route import Route
+from railsense.track.stops import plain
+from railsense.track.trail import Trail
 
-MAX_PIECES = 5000
+MAX_PIECES = 20_000
+NAMES = ("name", "ref", "line", "short_name", "route_short_name", "@id")
+"""The properties that may name a line, the best first."""
+LISTED = 40
 
 
-def read_route(path: Path) -> Route:
-    """Read one line, which may come in pieces in any order and direction. The first sets both."""
+def read_routes(path: Path, line: str | None = None) -> tuple[Route, ...]:
+    """Read the lines of a file, or those called `line`. Pieces may come in any order."""
     if kind_of(path) == "gpx":
-        pieces = _gpx_lines(path)
+        shapes: list[Shape] = [(points, {}) for points in _gpx_lines(path)]
     else:
-        pieces = [points for points, _ in read_shapes(path, "LineString")]
-    if not 0 < len(pieces) <= MAX_PIECES:
-        raise RailsenseError(
-            f"{path}: holds {len(pieces)} lines. A route is a GeoJSON LineString or a GPX track "
-            f"or route, in at most {MAX_PIECES} pieces."
-        )
+        shapes = read_shapes(path, "LineString")
     try:
-        longitude, latitude = _join(pieces).T
-        return Route(latitude, longitude)
+        if shapes and line is not None:
+            shapes = _named([it for it in shapes if _is_relation(it[1])] or shapes, line)
+        if not 0 < len(shapes) <= MAX_PIECES:
+            raise RailsenseError(
+                f"holds {len(shapes)} lines. A route is a GeoJSON LineString or a GPX track "
+                f"or route, in at most {MAX_PIECES} pieces."
+            )
+        drawn = [shape for shape in shapes if np.ptp(shape[0], axis=0).any()] or shapes[:1]
+        lines = _lines(_running_lines(drawn))
+        return tuple(Route(points[:, 1], points[:, 0], name) for name, points in lines)
     except RailsenseError as error:
         raise RailsenseError(f"{path}: {error}") from None
 
 
 def _gpx_lines(path: Path) -> list[Floats]:
     """Return a file's routes, else its tracks. A recorded track is rid of its jitter first."""
-    from gpxpy.geo import Location
-
-    from railsense.reading.gps.gpx import load_gpx, track_fixes
-
-    gpx = load_gpx(path)
-    trace, fixes = Trace(), track_fixes(gpx)
-    if not gpx.routes and trace.add(fixes) > max(gpx.get_track_points_no() / 30, 2):
-        return [np.column_stack(to_degrees(trace.rows.values[:, POINT])[::-1])]
-    lines: list[Sequence[Location]] = [route.points for route in gpx.routes] or [
-        [point for segment in track.segments for point in segment.points] for track in gpx.tracks
-    ]
-    return [np.array([(at.longitude, at.latitude) for at in line]) for line in lines if line]
+    gpx, positions = read_gpx(path), Positions()
+    if not gpx.routes and positions.add(gpx.fixes)[0] > max(sum(map(len, gpx.tracks)) / 30, 2):
+        trail = Trail.through(positions.time, positions.values)
+        return [np.column_stack(to_degrees(trail.points)[::-1])]
+    return gpx.routes or gpx.tracks
 
 
-def _join(pieces: list[Floats]) -> Floats:
-    """Chain pieces end to end, each time adding the nearest to either end of the chain."""
-    tips = np.array([piece[[0, -1]] for piece in pieces]).reshape(-1, 2)
-    ends = to_points(tips[:, 1], tips[:, 0]).reshape(-1, 2, 3)
-    chain, chain_ends, left = [pieces[0]], ends[0].copy(), list(range(1, len(pieces)))
-    while left:
-        gaps = length(chain_ends[:, None, None] - ends[left])
-        side, nearest, end = np.unravel_index(gaps.argmin(), gaps.shape)
-        if gaps.min() > OFF_ROUTE_M:
-            raise RailsenseError(
-                f"its lines do not join into one: a gap of {gaps.min():.0f} m is left. "
-                "Keep only the line that was travelled, without branches."
-            )
-        piece = left.pop(nearest)
-        chain.insert(len(chain) if side else 0, pieces[piece][:: -1 if side == end else 1])
-        chain_ends[side] = ends[piece, 1 - end]
-    return np.concatenate(chain)
+def _named(shapes: list[Shape], wanted: str) -> list[Shape]:
+    """Return the shapes with this name or number, else those whose name holds its words."""
+    words = f" {plain(wanted)} "
+    for fits in (str.__eq__, str.__contains__):
+        found = [
+            shape
+            for shape in shapes
+            if any(fits(f" {plain(str(shape[1].get(key, '')))} ", words) for key in NAMES)
+        ]
+        if found and words.strip():
+            return [shape for shape in found if _name(shape[1]) == wanted] or found
+    names = sorted({_name(properties) for _, properties in shapes} - {""})
+    rest = f" and {len(names) - LISTED} more" if len(names) > LISTED else ""
+    choice = f"Choose from: {'; '.join(names[:LISTED])}{rest}." if names else "It names none."
+    raise RailsenseError(f"holds no line {wanted!r}. {choice}")
+
+
+def _name(properties: dict[str, Any]) -> str:
+    return next((str(properties[key]) for key in NAMES if properties.get(key)), "")
+
+
+def _running_lines(shapes: list[Shape]) -> list[Shape]:
+    """Leave out what OpenStreetMap tags as a platform or a siding, if anything else is there."""
+    return [
+        (points, tags)
+        for points, tags in shapes
+        if "platform" not in (tags.get("railway"), tags.get("public_transport"))
+        and tags.get("service") not in ("siding", "yard", "crossover")
+    ] or shapes
+
+
+def _lines(shapes: list[Shape]) -> list[tuple[str, Floats]]:
+    """Return the named lines. A route relation is one; other features may be parts of one."""
+    relations = [shape for shape in shapes if _is_relation(shape[1])]
+    groups: dict[object, list[Shape]] = {}
+    for shape in relations or shapes:
+        groups.setdefault(id(shape[1]) if relations else _name(shape[1]), []).append(shape)
+    joined = [] if relations else [("", it) for it in through_lines([it for it, _ in shapes])]
+    if len(joined) == 1 or (joined and len(groups) == 1):
+        return joined
+    return [
+        (_name(group[0][1]), line)
+        for group in groups.values()
+        for line in through_lines([points for points, _ in group])
+    ] + joined
+
+
+def _is_relation(tags: dict[str, Any]) -> bool:
+    return tags.get("type") == "route" or ("route" in tags and "relation" in str(tags.get("@id")))

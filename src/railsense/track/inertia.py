@@ -1,0 +1,134 @@
+"""The push on a sensor, resolved along and across the vehicle's way."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from railsense.arrays import Floats
+from railsense.track.halts import SHORTEST_HALT_S, Halts, runs_of
+from railsense.track.motion import Motion
+
+SETTLE_S, REST_S = 2.0, 4.0
+"""A halt shows the sensor's zero for REST_S, once the vehicle has been still for SETTLE_S."""
+DECAY_S = 12.0
+"""How much of a halt is searched for the push of braking dying away."""
+FADES_S = (2.0, 30.0)
+"""The time constants with which a phone takes a steady push for gravity."""
+LATE_S = 5.0
+"""A departure may be heard this long after it is felt."""
+LAUNCH_S = 8.0
+"""For about this long a vehicle speeds up after a halt, and slows down before one."""
+WEAKEST = 0.15
+"""In m/s^2: a weaker push at a run's ends does not show which way is forward."""
+
+
+@dataclass(frozen=True)
+class Inertia:
+    """One row for each tick of a `Motion`, in m/s^2; NaN where it is unknown."""
+
+    time_s: Floats
+    along: Floats
+    """Forward, whichever way the vehicle runs."""
+    across: Floats
+    """To the left."""
+
+    @classmethod
+    def of(cls, motion: Motion, halts: Halts) -> "Inertia":
+        time, spans = motion.time_s, halts.spans
+        resolved = np.full(len(time), complex(np.nan, np.nan))
+        usable = (motion.standing | motion.running) & np.isfinite(motion.push).all(axis=1)
+        if len(time) > 1 and usable.any():
+            push = unfaded(motion, spans)
+            for first, end in runs_of(usable).tolist():  # handling turns the axes
+                resolved[first:end] = _resolve(time[first:end], push[first:end], spans)
+        return cls(time, resolved.real, resolved.imag)
+
+
+def felt_halts(motion: Motion) -> Halts:
+    """Return the halts, each ended by the push of starting. The shaking begins seconds later."""
+    heard = Halts.where(motion.time_s, motion.standing)
+    if not len(heard.spans) or np.isnan(motion.push).all():
+        return heard
+    time, push, halts = motion.time_s, unfaded(motion, heard.spans), Halts()
+    for start_s, end_s in heard.spans.tolist():
+        if end_s - time[0] < LATE_S:  # the recording may have begun with the departure
+            continue
+        latest_s = max(end_s - LATE_S, start_s + SHORTEST_HALT_S)
+        moments = max(latest_s - REST_S, start_s + 1), latest_s, end_s
+        first, latest, end = np.searchsorted(time, moments)
+        if first < latest < end:
+            calm = np.flatnonzero(abs(push[latest:end] - _median(push[first:latest])) < WEAKEST)
+            end_s = (
+                end_s
+                if len(calm) and calm[-1] == end - latest - 1
+                else time[latest + calm.max(initial=0)]
+            )
+        halts.add(start_s, end_s)
+    return halts
+
+
+def _median(push: np.ndarray) -> complex:
+    return complex(np.median(push.real), np.median(push.imag))
+
+
+def unfaded(motion: Motion, halts: Floats) -> np.ndarray:
+    """Return the push as complex numbers, with what a phone took for gravity put back.
+
+    A phone's "linear acceleration" forgets a steady push within seconds, as a high-pass filter of
+    the first order does. Its time constant shows at each halt, where the end of braking leaves a
+    push that dies away. Putting it back adds a drift, which the callers take out.
+    """
+    time, push = motion.time_s, np.nan_to_num(motion.push) @ np.array([1, 1j])
+    total = np.cumsum(push) * np.median(np.diff(time))
+    rates = []
+    for start_s, end_s in halts.tolist():
+        last_s = min(start_s + DECAY_S, end_s - SETTLE_S)
+        if last_s - start_s - SETTLE_S >= REST_S:
+            rows = slice(*np.searchsorted(time, [start_s + SETTLE_S, last_s]))
+            rates.append(_decay_rate(total[rows], push[rows]))
+    fading = [rate for rate in rates if 1 / FADES_S[1] < rate < 1 / FADES_S[0]]
+    return np.asarray(push + total * np.median(fading) if len(fading) > len(rates) / 3 else push)
+
+
+def _decay_rate(total: np.ndarray, push: np.ndarray) -> float:
+    """Return the k for which `push + k * total` is steady, or 0 if there is none."""
+    if len(push) < 4:
+        return 0.0
+    total, push = total - total.mean(), push - push.mean()
+    shared, spread = np.vdot(total, push).real, np.vdot(total, total).real
+    fits = shared**2 > 0.7 * spread * np.vdot(push, push).real
+    return float(-shared / spread) if fits else 0.0
+
+
+def _resolve(time: Floats, push: np.ndarray, halts: Floats) -> np.ndarray:
+    """Return forward + 1j * left for ticks during which the sensor lay one way."""
+    halts = halts[(halts[:, 1] > time[0]) & (halts[:, 0] < time[-1])].clip(time[0], time[-1])
+    if not len(halts):
+        return np.full(len(time), complex(np.nan, np.nan))
+    push = push - _zero(time, push, halts)
+    total = np.r_[0, np.cumsum(push)]
+
+    def mean_from(start_s: Floats) -> np.ndarray:
+        first, end = np.searchsorted(time, [start_s, start_s + LAUNCH_S])
+        return np.asarray((total[end] - total[first]) / np.maximum(end - first, 1))
+
+    # Run k lies before halt k. A vehicle may change ends, so each run has a sign of its own.
+    surges = np.r_[0, mean_from(halts[:, 1])] - np.r_[mean_from(halts[:, 0] - LAUNCH_S), 0]
+    axis = np.exp(0.5j * np.angle((surges**2).sum()))
+    surges = (surges / axis).real
+    forward = np.where(abs(surges) >= WEAKEST, np.sign(surges), np.nan) * axis.conjugate()
+    return np.asarray(push * forward[np.searchsorted(halts.mean(axis=1), time)])
+
+
+def _zero(time: Floats, push: np.ndarray, halts: Floats) -> np.ndarray:
+    """Return what the sensor reads at rest, which changes with the gradient from halt to halt."""
+    moments, readings = [], []
+    for start_s, end_s in halts.tolist():
+        margin_s = min(SETTLE_S, (end_s - start_s) / 3)
+        start_s, end_s = start_s + margin_s, end_s - margin_s
+        rests = start_s, min(start_s + REST_S, end_s), max(end_s - REST_S, start_s), end_s
+        for first, last in list(pairwise(np.searchsorted(time, rests).tolist()))[::2]:
+            readings.append(_median(push[first : last + 1]))
+        moments += [start_s, end_s]
+    return np.asarray(np.interp(time, moments, readings))
