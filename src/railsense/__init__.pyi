@@ -7,6 +7,8 @@ from .api.inspect import inspect as inspect
 from .api.model import Model as Model
 from .api.model import load as load
 from .api.read import read as read
+from .api.review import import_marks as import_marks
+from .api.review import review as review
 from .api.scan import Batch as Batch
 from .api.scan import scan as scan
 from .api.simulate import simulate as simulate
@@ -17,7 +19,7 @@ from .api.train import train as train
 from .api.watch import watch as watch
 from .errors import RailsenseError as RailsenseError
 from .errors import RailsenseWarning as RailsenseWarning
-from .history.compare import Comparison as Comparison
+from .history.results import Comparison as Comparison
 from .learning.evaluation import Evaluation as Evaluation
 from .live.stream import Stream as Stream
 from .recording.recording import Channel as Channel

@@ -1,192 +1,189 @@
-"""The report in a real browser. Any console error, dialog or request fails a test."""
+"""The report in a real browser."""
 
-import csv
 import shlex
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
-from playwright.sync_api import expect, sync_playwright
-from report_scenes import HOSTILE, make_card, make_scan
+from playwright.sync_api import expect
+from report_scenes import HOSTILE, make_card, make_profile, make_scan, write_scan_folder
 
 import railsense
-from railsense.reporting.scan_folder import write_reports
-from railsense.spreadsheet import guard
 
-FLAGS = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
-FLAGS += " --disable-component-update --disable-sync"
 FOUND = [
     ("left", "burn", 30.0, 32.0),
     ("right", "unknown", 10.0, 14.0),
-    ("right", "burn", 10.0, 11.0),
+    ("right", "burn", 50.0, 51.0),
 ]
-ROWS = "#findings tbody tr"
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS.split())
-
-
-@pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(viewport={"width": 1366, "height": 900}), []
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda it: it.url.endswith("/report.html") or faults.append(it.url))
-    yield page
-    page.close()
-    assert faults == []
+ROWS = "#items tbody tr"
+RANKS = f"{ROWS} td:first-child"
+MARKERS = "#strip .scatterlayer .point"
+"""With the ring around the open finding."""
 
 
 @pytest.fixture
 def show(page, tmp_path):
     def write_and_open(scans, card=None, **options):
-        write_reports(scans, card or make_card(), tmp_path, **options)
-        page.goto((tmp_path / "report.html").as_uri())
+        page.goto((write_scan_folder(tmp_path, scans, card, **options) / "report.html").as_uri())
 
     return write_and_open
 
 
-def relabel(page, label):
-    page.fill("#new-label", label)
-    page.click("#relabel")
+def shows(page, chart, low, high):
+    """Wait until a chart's horizontal axis runs from about `low` to about `high`."""
+    page.wait_for_function(
+        """([chart, ...ends]) => document.getElementById(chart).layout.xaxis.range
+            .every((it, at) => Math.abs(it - ends[at]) < (ends[1] - ends[0]) / 10)""",
+        arg=[chart, low, high],
+    )
 
 
-def download(page, folder):
-    """Save the manifest under the name that the page gives it, and return its rows."""
-    with page.expect_download() as started:
-        page.click("#download")
-    started.value.save_as(path := folder / started.value.suggested_filename)
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def ride(seconds, rate, seed, whines=()):
-    """Return two channels of noise. The second has a tone for 4 s from each of `whines`."""
-    time = np.arange(seconds * rate) / rate
+def ride(seconds, seed, whines=()):
+    """Return stereo noise at 8 kHz. The second has a tone for 4 s from each of `whines`."""
+    time = np.arange(seconds * 8000) / 8000
     samples = np.random.default_rng(seed).normal(0, 0.03, (len(time), 2))
     for start in whines:
-        samples[:, 1] += 0.4 * np.sin(2 * np.pi * rate / 8 * time) * (abs(time - start - 2) < 2)
+        samples[:, 1] += 0.4 * np.sin(2 * np.pi * 1000 * time) * (abs(time - start - 2) < 2)
     return samples
 
 
-def test_a_user_without_labels_scans_reviews_and_has_a_classifier(page, cli, tmp_path, monkeypatch):
-    ordinary, run, later = (
-        tmp_path / name for name in ("ordinary.wav", '=a, "b".wav', "later.wav")
-    )
-    soundfile.write(ordinary, ride(30, 8000, 0), 8000)
-    soundfile.write(run, ride(40, 8000, 1, whines=[5, 25]), 8000)
-    soundfile.write(later, ride(12, 8000, 2, whines=[4]), 8000)
-    monkeypatch.chdir(tmp_path)
-    assert cli("train", ordinary, "-o", "first.model", "--jobs", 1).returncode == 0
-    assert cli("scan", "first.model", run.name, "-o", "out", "--speed", 36).returncode == 0
-    page.goto((tmp_path / "out" / "report.html").as_uri())
-    expect(page.locator("#model")).to_contain_text("only ordinary track")
+def test_a_user_without_labels_scans_reviews_twice_and_has_a_classifier(page, cli, serve, tmp_path):
+    (rides := tmp_path / "rides").mkdir()
+    out = tmp_path / "it's out"
+    for seed, (name, label) in enumerate(
+        [('=a, "b".wav', "=Squeal é"), ("next.wav", " =squeal_é ")]
+    ):
+        soundfile.write(rides / name, ride(40, seed, whines=[10 + 15 * seed]), 8000)
+        assert cli("scan", rides, "-o", out, "--speed", 36, "--jobs", 1).returncode == 0
+        page.goto(serve(out))
+        expect(page.locator("#model")).to_contain_text("its own ordinary track")
+        page.select_option("#filter-status", "unreviewed")
+        expect(page.locator(ROWS)).to_have_count(1)
+        page.fill("#new-label", label)
+        page.click("#confirm")
+        expect(page.locator("#saved")).to_have_text("All marks are in marks.csv.")
 
-    page.click("#confirm")
-    expect(page.locator("#verdict-note")).to_contain_text("reserved")
-    relabel(page, "=Squeal é")
-    page.locator(ROWS).nth(1).click()
-    relabel(page, " =squeal_é ")
-    page.reload()
-    expect(page.locator(f"{ROWS}.relabelled")).to_have_count(2)
-
-    rows = download(page, tmp_path)
-    assert {(it["file"], it["label"], it["channel"], it["source"]) for it in rows} == {
-        (str(run), "'=Squeal é", "right", "relabelled"),
-        (str(run), "normal", "left", "model-labelled"),
-        (str(run), "normal", "right", "model-labelled"),
-    }
     assert cli(*shlex.split(page.inner_text("#command"))[1:], "--jobs", 1).returncode == 0
-    named = [
-        it for it in railsense.load("reviewed.model").scan(later).findings if it.label != "unknown"
-    ]
+    model = railsense.load(out / "reviewed.model")
+    assert model.card.scores["events"]["labelled"] == 2
+    soundfile.write(tmp_path / "later.wav", ride(12, 2, whines=[4]), 8000)
+    named = [it for it in model.scan(tmp_path / "later.wav").findings if it.label != "unknown"]
     assert [(it.label, it.channel) for it in named] == [("=Squeal é", "right")]
 
 
-def test_a_review_of_vibration_trains_beside_other_data(page, cli, tmp_path, monkeypatch):
-    for seed, name in enumerate(
-        ["data/smooth/a", "data/smooth/b", "data/oil/a", "data/oil/b", "run"]
-    ):
-        (path := tmp_path / f"{name}.csv").parent.mkdir(exist_ok=True, parents=True)
-        samples = (
-            ride(20, 200, seed, [8]) if name == "run" else ride(4, 200, seed, [0] * ("oil" in name))
-        )
-        np.savetxt(path, samples, "%.5f", ",")
-    reading = {"rate": 200, "columns": "ax,az", "units": "ax=g,az=g"}
-    model = railsense.train(
-        tmp_path / "data", normal="smooth", sensitivity=0, recipe="mfcc-lr", jobs=1, **reading
+def test_marks_reach_every_view_and_nothing_is_marked_unseen(page, show):
+    show([make_scan(found=FOUND)])
+    page.keyboard.type("jlNot Assessed\n")
+    expect(page.locator("#refusal")).to_contain_text("reserved")
+    page.fill("#new-label", "squat")
+    page.click("#confirm")
+    page.keyboard.type("xu")
+    expect(page.locator("#detail-title")).to_contain_text("2. squat")
+    page.keyboard.type("jx")
+    expect(page.locator("#tiles")).to_contain_text(
+        "To check2findingsReviewed21 relabelled, 1 rejected"
     )
-    railsense.scan(model, tmp_path / "run.csv", tmp_path / "out", **reading)
-    page.goto((tmp_path / "out" / "report.html").as_uri())
-    expect(page.locator("#model")).to_contain_text(model.card.scores["split"])
-    expect(page.locator("#speed-unknown")).to_be_visible()
-    expect(page.locator("#excerpt-note")).to_contain_text("300 Hz is added")
+    expect(page.locator("#tally > *")).to_contain_text(["burn 1", "squat 1"])
+    expect(page.locator("#legend")).to_contain_text("squatfaint: rejected")
+    expect(page.locator("#filter-label option")).to_have_text(["All labels", "burn", "squat"])
+
+    page.get_by_role("button", name="To check: 2").click()
+    expect(page.locator(RANKS)).to_have_text(["1", "2"])
+    page.keyboard.type("x")  # It stays listed while it is open, so that Undo can reach it.
+    expect(page.locator(RANKS)).to_have_text(["1", "2"])
+    page.keyboard.type("u")
+
+    page.fill("#filter-text", "nothing")
+    page.keyboard.press("Escape")
+    page.keyboard.type("xc")
+    expect(page.locator("#detail-title")).to_have_text("No finding is listed")
+    page.fill("#filter-text", "")
+    expect(page.locator(f"{ROWS}.unreviewed")).to_have_count(1)
+
+
+def test_a_row_with_the_focus_leaves_other_keys_to_the_browser(page, show):
+    show([make_scan(found=FOUND)])
+    page.locator(ROWS).first.focus()
+    page.keyboard.press("ArrowDown")
+    expect(page.locator(ROWS).nth(1)).to_be_focused()
+    is_left = """(keys) => document.activeElement.dispatchEvent(
+        new KeyboardEvent("keydown", {...keys, bubbles: true, cancelable: true}))"""
+    assert page.evaluate(is_left, {"key": "F5"})
+    assert page.evaluate(is_left, {"key": "p", "ctrlKey": True})
     page.keyboard.press("p")
     page.wait_for_function("() => document.querySelector('audio').currentTime > 0")
-    page.keyboard.press("c")
-
-    rows = download(page, tmp_path)
-    assert {(it["label"], it["channel"]) for it in rows} == {("oil", ""), ("smooth", "")}
-    monkeypatch.chdir(tmp_path)
-    command = shlex.split(page.inner_text("#command"))[1:]
-    assert cli(*command, "data", "--recipe", "mfcc-lr", "--jobs", 1).returncode == 0
-    scores = railsense.load("reviewed.model").card.scores, model.card.scores
-    assert scores[0]["classes"]["oil"]["support"] > scores[1]["classes"]["oil"]["support"]
+    page.keyboard.press("Tab")
+    expect(page.locator("#previous")).to_be_focused()
 
 
-def test_keys_review_and_marks_stay_with_their_scan(page, show, tmp_path):
-    show([make_scan(found=FOUND)])
-    for key in "xujxjcl":
-        page.keyboard.press(key)
-    page.keyboard.type("Not Assessed\n")
-    expect(page.locator("#verdict-note")).to_contain_text("reserved")
-    marked = [it for it in download(page, tmp_path) if it["source"] != "model-labelled"]
-    assert [(it["label"], it["start_s"], it["end_s"], it["source"]) for it in marked] == [
-        ("normal", "11", "14", "rejected"),  # All but the part that is a confirmed burn.
-        ("burn", "10", "11", "confirmed"),
-    ]
-    show([make_scan(found=FOUND[::-1])])
-    expect(page.locator(f"{ROWS}.unreviewed")).to_have_count(3)
-
-
-def test_the_table_and_the_charts_lead_to_a_finding(page, show):
-    scan = make_scan(found=FOUND, unheard=[("left", "clipping", 40, 50)])
-    scan = replace(
-        scan, findings=(*scan.findings[:2], replace(scan.findings[2], expected="joint 7"))
+def test_the_list_and_the_charts_agree(page, show):
+    scan = make_scan(found=FOUND, unheard=[("left", "handling", 40, 50)])
+    blow = replace(scan.findings[1], kind="impact", peak=0.5, error_m=8.0, between="Cité – Odéon")
+    joint = replace(scan.findings[2], expected="joint 7")
+    scan = replace(scan, findings=(scan.findings[0], blow, joint), misfit="It is too quiet.")
+    show(
+        [replace(scan, profile=make_profile(scan))],
+        failures=["broken.wav: is empty."],
+        simulated=True,
     )
-    show([scan], failures=["broken.wav: is empty."], simulated=True)
-    for text in ("Simulated data", "broken.wav: is empty.", "7.9% clipping", "1 expected"):
+    expect(page.locator("main > *").first).to_contain_text("It is too quiet.")
+    for text in (
+        "Simulated data",
+        "broken.wav: is empty.",
+        "7.9% handling: the sensor",
+        "1 expected",
+    ):
         expect(page.locator("main")).to_contain_text(text)
+    expect(page.locator(f"{ROWS}:nth-child(2) td")).to_contain_text(
+        ["impact", "right", "± 8 m", "Cité – Odéon", "peak 0.5 FS"]
+    )
+    levels = page.evaluate("() => document.getElementById('profile').data[1].z")
+    assert [max(it or 0 for it in band) for band in levels] == [9, 0]
+    expect(page.locator("#profile .ytick")).to_contain_text(["1–3 m", "100–300 mm"])
 
     page.get_by_role("button", name="km", exact=True).click()
-    expect(page.locator(f"{ROWS} td:first-child")).to_have_text(["2", "3", "1"])
+    expect(page.locator(RANKS)).to_have_text(["2", "1", "3"])
+    for _ in range(3):
+        page.click("#plan-in")
+    page.click("#strip-in")
+    shows(page, "strip", 0.21, 0.41)  # About the open finding.
+    shows(page, "profile", 0.21, 0.41)
     page.select_option("#filter-rail", "right")
-    expect(page.locator(f"{ROWS} td:first-child")).to_have_text(["2", "3"])
-    expect(page.locator("#strip .scatterlayer .point")).to_have_count(3)  # With the ring.
-    page.locator("#strip .scatterlayer .point").first.click(force=True)
-    expect(page.locator("#detail-expected")).to_have_text("Expected here: joint 7.")
+    expect(page.locator(RANKS)).to_have_text(["2", "3"])
+    shows(page, "strip", 0.02, 0.22)
+    assert page.evaluate("() => document.getElementById('plan').data[1].customdata") == [1]
 
-    shown_km = "() => document.getElementById('strip').layout.xaxis.range"
+    page.click("#strip-reset")
+    expect(page.locator(MARKERS)).to_have_count(3)
+    page.locator(MARKERS).first.click(force=True)
+    expect(page.locator("#detail-expected")).to_have_text("Expected here: joint 7.")
+    page.wait_for_function("() => document.getElementById('plan').data[1].customdata[0] === 2")
     page.locator("#strip").scroll_into_view_if_needed()
     box = page.locator("#strip").bounding_box()
     page.mouse.move(box["x"] + box["width"] * 0.5, box["y"] + 50)
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"] * 0.75, box["y"] + 50, steps=3)
     page.mouse.up()
-    assert page.evaluate(shown_km) == pytest.approx([0.3, 0.45], abs=0.02)
-    page.click("#strip-reset")
-    assert page.evaluate(shown_km) == [0, 0.6]
-    page.click("#strip-in")
-    assert page.evaluate(shown_km) == pytest.approx([0.005, 0.205])  # About the open finding.
+    shows(page, "profile", 0.29, 0.45)
+
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator("#filter-rail")).to_have_value("right")
+    expect(page.locator(RANKS)).to_have_text(["2", "3"])
+    expect(page.locator("#detail-title")).to_contain_text("3. burn")
 
 
-def test_a_users_text_stays_text(page, show, tmp_path):
+def test_opening_a_finding_turns_the_chart_to_its_recording_but_a_filter_does_not(page, show):
+    show([make_scan("a.wav", found=FOUND[:1]), make_scan("b.wav", found=FOUND[1:])])
+    page.select_option("#filter-rail", "right")
+    expect(page.locator("#strip-note")).to_contain_text("a.wav. Other recordings have all")
+    page.locator(ROWS).last.click()
+    expect(page.locator("#strip-recording")).to_have_value("1")
+    expect(page.locator(MARKERS)).to_have_count(3)
+
+
+def test_a_users_text_stays_text(page, show):
     scans = [
         make_scan(text, 8, [(text, text, 0, 1)], [(text, text, 6, 8)], channels=(text,))
         for text in HOSTILE
@@ -198,32 +195,13 @@ def test_a_users_text_stays_text(page, show, tmp_path):
     show(scans, make_card(classes=[*HOSTILE, "normal"], recipe=HOSTILE[2]), failures=HOSTILE)
     for number, text in enumerate(HOSTILE):
         page.locator(ROWS).nth(number).click()
-        page.click("#confirm")
         assert page.text_content("#detail-title").endswith(text)
+        page.fill("#new-note", text)
+        page.click("#confirm")
         expect(page.locator("#strip .annotation-text").first).to_contain_text(text)
-        page.locator("#strip .scatterlayer .point").first.hover(force=True)
+        page.locator(MARKERS).first.hover(force=True)
         expect(page.locator("#strip .hovertext")).to_contain_text(f"expected: {text}")
-    assert page.locator("main :is(script, a, img)").count() == 0
-    confirmed = [it for it in download(page, tmp_path) if it["source"] == "confirmed"]
-    assert [it["label"] for it in confirmed] == [guard(text) for text in HOSTILE]
-
-
-def test_many_recordings_chart_together_fit_a_phone_and_print(page, show):
-    page.set_viewport_size({"width": 360, "height": 740})
-    scans = [
-        make_scan(f"{'long_name' * 8}{at}.wav", 40, FOUND, [("left", "gap", 0, 2)])
-        for at in range(12)
-    ]
-    show([replace(scan, basis="route") for scan in scans])
-    markers = page.locator("#strip .scatterlayer .point")
-    expect(markers).to_have_count(36 + 1)
-    page.select_option("#strip-recording", "5")
-    expect(markers).to_have_count(3)
-    assert page.evaluate("() => document.documentElement.scrollWidth") == 360
-    expect(page.locator(ROWS)).to_have_count(15)
-    page.evaluate("() => dispatchEvent(new Event('beforeprint'))")
-    expect(page.locator(ROWS)).to_have_count(36)
-    expect(page.locator("#unassessed table")).to_be_visible()
+    assert page.locator("main :is(script, a:not([href^='#']), img)").count() == 0
 
 
 def test_a_run_that_was_not_heard_is_not_called_clear(page, show):
@@ -241,7 +219,6 @@ def test_a_model_without_a_normal_class_and_a_finding_without_an_excerpt(page, s
     first, second = (replace(finding, severity_db=None) for finding in scan.findings)
     scan = replace(scan, findings=(first, replace(second, excerpt=None)), normal_excerpts={})
     show([scan], make_card(channels=[("mono", "FS")], classes=["burn", "oil"], normal=None))
-    expect(page.locator("#spectrograms .hm")).to_have_count(1)
-    expect(page.locator("#play-normal")).to_be_disabled()
+    expect(page.locator("#clips .spectrogram")).to_have_count(1)
     page.keyboard.press("j")
-    expect(page.locator("#no-excerpt")).to_be_visible()
+    expect(page.locator("#excerpt-note")).to_contain_text("no picture and no sound")

@@ -1,7 +1,6 @@
 import base64
 import io
 import json
-import shlex
 import subprocess
 import sys
 from dataclasses import replace
@@ -10,14 +9,12 @@ import numpy as np
 import pytest
 import shapely
 import soundfile
-from report_scenes import HOSTILE, make_card, make_scan, page_data, tone
+from report_scenes import HOSTILE, make_card, make_profile, make_scan, page_data, tone
 
-from railsense.reading.audacity import read_label_track
-from railsense.reading.options import ReadOptions
+from railsense.reading.labels import read_label_track
 from railsense.reporting import wording
-from railsense.reporting.coverage import Coverage, all_windows, stretches
-from railsense.reporting.excerpts import gather_excerpts
-from railsense.reporting.review import train_command
+from railsense.reporting.claims import model_claims
+from railsense.reporting.coverage import Coverage, all_windows, stretches, unassessed
 from railsense.reporting.scan_folder import write_reports
 
 BURNS = [("left", "burn", 30.0, 32.0), ("right", "burn", 10.0, 11.0)]
@@ -43,9 +40,24 @@ def test_geojson_has_every_finding_with_longitude_first(tmp_path):
 
 def test_label_tracks_read_back_in_time_order_with_one_line_a_label(tmp_path):
     write_reports([make_scan(found=[*BURNS, ("left", "a\tb\nc", 1.5, 3.0)])], make_card(), tmp_path)
-    labels = read_label_track(tmp_path / "labels" / "run.txt")
-    spans = [(label.start_s, label.end_s, label.text) for label in labels]
-    assert spans == [(1.5, 3, "a b c"), (10, 11, "burn"), (30, 32, "burn")]
+    labels = read_label_track(tmp_path / "labels" / "run.txt", tmp_path)
+    spans = [(label.start_s, label.end_s, label.label, label.channel) for label in labels]
+    assert spans == [
+        (1.5, 3, "a b c", "left"),
+        (10, 11, "burn", "right"),
+        (30, 32, "burn", "left"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "text"),
+    [(-1, "unknown [impact, right rail, left channel]"), (None, "unknown [impact, left channel]")],
+)
+def test_a_label_track_tells_the_kind_and_the_rail_from_the_channel(tmp_path, heading, text):
+    scan = make_scan(found=[("left", "unknown", 1.0, 2.0)], heading=heading)
+    scan = replace(scan, findings=(replace(scan.findings[0], kind="impact"),))
+    write_reports([scan], make_card(), tmp_path)
+    assert (tmp_path / "labels" / "run.txt").read_text().endswith(f"\t{text}\n")
 
 
 def test_each_recording_has_its_own_track_whatever_its_name(tmp_path):
@@ -75,63 +87,91 @@ def test_coverage_counts_each_moment_of_each_rail_once():
     assert coverage.travelled_km == pytest.approx(0.2)
 
 
+def test_a_stop_is_one_row_whatever_its_reasons_and_rails():
+    parts = [("untrained speed", 9, 10.5), ("standstill", 10, 20), ("untrained speed", 19.5, 21)]
+    unheard = [(rail, *part) for rail in ("left", "right") for part in parts]
+    scan = make_scan(unheard=[*unheard, ("left", "clipping", 40, 42)])
+    rows = unassessed(stretches(all_windows([scan]))).sort("start_s")
+    assert rows.select("rail", "reason", "start_s", "end_s").rows() == [
+        ("left, right", "untrained speed, standstill", 9.25, 20.75),
+        ("left", "clipping", 40.25, 41.75),
+    ]
+
+
 def test_a_run_in_reverse_swaps_the_rails_but_not_the_channels(tmp_path):
-    write_reports([make_scan(found=BURNS, heading=-1)], make_card(), tmp_path)
-    findings = page_data(tmp_path)["findings"]
-    assert (findings["channel"], findings["rail"]) == (["left", "right"], ["right", "left"])
+    scan = make_scan(found=BURNS[:1], unheard=[("left", "clipping", 40, 42)], heading=-1)
+    profile = make_profile(scan).filter(channel="left")
+    write_reports([replace(scan, profile=profile)], make_card(), tmp_path)
+    data = page_data(tmp_path)
+    assert (data["items"]["channel"], data["items"]["rail"]) == (["left"], ["right"])
+    assert data["stretches"]["rail"][data["stretches"]["reason"].index("clipping")] == "right"
+    assert set(data["profile"]["rail"]) == {"right"}
 
 
-def test_normal_samples_are_assessed_apart_and_clear_of_findings_on_either_rail(tmp_path):
-    scan = make_scan(found=BURNS, unheard=[("left", "clipping", 40, 50)])
-    write_reports([scan, replace(make_scan("array"), path=None)], make_card(), tmp_path)
-    samples = list(zip(*page_data(tmp_path)["review"]["normal_samples"].values(), strict=True))
-    assert {recording for recording, *_ in samples} == {0}
-    starts = {rail: [it[2] for it in samples if it[1] == rail] for rail in ("left", "right")}
-    assert starts["right"] == [*range(8), *range(13, 28), *range(34, 60)]
-    assert not [start for start in starts["left"] if 40 <= start <= 49]
+def test_a_long_profile_is_thinned_and_keeps_its_peak(tmp_path, monkeypatch):
+    monkeypatch.setattr("railsense.reporting.profile.MAX_ROWS", 20)
+    scan = make_scan()
+    write_reports([replace(scan, profile=make_profile(scan))], make_card(), tmp_path)
+    profile = page_data(tmp_path)["profile"]
+    assert (len(profile["peak"]), max(profile["peak"]), max(profile["m_1_3"])) == (20, 4.3, -11)
+    assert "mm_10_30" not in profile
 
 
-def test_a_clip_shows_and_sounds_its_tone_at_its_true_level():
-    scan = make_scan(found=BURNS)
-    excerpts = gather_excerpts(scan.findings, [scan], make_card())
-    found, normal = (excerpts["clips"][excerpts["pairs"][0][it]] for it in ("finding", "normal"))
-    edges = np.array(excerpts["edges_hz"])
+def test_a_clip_shows_and_sounds_its_tone_at_its_true_level(tmp_path):
+    write_reports([make_scan(found=BURNS)], make_card(), tmp_path)
+    data = page_data(tmp_path)
+    found, normal = (data["clips"][data["pairs"]["0"][it]] for it in ("finding", "normal"))
+    edges = np.array(found["edges_hz"])
     steps = np.frombuffer(base64.b64decode(found["levels"]), np.uint8).reshape(len(edges) - 1, -1)
-    density = 10 ** ((found["top_db"] - steps * excerpts["step_db"]) / 10).mean(axis=1)
+    density = 10 ** ((found["top_db"] - steps * found["step_db"]) / 10).mean(axis=1)
     assert edges[density.argmax()] < 1000 < edges[density.argmax() + 1]
     assert density @ np.diff(edges) == pytest.approx(0.3**2 / 2, rel=0.1)
     assert loudest_hz(*decode_sound(found)) == 1000
     assert found["peak"] > 5 * normal["peak"]
 
 
-def test_vibration_is_shifted_up_in_real_time_from_the_axis_that_departs():
-    scan = make_scan(found=[("ax+az", "burn", 1, 2)], rate=100, channels=("ax+az",))
+def test_rides_without_a_model_each_keep_their_own_rate_and_axis(tmp_path):
+    shaken = make_scan("a.csv", found=[("ax+az", "burn", 1, 2)], rate=100, channels=("ax+az",))
     usual = np.vstack([tone(10, 100, level=5), tone(0, 100) + 9.81])
     odd = np.vstack([tone(10, 100, level=5), tone(30, 100) + 9.81])
-    scan = replace(scan, normal_excerpts={"ax+az": usual})
-    excerpts = gather_excerpts(
-        [replace(scan.findings[0], excerpt=odd)], [scan], make_card(100, IMU)
+    shaken = replace(
+        shaken,
+        findings=(replace(shaken.findings[0], excerpt=odd),),
+        normal_excerpts={"ax+az": usual},
+        own_card=make_card(100, IMU),
     )
-    sound, rate = decode_sound(excerpts["clips"][excerpts["pairs"][0]["finding"]])
-    assert excerpts["pairs"][0]["axis"] == "az"
-    assert (len(sound) / rate, loudest_hz(sound, rate)) == (1, 30 + excerpts["shift_hz"])
+    heard = replace(make_scan(found=BURNS[:1]), normal_excerpts={}, own_card=make_card())
+    write_reports([shaken, heard], None, tmp_path)
+    data = page_data(tmp_path)
+    vibration, sound = (data["clips"][data["pairs"][it]["finding"]] for it in "01")
+    samples, rate = decode_sound(vibration)
+    assert (vibration["axis"], vibration["unit"], len(samples) / rate) == ("az", "m/s^2", 1)
+    assert loudest_hz(samples, rate) == 30 + vibration["shift_hz"]
+    assert (loudest_hz(*decode_sound(sound)), data["pairs"]["1"]["normal"]) == (1000, None)
 
 
-def test_the_train_command_repeats_how_files_were_read():
-    card = make_card(100, IMU, window_s=0.5, classes=["it's $fine"], normal="it's $fine")
-    reading = ReadOptions.parse(rate=100, units="Acc X=g", columns="ax,az")
-    assert shlex.split(train_command("r.csv", card, reading))[5:] == [
-        *("--normal", "it's $fine", "--window", "0.5", "--rate", "100", "--columns", "ax,az"),
-        *("--channels", "ax,az", "--units", "Acc X=g"),
-    ]
+def claims(support, interval, **events):
+    classes = {"burn": {"support": support}, "normal": {"support": 400}}
+    scores = {"accuracy": 1.0, "accuracy_interval": interval, "split": "by run", "classes": classes}
+    return model_claims(make_card(scores=scores | {"events": events or None}))
+
+
+def test_a_model_of_three_findings_claims_no_score_and_owns_its_false_alarms():
+    alarms, score = claims(9, [1.0, 1.0], labelled=3, found=3, false_alarms_per_hour=234.4)
+    assert "3 of 3 labelled faults, with 234 false alarms an hour" in alarms.text
+    assert (alarms.doubt, score.doubt, "%" in score.text) == (True, True, False)
+
+
+def test_an_interval_of_no_width_is_not_stated():
+    assert "interval" not in claims(200, [1.0, 1.0])[0].text
+    assert "(95% interval 98.0% to 100.0%)" in claims(200, [0.98, 1.0])[0].text
 
 
 def test_ten_hours_at_48_khz_with_a_finding_every_second_stay_under_20_mb(tmp_path):
     found = [(rail, "burn", at, at + 1) for at in range(0, 36000, 2) for rail in ("left", "right")]
     unheard = [(rail, "clipping", at + 1, at + 2) for rail, _, at, _ in found]
-    write_reports(
-        [make_scan("long.wav", 36000, found, unheard, rate=48000)], make_card(48000), tmp_path
-    )
+    scan = make_scan("long.wav", 36000, found, unheard, rate=48000)
+    write_reports([replace(scan, profile=make_profile(scan))], make_card(48000), tmp_path)
     page = (tmp_path / "report.html").read_bytes()
     assert len(page) < 20e6
     assert b"This page holds the worst 20,000 findings" in page
@@ -141,7 +181,7 @@ def test_ten_hours_at_48_khz_with_a_finding_every_second_stay_under_20_mb(tmp_pa
 def test_reporting_a_scan_imports_no_heavy_library():
     code = "import sys, railsense.reporting.scan_folder; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"matplotlib", "plotly", "scipy.signal", "sklearn", "torch"} & set(loaded)
+    assert not {"flask", "matplotlib", "plotly", "scipy.signal", "sklearn", "torch"} & set(loaded)
 
 
 def test_rounding_never_claims_full_coverage_or_sixty_seconds():

@@ -66,4 +66,4 @@ def _write(comparison: Comparison, stage: Path, folder: Path) -> None:
     write_csv(comparison.sightings(), stage / SIGHTINGS)
     write_geojson(comparison.sites, stage / GEOJSON, simulated=simulated)
     write_gpx(comparison.sites, stage / GPX, simulated=simulated)
-    write_compare_page(comparison, stage / PAGE, simulated=simulated)
+    write_compare_page(comparison, stage / PAGE, simulated=simulated, folder=folder)

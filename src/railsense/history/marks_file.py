@@ -1,7 +1,6 @@
 """`marks.csv`: read as a spreadsheet may have saved it, and replaced whole or not at all."""
 
 import csv
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,14 +9,13 @@ from pydantic import ValidationError
 
 from railsense.errors import RailsenseError
 from railsense.history.marks import Mark, merged
-from railsense.reading.companions import first_lines
+from railsense.output import staged_file
 from railsense.reading.rows import Row, read_rows
-from railsense.reading.text import read_text
+from railsense.reading.text import Text, read_text
 from railsense.spreadsheet import guard
 
 MARKS = "marks.csv"
 COLUMNS = tuple(Mark.model_fields)
-LOCK_TIMEOUT_S = 30
 _NUMBERS = ("start_m", "start_s", "end_s")
 _NEEDED = tuple(name for name, field in Mark.model_fields.items() if field.is_required())
 _NO_ROWS = re.compile(r"(.*marked_at.*)?[\s,;]*")
@@ -38,7 +36,7 @@ def read_marks_file(path: Path) -> list[Mark]:
 def is_marks_file(path: Path) -> bool:
     """Return whether a file begins like a table of marks, which would also pass for a manifest."""
     is_table = path.suffix.lower() == ".csv" and path.is_file()
-    return is_table and any("marked_at" in line for line in first_lines(path)[:5])
+    return is_table and "marked_at" in Text.of(path).head(4096)
 
 
 def add_marks(folder: Path, marks: Sequence[Mark]) -> list[Mark]:
@@ -46,16 +44,12 @@ def add_marks(folder: Path, marks: Sequence[Mark]) -> list[Mark]:
 
     Any number of threads and processes may do this at once. A damaged file is left as it is.
     """
-    from filelock import FileLock  # only a review writes marks
-
     path = folder / MARKS
-    with FileLock(folder / f".{MARKS}.lock", timeout=LOCK_TIMEOUT_S):
+    with staged_file(path) as draft:
         rows = _read(path) if path.exists() else []
-        before = merged(mark for mark, _ in rows)
-        after = merged(before, marks)
-        if after != before:
-            _write(path, after, {mark.id: row.cells for mark, row in rows})
-        return after
+        after = merged((mark for mark, _ in rows), marks)
+        _write(draft, after, {mark.id: row.cells for mark, row in rows})
+    return after
 
 
 def _read(path: Path) -> list[tuple[Mark, Row]]:
@@ -108,15 +102,11 @@ def _date(row: Row) -> str | None:
 def _write(path: Path, marks: Sequence[Mark], old: Mapping[str, Mapping[str, str]]) -> None:
     """Columns that a person has added stay, after ours."""
     columns = list(dict.fromkeys([*COLUMNS, *(name for cells in old.values() for name in cells)]))
-    draft = path.with_name(f".{path.name}.writing")
     # Without the byte order mark, Excel misreads UTF-8.
-    with draft.open("w", encoding="utf-8-sig", newline="") as file:
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(guard, columns))
         for mark in marks:
             cells = {**old.get(mark.id, {}), **mark.model_dump(mode="json")}
             row = (cells.get(name) for name in columns)
             writer.writerow(guard(cell) if isinstance(cell, str) else cell for cell in row)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(draft, path)

@@ -126,13 +126,6 @@ class Pass:
     source: Source = field(default=Source(name=""), repr=False, compare=False)
     """What marks know its recording by."""
 
-    @property
-    def sightings(self) -> range:
-        return range(self.findings - self.unplaced)
-
-    def flagged(self, rail: str) -> list[tuple[float, float]]:
-        return []
-
     def assessed_m(self, rail: str, start_m: float, end_m: float) -> float:
         """Return how much of a stretch this pass assessed."""
         stretches = self.assessed.get(rail, np.empty((0, 2)))

@@ -37,8 +37,8 @@ class Source(BaseModel):
         return cls(
             name=scan.recording,
             path=scan.path,
-            fingerprint=getattr(scan, "fingerprint", None),
-            reading=getattr(scan, "reading", None) or ReadOptions(),
+            fingerprint=scan.fingerprint,
+            reading=scan.reading or ReadOptions(),
             normal=scan.normal,
             window_s=window_s,
             ordinary=_ordinary(scan, window_s),

@@ -64,11 +64,7 @@ class Subject:
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Read a folder that `scan` or `compare` wrote. One that holds both gives both."""
-        if not is_reviewable(folder):
-            raise RailsenseError(
-                f"{folder}: holds no {INDEX} and no {SUBJECT}. Name a folder that `scan` or "
-                "`compare` wrote; for a comparison by railsense 0.1, run `compare` again."
-            )
+        check_reviewable(folder)
         scans = read_scans(folder) if (folder / INDEX).is_file() else []
         found = cls.of_scans(scans, [it for scan in scans for it in scan.findings])
         if not (folder / SUBJECT).is_file():
@@ -106,3 +102,13 @@ class Subject:
 def is_reviewable(folder: Path) -> bool:
     """Return whether `scan` or `compare` wrote a folder."""
     return (folder / INDEX).is_file() or (folder / SUBJECT).is_file()
+
+
+def check_reviewable(folder: Path) -> Path:
+    """Return the folder, or say why it cannot be reviewed."""
+    if not is_reviewable(folder):
+        raise RailsenseError(
+            f"{folder}: holds no {INDEX} and no {SUBJECT}. Name a folder that `scan` or "
+            "`compare` wrote; for a comparison by railsense 0.1, run `compare` again."
+        )
+    return folder

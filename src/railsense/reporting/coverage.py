@@ -8,9 +8,9 @@ import polars as pl
 
 from railsense.model.labels import NOT_ASSESSED
 from railsense.recording import quality
-from railsense.recording.recording import RAILS
 from railsense.scanning import verdicts
 from railsense.scanning.results import Scan
+from railsense.track.rails import rail_column
 
 MEANINGS = {
     verdicts.STANDSTILL: "the vehicle was not moving",
@@ -21,6 +21,9 @@ MEANINGS = {
     quality.DEAD: "a channel gave no signal",
     quality.CLIPPING: "the signal hit the recorder's limit",
     quality.DROPOUT: "the signal dropped out for part of a window",
+    "handling": "the sensor was picked up or moved",
+    "recorder fault": "the recorder repeated itself, only hissed, or copied one channel to another",
+    "doubtful": "not clearly normal track, and not clearly a fault",
 }
 _LANE = ("recording", "channel")
 
@@ -29,14 +32,14 @@ def all_windows(scans: Sequence[Scan]) -> pl.DataFrame:
     """Return the scans' windows by recording, channel and time, with `recording` as an index.
 
     Windows overlap, so each is given the time nearest to it, from `own_start_s` to `own_end_s`.
-    `direction` is never null, and `rail` is the channel named facing increasing chainage.
+    A vehicle that stands keeps its `direction`, so that its `rail` keeps its name.
     """
     index = {scan.recording: number for number, scan in enumerate(scans)}
     start, end = pl.col("start_s"), pl.col("end_s")
     own_start = ((start + end.shift(1)) / 2).over(_LANE).fill_null(start)
     own_end = ((end + start.shift(-1)) / 2).over(_LANE).fill_null(end)
-    heading = pl.col("direction").forward_fill().backward_fill().over(_LANE).fill_null(1)
-    return (
+    heading = pl.col("direction").forward_fill().backward_fill().over(_LANE)
+    return with_rails(
         pl.concat((scan.windows for scan in scans), rechunk=True)
         .with_columns(pl.col("recording").replace_strict(index, return_dtype=pl.Int64))
         .sort(*_LANE, "start_s")
@@ -46,14 +49,13 @@ def all_windows(scans: Sequence[Scan]) -> pl.DataFrame:
             own_end_s=own_end,
             assessed=pl.col("label") != NOT_ASSESSED,
         )
-        .with_columns(rail=rail(), seconds=pl.col("own_end_s") - pl.col("own_start_s"))
+        .with_columns(seconds=pl.col("own_end_s") - pl.col("own_start_s"))
     )
 
 
-def rail() -> pl.Expr:
-    """Name a row's `channel` as `compare` does: a run in reverse swaps left and right."""
-    swapped = pl.col("channel").replace(RAILS, RAILS[::-1])
-    return pl.when(pl.col("direction") < 0).then(swapped).otherwise("channel")
+def with_rails(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add `rail`: a row's rail where that is known, and else its channel."""
+    return rows.with_columns(rail=pl.coalesce(rail_column(), "channel"))
 
 
 def stretches(windows: pl.DataFrame) -> pl.DataFrame:
@@ -70,6 +72,30 @@ def stretches(windows: pl.DataFrame) -> pl.DataFrame:
             end_s=pl.max("own_end_s"),
         )
         .drop("stretch")
+    )
+
+
+def unassessed(joined: pl.DataFrame) -> pl.DataFrame:
+    """Return one row for each break in the assessment, such as a stop, from `stretches`.
+
+    Slowing, standing and starting may each have a reason of their own, on each rail. To a reader
+    they are one break.
+    """
+    alike = pl.struct("recording", "rail", heard=pl.col("reason").is_null())
+    places = pl.min("start_m"), pl.max("end_m")
+    breaks = (
+        joined.with_columns(stretch=alike.rle_id())
+        .drop_nulls("reason")
+        .group_by("stretch", maintain_order=True)
+        .agg(pl.first("recording", "rail"), pl.min("start_s"), pl.max("end_s"), *places, "reason")
+    )
+    return (
+        breaks.group_by("recording", "start_s", "end_s", maintain_order=True)
+        .agg(pl.col("rail").sort(), *places, pl.col("reason").list.explode())
+        .with_columns(
+            pl.col("rail", "reason").list.unique(maintain_order=True).list.join(", "),
+            seconds=pl.col("end_s") - pl.col("start_s"),
+        )
     )
 
 

@@ -1,25 +1,24 @@
-"""`report.html`. Python writes the summary; the page's scripts draw the rest from its data."""
+"""`report.html`. Python writes what marks cannot change; the page's scripts draw the rest."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
+from railsense.history.marks import Mark
+from railsense.history.subject import Subject
 from railsense.model.card import Card
-from railsense.reading.options import ReadOptions
-from railsense.reporting.coverage import Coverage, all_windows, rail, stretches
+from railsense.reporting.claims import model_claims
+from railsense.reporting.coverage import Coverage, all_windows, stretches, unassessed
 from railsense.reporting.excerpts import gather_excerpts
-from railsense.reporting.pages import CHARTS, write_page
-from railsense.reporting.review import review_settings, train_command
+from railsense.reporting.marking import as_rows, marking_data
+from railsense.reporting.pages import review_scripts, write_page
+from railsense.reporting.profile import page_profile
+from railsense.reporting.tables import as_columns, rounded
 from railsense.scanning.results import Finding, Scan
 from railsense.scanning.tables import findings_table
 
-SCRIPTS = "core marks manifest charts band strip plan table excerpt detail start"
-"""In the order in which they run."""
-
-# With the excerpts' own limit, these keep a page under 20 MB. The CSV files hold everything.
+# With the excerpts' and the profile's own limits, these keep a page under 20 MB.
 MAX_FINDINGS = 20_000
 MAX_STRETCHES = 20_000
 MAX_TRACE_POINTS = 15_000
@@ -29,47 +28,64 @@ MAX_LISTED = 200
 def write_scan_page(
     scans: Sequence[Scan],
     findings: Sequence[Finding],
-    card: Card,
+    card: Card | None,
     path: Path,
     *,
-    failures: Sequence[str],
-    simulated: bool,
-    reading: ReadOptions,
+    failures: Sequence[str] = (),
+    simulated: bool = False,
+    marks: Sequence[Mark] = (),
+    marks_problem: str | None = None,
 ) -> None:
-    """Write the report on some scans, whose `findings` are given worst first."""
+    """Write the report on some scans, whose `findings` are given worst first.
+
+    `card` is that of their common model. Without one, each scan may have its own.
+    """
     windows, shown = all_windows(scans), findings[:MAX_FINDINGS]
+    cards = {scan.recording: own for scan in scans if (own := card or scan.own_card)}
+    subject = Subject.of_scans(scans, shown)
     joined = stretches(windows)
-    review = review_settings(scans, shown, windows, card)
     longest = joined.sort("seconds", descending=True, maintain_order=True)
-    unassessed = longest.drop_nulls("reason")
+    gaps = unassessed(joined).sort("seconds", descending=True, maintain_order=True)
     write_page(
         "report.html",
         path,
-        styles=["report.css"],
-        scripts=[CHARTS, *(f"report/{name}.js" for name in SCRIPTS.split())],
+        styles=["review.css"],
+        scripts=review_scripts("report", "ride", "profile", "strip", "excerpt"),
         data={
-            "recordings": [{"name": scan.recording, "path": scan.path} for scan in scans],
+            **marking_data(subject, marks, card.classes if card else ()),
+            **gather_excerpts(shown, scans, cards, subject),
+            "items": as_columns(_findings(shown, scans)),
+            "left_out": len(findings) - len(shown),
+            "course": as_columns(rounded(_trace(windows))),
+            "recordings": [_recording(scan, cards) for scan in scans],
             "one_line": _share_chainage(scans),
-            "findings": _columns(_findings(shown, scans, windows)),
-            "stretches": _columns(_rounded(longest.head(MAX_STRETCHES).drop("seconds"))),
-            "trace": _columns(_rounded(_trace(windows))),
-            "excerpts": gather_excerpts(shown, scans, card),
-            "review": review,
+            "stretches": as_columns(rounded(longest.head(MAX_STRETCHES).drop("seconds"))),
+            "profile": as_columns(page_profile(scans, windows)),
         },
+        kept={"marks": as_rows(marks), "problem": marks_problem},
         scans=scans,
         card=card,
+        self_taught=card is None and bool(cards),
+        misfits=[(it.recording, why) for it in scans if (why := it.misfit)],
+        problems=[(it.recording, "; ".join(it.problems)) for it in scans if it.problems],
+        claims=model_claims(card) if card else [],
         failures=failures,
         simulated=simulated,
         coverage=Coverage.measure(windows, joined),
-        labels=Counter(finding.label for finding in findings if not finding.expected).most_common(),
         finding_count=len(findings),
-        located=not windows["latitude"].is_null().all(),
         shown_count=len(shown),
-        unassessed=unassessed.head(MAX_LISTED).sort("recording", "start_s", "rail").to_dicts(),
-        unassessed_count=len(unassessed),
+        unassessed=gaps.head(MAX_LISTED).sort("recording", "start_s", "rail").to_dicts(),
+        unassessed_count=len(gaps),
         stretches_left_out=max(0, len(joined) - MAX_STRETCHES),
-        command=train_command(review["file_name"], card, reading),
     )
+
+
+def _recording(scan: Scan, cards: Mapping[str, Card]) -> dict[str, str | None]:
+    card = cards.get(scan.recording)
+    return {
+        "date": f"{scan.start:%Y-%m-%d}" if scan.start else None,
+        "unit": card.channels[0].unit if card else None,
+    }
 
 
 def _share_chainage(scans: Sequence[Scan]) -> bool:
@@ -78,20 +94,12 @@ def _share_chainage(scans: Sequence[Scan]) -> bool:
     return len(scans) > 1 and len(origins) == 1 and scans[0].basis in ("route", "column")
 
 
-def _findings(
-    findings: Sequence[Finding], scans: Sequence[Scan], windows: pl.DataFrame
-) -> pl.DataFrame:
-    """Return the findings with their `rail`, and with `recording` as an index."""
+def _findings(findings: Sequence[Finding], scans: Sequence[Scan]) -> pl.DataFrame:
+    """Return the findings with `recording` as an index."""
     index = {scan.recording: number for number, scan in enumerate(scans)}
-    keys = "recording", "channel", "start_s"
-    headings = windows.select(*keys, heading="direction")
-    return (
-        findings_table(findings)
-        .with_columns(pl.col("recording").replace_strict(index, return_dtype=pl.Int64))
-        .join(headings, on=keys, how="left", maintain_order="left")
-        .with_columns(pl.col("direction").fill_null(pl.col("heading")))
-        .with_columns(pl.col("confidence").round(3), rail=rail())
-        .drop("heading", "direction")
+    return findings_table(findings).with_columns(
+        pl.col("recording").replace_strict(index, return_dtype=pl.Int64),
+        pl.col("confidence").round(3),
     )
 
 
@@ -108,11 +116,3 @@ def _trace(windows: pl.DataFrame) -> pl.DataFrame:
         at_s=pl.mean_horizontal("start_s", "end_s"),
         at_m=pl.mean_horizontal("start_m", "end_m"),
     )
-
-
-def _rounded(table: pl.DataFrame) -> pl.DataFrame:
-    return table.with_columns(pl.col("^.*_(s|m|kmh)$").round(2))
-
-
-def _columns(table: pl.DataFrame) -> dict[str, list[Any]]:
-    return table.fill_nan(None).to_dict(as_series=False)

@@ -1,0 +1,45 @@
+"""What a report may say about how good its model is."""
+
+from typing import NamedTuple
+
+from railsense.model.card import Card
+from railsense.reporting.wording import counted, percent
+
+FEW = 10
+"""With fewer labelled faults than this, a score says next to nothing."""
+FEW_WINDOWS = 30
+MANY_FALSE_ALARMS = 10
+"""In an hour. With more, a crew walks for nothing more often than not."""
+
+
+class Claim(NamedTuple):
+    text: str
+    doubt: bool = False
+    """Whether it is a reason to distrust the findings."""
+
+
+def model_claims(card: Card) -> list[Claim]:
+    """Return a few sentences, with the reasons for doubt first."""
+    knows = f"It knows {', '.join(card.classes)}."
+    if not (scores := card.scores):
+        if card.classifier_input:
+            return [Claim(f"No score: it had too little data to cross-validate. {knows}", True)]
+        return [Claim("No score: it has heard only ordinary track, and reports what departs.")]
+    claims = []
+    events = scores.get("events") or {}
+    if (hourly := events.get("false_alarms_per_hour")) is not None:
+        found = f"{events['found']:,} of {counted(events['labelled'], 'labelled fault')}"
+        alarms = (
+            counted(round(hourly), "false alarm") if hourly >= 1 else f"{hourly:.2g} false alarms"
+        )
+        text = f"In cross-validation it found {found}, with {alarms} an hour."
+        claims.append(Claim(text, hourly > MANY_FALSE_ALARMS))
+    least = min((it["support"] for it in scores.get("classes", {}).values()), default=FEW_WINDOWS)
+    if 0 < events.get("labelled", 0) < FEW or least < FEW_WINDOWS:
+        text = f"It was tested on too little for a score: {counted(int(least), 'window')} of its "
+        return [*claims, Claim(f"{text}smallest class. {knows}", True)]
+    low, high = scores.get("accuracy_interval") or (0, 0)
+    # Resampling runs that were all right gives an interval of no width, which is no certainty.
+    interval = f" (95% interval {percent(low)} to {percent(high)})" if low < high else ""
+    right = f"{percent(scores['accuracy'])} of windows right in cross-validation{interval}"
+    return [*claims, Claim(f"{right}; split: {scores['split']}. {knows}")]
