@@ -127,8 +127,8 @@ def test_a_date_that_a_spreadsheet_has_respelt_is_read(tmp_path, saved):
     [
         (lambda text: text[:-5], "line 3: is no mark"),
         (lambda text: text.replace(b"confirmed", b"confrimed"), "line 2: is no mark"),
-        (lambda text: text.replace(b"burn", b'"burn'), "is no mark"),
-        (lambda text: text.replace(b"label", b'"label', 1), "not a table of marks"),
+        (lambda text: text.replace(b"burn", b'"burn'), "quote is never closed"),
+        (lambda text: text.replace(b"label", b'"label', 1), "quote is never closed"),
         (lambda text: text.replace(b"2026-03-04", b"03/04/2026"), "may be the month"),
         (lambda text: text.partition(b"\n")[2], "has no column"),
         (lambda text: b"\0" * len(text), "not a table of marks"),
