@@ -11,11 +11,12 @@ demo: .venv/base.installed
 test: .venv/dev.installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 8 -q
 
-lint: .venv/dev.installed
+lint: .venv/dev.installed node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 # The wheel on the newest Python, at the lowest versions, and on board.
 installs:
@@ -36,6 +37,10 @@ $(BIN)/pip:
 
 .venv/dev.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -q -c constraints.txt -e ".[dev]"
+	touch $@
+
+node_modules/installed: package-lock.json
+	npm ci --silent
 	touch $@
 
 .venv-bench/installed: pyproject.toml benchmarks/requirements.txt

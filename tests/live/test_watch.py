@@ -205,6 +205,23 @@ def test_a_receiver_that_comes_back_is_heard_again(tmp_path, monkeypatch):
     listener.close()
 
 
+def test_a_receiver_that_is_missing_at_the_start_is_waited_for(tmp_path, monkeypatch):
+    monkeypatch.setattr(port, "REOPEN_S", 0)
+    with (
+        pytest.warns(railsense.RailsenseWarning, match="ttyACM0: .*no position until") as caught,
+        watching(**PCM, gps=tmp_path / "ttyACM0", heartbeat=0.1, stall=600) as (pipe, events),
+    ):
+        pipe.write(raw(sound(6, [(1, 3)])))
+        assert events.until("close")["latitude"] is None
+        (tmp_path / "ttyACM0").write_bytes(nmea(6))
+        for count in 7, 8:
+            with (tmp_path / "ttyACM0").open("ab") as device:
+                device.write(nmea(count))
+            pipe.write(raw(sound(1)))
+            beat = events.until("heartbeat", time_s=count)
+    assert len(caught) == 1 and beat["latitude"] is not None
+
+
 @pytest.mark.parametrize("kind", ["fifo", "file"])
 def test_a_receiver_needs_no_flag_that_windows_lacks(tmp_path, monkeypatch, kind):
     with receiver(kind, tmp_path / "gps") as (path, say):

@@ -23,6 +23,7 @@ from railsense.model.scorer import Scorer
 from railsense.output import as_text, staged_folder
 from railsense.reporting.coverage import all_windows
 from railsense.reporting.scan_folder import GEOJSON, LABELS, PAGE, write_reports
+from railsense.scanning.chainage import share_chainage
 from railsense.scanning.folder import FINDINGS, INDEX, WINDOWS, Failure, write_scans
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan, worst_first
@@ -96,7 +97,7 @@ def scan(
         limit_threads(),
     ):
         scans, failures, resumed = gather(work, cache, run)
-        batch = Batch(tuple(scans.values()), tuple(failures.values()), resumed)
+        batch = Batch(share_chainage(list(scans.values())), tuple(failures.values()), resumed)
         left_out = [Failure.of(job.name, job.path, message) for job, message in failures.items()]
         write_scans(batch.scans, stage, left_out)
         write_reports(
@@ -105,7 +106,7 @@ def scan(
             stage,
             failures=batch.failures,
             simulated=is_simulated(work[0].path),
-            reading=checked.reading,
+            marks_from=folder,
         )
         cache.prune()
     _warn_of_problems(scans)

@@ -24,6 +24,7 @@ COMMANDS: tuple[str, ...] = (
     "evaluate",
     "scan",
     "compare",
+    "review",
     "watch",
     "features",
     "study",

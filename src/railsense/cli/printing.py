@@ -1,8 +1,12 @@
 """Results on stdout, as text or JSON."""
 
 import json
+import os
+import shlex
+import subprocess
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import typer
 
@@ -29,6 +33,12 @@ def _cell(value: object) -> str:
 def printable(text: str) -> str:
     """Return a user's text without the characters that would steer the terminal."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def quoted(path: Path) -> str:
+    """Return a path as it is typed in a command."""
+    text = os.path.join(os.curdir, path) if str(path).startswith("-") else str(path)
+    return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)
 
 
 def exit_if_failed(failures: Sequence[str]) -> None:

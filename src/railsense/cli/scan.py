@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import railsense
 from railsense.cli import options
-from railsense.cli.printing import exit_if_failed, print_json, print_table, printable
+from railsense.cli.printing import exit_if_failed, print_json, print_table, printable, quoted
 
 if TYPE_CHECKING:
     from railsense.api.scan import Batch
@@ -87,6 +87,7 @@ def command(
         print_json([finding.row() for finding in batch.findings])
     else:
         print_batch(batch, output)
+        print(f"To listen and mark: railsense review {quoted(output)}")
     exit_if_failed(batch.failures)
 
 

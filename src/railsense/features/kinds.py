@@ -191,11 +191,3 @@ def _extract(specs: Sequence[FeatureSpec], raw: Floats, rate: float) -> dict[str
 def _centred(windows: Floats) -> Floats:
     means = np.einsum("nct->nc", windows) / np.float32(windows.shape[-1])  # faster than `mean`
     return np.asarray(windows - means[..., None])
-
-
-def column_names(kind: str, width: int, channels: Sequence[str]) -> list[str]:
-    """Name the `width` columns of a kind: `mfcc_0`, or `ax_mfcc_0` where channels are stacked."""
-    if len(channels) == 1 or not KINDS[kind].per_channel:
-        return [f"{kind}_{index}" for index in range(width)]
-    each = width // len(channels)
-    return [f"{channel}_{kind}_{index}" for channel in channels for index in range(each)]
