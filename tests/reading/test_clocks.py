@@ -199,3 +199,43 @@ def test_the_start_is_kept_where_it_is_certain(tmp_path, stamp, start):
     recording = read_text(tmp_path, imu_text([stamp(t) for t in INDEX / 100], VALUES, "time"))
     assert (recording.rate, recording.start and recording.start.isoformat()) == (100, start)
     np.testing.assert_allclose(recording.samples, VALUES, atol=2e-6)
+
+
+def arrivals(rate, stalls, *, wait=0.15, digits=6):
+    """Stamp each row a little late; after a stall, the rows that have queued come at once."""
+    stamps = INDEX + np.random.default_rng(0).exponential(wait, COUNT) * (INDEX > 0)
+    for row, periods in stalls:
+        stamps[row] += periods
+    stamps = np.maximum.accumulate(stamps - 0.1 * INDEX) + 0.1 * INDEX
+    return np.round(stamps / rate, digits)
+
+
+@pytest.mark.parametrize("digits", [3, 6])
+@pytest.mark.parametrize(("every", "periods"), [(150, 5), (25, 8), (400, 90), (9, 4)])
+def test_rows_stamped_on_arrival_lose_nothing(tmp_path, every, periods, digits):
+    stalls = [(row, periods) for row in range(every, COUNT - 2 * periods, every)]
+    recording = read_text(tmp_path, imu_text(arrivals(410, stalls, digits=digits), VALUES))
+    assert recording.rate == pytest.approx(410, rel=1e-3)
+    np.testing.assert_allclose(recording.samples, VALUES, atol=2e-6)
+
+
+def test_a_true_gap_among_late_rows_stays_a_gap(tmp_path):
+    stamps = arrivals(400, [(row, 6) for row in range(50, 2900, 100)]) + (INDEX >= 1000)
+    (first, second) = pieces(read_text(tmp_path, imu_text(stamps, VALUES)))
+    assert (first, second[1] - second[0]) == ([0, 1000], 2000)
+    assert second[0] == pytest.approx(1400, abs=1)
+
+
+def test_a_first_stall_late_in_the_file_is_no_gap(tmp_path, monkeypatch):
+    monkeypatch.setattr(texts, "HEAD_BYTES", 8192)
+    stamps = arrivals(100, [(2000, 30)], wait=0)
+    samples = read_text(tmp_path, imu_text(stamps, VALUES)).samples
+    np.testing.assert_allclose(samples, VALUES, atol=2e-6)
+
+
+@pytest.mark.parametrize("name", ["dt", "delta_t (ms)", "time"])
+def test_a_column_of_steps_is_a_clock(tmp_path, name):
+    stamps = np.rint(INDEX * 1000 / 208) + 1000 * (INDEX >= 2000)
+    recording = read_text(tmp_path, imu_text(np.diff(stamps, prepend=0), VALUES, name))
+    assert recording.rate == pytest.approx(208, rel=1e-3)
+    assert pieces(recording) == [[0, 2000], [2208, 3208]]

@@ -1,5 +1,6 @@
 """Phones' exports, and finding recordings in folders."""
 
+import json
 import shutil
 
 import numpy as np
@@ -11,6 +12,7 @@ from signals import G, imu_text, names, shaking, table_text
 
 import railsense
 from railsense.reading.formats import find_recordings
+from railsense.reading.gps.files import read_gps
 
 
 def wave(times, hz):
@@ -94,6 +96,66 @@ def test_an_iphones_gravity_is_added_back(tmp_path):
     assert recording.channels[0] == railsense.Channel("ax", "m/s^2", True)
     np.testing.assert_allclose(recording.samples, values, atol=1e-5)
     assert np.isnan(recording.fixes.speed[0]) and recording.fixes.speed[-1] == 5
+
+
+def sensor_logger(sign=1):
+    times, (x, y, z) = np.arange(300) / 100, sign * shaking(300)
+    clock = {"time": 1.7e18 + times * 1e9, "seconds_elapsed": times}
+    return {
+        "Accelerometer": {**clock, "z": z - sign * G, "y": y, "x": x},
+        "Gravity": {**clock, "z": sign * G + 0 * z, "y": 0 * y, "x": 0 * x},
+        "Gyroscope": {**clock, "z": sign * z, "y": y, "x": x},
+    }
+
+
+@pytest.mark.parametrize(
+    ("metadata", "sign"),
+    [
+        ("version,platform\n3,ios\n", -1),
+        ("version,platform,standardisation\n3,ios,false\n", -1),
+        ("version;platform;standardisation\n3;ios;TRUE\n", 1),
+        ("version,platform,standardisation\n3,android,false\n", 1),
+    ],
+)
+def test_an_iphone_has_the_sign_of_any_other_phone(tmp_path, metadata, sign):
+    files = {f"{name}.csv": table for name, table in sensor_logger(sign).items()}
+    recording = railsense.read(write(tmp_path, files | {"Metadata.csv": metadata}))
+    np.testing.assert_allclose(
+        recording.samples[[0, 1, 2, 5]], shaking(300)[[0, 1, 2, 2]], atol=1e-5
+    )
+    alone = railsense.read(tmp_path / "Accelerometer.csv")
+    np.testing.assert_allclose(alone.samples[0], shaking(300)[0], atol=1e-5)
+
+
+def test_sensor_loggers_json_equals_its_csv(tmp_path):
+    rows = [
+        {"sensor": name, **{key: f"{value:.6f}" for key, value in zip(table, row, strict=True)}}
+        for name, table in sensor_logger(-1).items()
+        for row in zip(*table.values(), strict=True)
+    ]
+    rows.append({"sensor": "Metadata", "version": "3", "platform": "ios", "sensors": "Gravity"})
+    write(tmp_path, {"ride.json": json.dumps(rows, indent=1), "settings.json": "[{}]"})
+    (path,) = find_recordings([tmp_path])
+    recording = railsense.read(path)
+    assert (recording.rate, recording.start.year, len(recording.channels)) == (100, 2023, 6)
+    np.testing.assert_allclose(recording.samples[:3], shaking(300), atol=1e-5)
+
+
+def test_an_export_with_both_kinds_of_acceleration_offers_the_linear_one(tmp_path):
+    logger = write(tmp_path / "a", {f"{name}.csv": it for name, it in sensor_logger().items()})
+    for path in (logger, phyphox(tmp_path / "b")):
+        felt = railsense.read(path, channels="az")
+        linear = felt.without_gravity()
+        assert linear.channels == (railsense.Channel("az", "m/s^2", False),)
+        np.testing.assert_allclose(linear.samples, felt.samples - G, atol=1e-5)
+        assert (linear.picked, linear.without_gravity) == (True, None)
+
+
+@pytest.mark.parametrize("name", ["Location.csv", "."])
+def test_a_phyphox_log_keeps_its_start_and_its_pauses(tmp_path, name):
+    log = read_gps(phyphox(tmp_path) / name)
+    assert (log.clock, log.began_s) == ("utc", 1767261600)
+    assert (log.fixes.time_s - log.began_s).tolist() == [0, 1, 12, 13]
 
 
 def test_a_folder_yields_its_recordings_and_nothing_else(tmp_path):

@@ -8,14 +8,15 @@ import soundfile
 from signals import G, names, samples_and_warnings
 
 import railsense
+from railsense.reading.gps.files import read_gps
 from railsense.reading.labels import read_label_track
 
 pytestmark = pytest.mark.filterwarnings("ignore::railsense.RailsenseWarning")
 
 
 @pytest.fixture
-def read(shared):
-    return lambda name, **options: railsense.read(shared / "forms" / name, **options)
+def read(forms):
+    return lambda name, **options: railsense.read(forms / name, **options)
 
 
 def gravity_of(recording):
@@ -47,15 +48,15 @@ def test_aac_with_or_without_its_padding(read):
     assert 2.359 < recording.duration_s < 2.369
 
 
-def test_a_recovered_wav_equals_the_finished_one(read, shared):
-    expected, _ = soundfile.read(shared / "forms/audio/bwf_24bit_stereo.WAV", dtype="float32")
+def test_a_recovered_wav_equals_the_finished_one(read, forms):
+    expected, _ = soundfile.read(forms / "audio/bwf_24bit_stereo.WAV", dtype="float32")
     recording = read("audio/power_loss_size_zero.WAV")
     np.testing.assert_array_equal(recording.samples, expected.T)
     assert recording.start.isoformat().startswith("2018-12-31T12:40:14.00")  # as its file id says
 
 
-def test_near_silence_is_called_silent(shared):
-    (survey,) = railsense.inspect(shared / "forms/audio/silence_10s.mp3").files
+def test_near_silence_is_called_silent(forms):
+    (survey,) = railsense.inspect(forms / "audio/silence_10s.mp3").files
     assert (survey.usable_s, survey.problems) == (0, ("silence in mono: the whole recording",))
 
 
@@ -140,6 +141,53 @@ def test_a_workbook_equals_its_csv(read):
     assert (len(fixes), round(fixes.distance[0]), round(fixes.speed[0] * 3.6)) == (10, 1000, 67)
 
 
+@pytest.mark.parametrize(
+    ("name", "rate", "seconds", "start"),
+    [
+        ("phones/stamped_on_arrival.csv", 410, 7, None),
+        ("phones/androsensor.csv", 50, 8, "2026-03-01T09:30:00"),
+        ("phones/gopro_telemetry.csv", 200, 5, "2026-03-01T09:30:00+00:00"),
+        ("ni/own_channel_names.lvm", 1000, 2, "2026-03-01T09:30:00"),
+        ("ni/unit_in_header.lvm", 1000, 2, "2026-03-01T09:30:00"),
+        ("loggers/xsens_ticks.txt", 400, 4, None),
+        ("loggers/gulf_coast.CSV", 64, 10, "2026-03-01T09:30:00"),
+    ],
+)
+def test_loggers_that_state_their_own_facts(read, name, rate, seconds, start):
+    recording = read(name)
+    assert (recording.rate, recording.duration_s) == (rate, seconds)
+    assert (recording.start and recording.start.isoformat()) == start
+    rms = [147.6, 291.7, 436.7] if "gulf" in name else [0.693, 1.387, 2.080]
+    np.testing.assert_allclose(recording.samples[:3].std(axis=1), rms, rtol=2e-3)
+
+
+def test_clocks_and_channels_of_other_formats(read, forms):
+    assert read("audio/audiomoth.WAV").start.isoformat() == "2026-03-01T09:30:00+00:00"
+    assert (read("ni/increment_in_ms.tdms").rate, read("excel/date_serial.xlsx").rate) == (2000, 10)
+    assert np.isfinite(read("ni/two_start_times.tdms").samples).argmax(1).tolist() == [0, 2000]
+    for name in ("two_sound_tracks", "eight_bit"):
+        rms = np.sqrt(np.mean(read(f"audio/{name}.mov").samples ** 2, axis=1))
+        np.testing.assert_allclose(rms, [0.354, 0.177], atol=1e-3)
+    assert railsense.inspect(forms / "phones/androsensor.csv").files[0].gps_fixes == 8
+
+
+def test_gps_logs(forms):
+    android = read_gps(forms / "gps/gnss_logger.txt").fixes
+    assert (len(android), android.time_s[0], android.speed[0]) == (13, 1772357400, 10)
+    south = read_gps(forms / "gps/hemisphere_columns.csv")
+    assert (len(south.fixes), south.clock, south.dated) == (31, "utc", True)
+    assert (south.fixes.latitude[0], south.fixes.longitude[0]) == (-33.8610, -70.6693)
+    with pytest.raises(railsense.RailsenseError, match="no usable fix"):
+        read_gps(forms / "gps/poor_fix_rmc_first.nmea")
+
+
+def test_a_tram_rides_steps_are_its_clock(read):
+    counted = read("../rides/tram/phone_line3.csv", columns="ax,ay,az,", rate=200)
+    timed = read("../rides/tram/phone_line3.csv", columns="ax,ay,az,dt")
+    assert timed.duration_s == pytest.approx(counted.duration_s, abs=0.05)
+    assert timed.rate == pytest.approx(51, abs=0.5)  # Three rows in four repeat the one before.
+
+
 def test_laboratory_files(read):
     tdms = read("ni/big_endian.tdms")
     assert (tdms.rate, tdms.samples.shape, tdms.start) == (1000, (2, 3500), None)
@@ -147,8 +195,8 @@ def test_laboratory_files(read):
     np.testing.assert_allclose(matlab.samples[0], np.linspace(0, 2 * np.pi, 9), rtol=1e-6)
 
 
-def test_audacity_labels(shared):
-    labels = read_label_track(shared / "forms/labels/audacity_with_frequency_rows.txt", shared)
+def test_audacity_labels(forms):
+    labels = read_label_track(forms / "labels/audacity_with_frequency_rows.txt", forms)
     assert Counter(label.label for label in labels) == {"SP": 14, "CRER": 4}
 
 

@@ -7,6 +7,7 @@ from operator import xor
 import numpy as np
 import pytest
 
+import railsense
 from railsense import RailsenseError, Recording
 from railsense.reading.gps.assets import read_assets
 from railsense.reading.gps.files import read_gps
@@ -54,8 +55,8 @@ def metres_north(journey):
     return (journey.places(np.zeros(1)).latitude[0] - 47) / STEP * 10
 
 
-def test_a_sparse_garmin_log_places_every_second(shared):
-    fixes = read_gps(shared / "forms/gps/garmin_car.gpx").fixes
+def test_a_sparse_garmin_log_places_every_second(forms):
+    fixes = read_gps(forms / "gps/garmin_car.gpx").fixes
     began = datetime(2020, 12, 18, 6, 15, 50, tzinfo=UTC).timestamp()
     assert (len(fixes), fixes.time_s[0], np.ptp(fixes.time_s)) == (104, began, 514)
     chainage = Journey(fixes.shifted(-began)).places(np.arange(515.0)).chainage_m
@@ -63,22 +64,22 @@ def test_a_sparse_garmin_log_places_every_second(shared):
     assert chainage[-1] == pytest.approx(2720, abs=40)
 
 
-def test_real_nmea_logs(shared):
-    fixes = read_gps(shared / "forms/gps/nmea_out_of_order.txt").fixes
+def test_real_nmea_logs(forms):
+    fixes = read_gps(forms / "gps/nmea_out_of_order.txt").fixes
     assert fixes.time_s.min() == datetime(2007, 8, 17, 9, 31, 56, tzinfo=UTC).timestamp()
     assert (len(fixes), np.ptp(fixes.time_s)) == (60, 9.75)
     assert fixes.latitude[0] == pytest.approx(53 + 33.4037 / 60)
     assert fixes.speed[1] == pytest.approx(0.2 * 0.514444)
     with pytest.raises(RailsenseError, match="no usable fix"):
-        read_gps(shared / "forms/gps/nmea_no_fix.log")
+        read_gps(forms / "gps/nmea_no_fix.log")
 
 
-def test_real_sensor_logger_tables(shared):
-    android = read_gps(shared / "forms/sensorlogger/android/Location.csv").fixes
+def test_real_sensor_logger_tables(forms):
+    android = read_gps(forms / "sensorlogger/android/Location.csv").fixes
     assert (len(android), android.latitude[0]) == (1091, 47.4072629)
     assert np.ptp(android.time_s) == pytest.approx(700.287, abs=1e-3)
     assert android.speed.max() == pytest.approx(18.96, abs=0.01)
-    ios = read_gps(shared / "forms/sensorlogger/ios_Location.csv")
+    ios = read_gps(forms / "sensorlogger/ios_Location.csv")
     assert len(ios.fixes) == 345
     assert ios.fixes.time_s[3] - ios.began_s == pytest.approx(1.160, abs=1e-3)
 
@@ -262,3 +263,94 @@ def test_assets_by_chainage_or_position(tmp_path, name, lines):
 def test_assets_without_a_clear_place_are_refused(tmp_path, lines, message):
     with pytest.raises(RailsenseError, match=message):
         read_assets(write(tmp_path / "assets.csv", lines))
+
+
+@pytest.mark.parametrize("chainage", ["12.400", "12,400"])
+def test_a_chainage_that_may_be_thousands_is_not_guessed(tmp_path, chainage):
+    lines = ["name;chainage_m", "S1;310", f"S2;{chainage}"]
+    with pytest.raises(RailsenseError, match=r"line 3.*may mean 12"):
+        read_assets(write(tmp_path / "assets.csv", lines))
+
+
+def test_places_keep_their_order_and_their_type(tmp_path):
+    lines = [
+        "stop_id,stop_name,type,km,stop_lat,stop_lon",
+        "7,B,halt,12+400,,",
+        "3,A,,,33.5 S,70.25 W",
+    ]
+    first, second = read_assets(write(tmp_path / "stops.txt", lines)).items
+    assert (first.name, first.type, first.start_m) == ("B", "halt", 12_400)
+    assert (second.name, second.latitude, second.longitude) == ("A", -33.5, -70.25)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("lat,N/S,lon,E/W", "33.875,S,70.5,W"),
+        ("lat,lat_dir,lon,lon_dir", "3352.5000,S,07030.0000,W"),
+        ("lat,lon", "-3352.5,-7030.0"),
+        ("LATITUDE N/S,LONGITUDE E/W", "33.875S,070.500W"),
+        ("Latitude,Longitude", "S 33° 52.5',W 70° 30'"),
+        ("GPS (Lat.) [deg],GPS (Long.) [deg]", "33°52′30″S,70°30′00″W"),  # noqa: RUF001
+        ("lat,lon", "-33.875,289.5"),
+    ],
+)
+def test_positions_in_any_notation_as_a_log_and_beside_a_signal(tmp_path, header, cells):
+    rows = [f"{n / 10},{cells},{n % 3}" for n in range(30)]
+    path = write(tmp_path / "run.csv", [f"time (s),{header},az", *rows])
+    for fixes in (read_gps(path).fixes, next(railsense.read(path).blocks()).fixes):
+        assert (set(fixes.latitude), set(fixes.longitude)) == ({-33.875}, {-70.5})
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad"),
+    [
+        ("accuracy", 50, 65),
+        ("HDOP", 2, 11),
+        ("Satellites in range", "9 / 12", "0 / 12"),
+        ("sats", 4, 0),
+        ("Fix mode", "3D", "No fix"),
+    ],
+)
+def test_one_policy_for_fixes(tmp_path, header, good, bad):
+    rows = [f"{n},{n % 3},47,8,9,{bad if n in (3, 4) else good}" for n in range(20)]
+    path = write(tmp_path / "run.csv", [f"time (s),az,lat,lon,speed (m/s),{header}", *rows])
+    beside = next(railsense.read(path).blocks()).fixes
+    assert np.flatnonzero(np.isnan(beside.latitude) & np.isnan(beside.speed)).tolist() == [3, 4]
+    assert read_gps(path).fixes.time_s.tolist() == [0, 1, 2, *range(5, 20)]
+
+
+@pytest.mark.parametrize(("metres", "step_s"), [(0.1, 0.01), (100, 10)])
+def test_a_time_without_a_unit_is_the_same_for_a_signal_and_a_log(tmp_path, metres, step_s):
+    rows = [f"{10 * n},{n % 3},{47 + STEP * metres * n / 10:.8f},8" for n in range(600)]
+    path = write(tmp_path / "run.csv", ["time,az,lat,lon", *rows])
+    assert read_gps(path).fixes.time_s[1] == 1 / railsense.read(path).rate == step_s
+
+
+@pytest.mark.parametrize("flaw", [{"hdop": 50}, {"quality": 0}])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_poor_gga_condemns_its_seconds_rmc_in_either_order(flaw, order):
+    seconds = [
+        [rmc(f"12000{n}", "010726"), gga(f"12000{n}", **(flaw if n < 3 else {}))] for n in range(5)
+    ]
+    fixes = NmeaParser().feed([line for second in seconds for line in second[::order]])
+    assert set(fixes.time_s) == {43_203, 43_204}
+
+
+def test_gnss_loggers_fixes_are_picked_from_its_other_rows(tmp_path):
+    lines = ["# Raw,utcTimeMillis,TimeNanos,Svid", "#"]
+    lines += ["# Fix,Provider,Latitude,Longitude,Altitude,Speed,Accuracy,(UTC)TimeInMs", "#"]
+    for n in range(5):
+        lines += [f"Raw,{n},{n},{svid}" for svid in range(30)] + [f"NMEA,{gga('120000')},1"]
+        lines.append(f"Fix,gps,{47 + n * STEP},8.0,400.0,10.0,3.8,{1782907200000 + 1000 * n}")
+    log = read_gps(write(tmp_path / "log.txt", lines))
+    assert (log.fixes.time_s - NOON.timestamp()).tolist() == [0, 1, 2, 3, 4]
+    assert (log.clock, set(log.fixes.speed), log.problems) == ("utc", {10}, ())
+
+
+def test_a_gpx_that_was_cut_off_gives_what_it_holds(tmp_path):
+    path = northward(tmp_path / "log.gpx")
+    assert read_gps(path) is read_gps(path)
+    path.write_bytes(path.read_text()[:-60].encode("utf-16"))
+    log = read_gps(path)
+    assert (len(log.fixes), "cut off" in log.problems[0]) == (119, True)

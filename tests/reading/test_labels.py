@@ -125,3 +125,77 @@ def test_an_amount_that_is_missing_is_refused(data, text, message):
         read_examples([manifest(data, text)], amount="ml")
     with pytest.raises(railsense.RailsenseError, match="needs a manifest"):
         read_examples([data / "Öl"], amount="ml")
+
+
+@pytest.mark.parametrize("source", [".", "run.wav", "track"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("run.TXT", "0.5\t2\twheel burn\n4\t9\tnormal\n"),
+        ("RUN.txt", "0.5\t2\twheel burn\t\r\n4\t9\tnormal\t"),
+        ("run.txt", "start\tend\tlabel\n0.5\t2\twheel burn\n4\t9\tnormal\n"),
+        ("run.txt", "Anfang\tEnde\tBefund\n0,5\t2\twheel burn\n4\t9\tnormal\n"),
+        ("run.txt", "# Monday, line 4\n\n0.5\t2\twheel burn\n# 2\t3\tout\n4\t9\tnormal\n"),
+        ("run.txt", "0.5,2,wheel burn\n4,9,normal\n"),
+        ("run.txt", "0.5 2 wheel burn\n4 9 normal\n"),
+        ("run_labels.csv", '"0,5";"2";"wheel burn"\n"4";"9";"normal"\n'),
+        ("run.csv", "Name,Start (ms),Duration (ms)\nwheel burn,500,1500\nnormal,4000,5000\n"),
+        ("run.wav.txt", "0:00.5\t0:02\twheel burn\n0:04\t0:09\tnormal\n"),
+    ],
+)
+def test_a_label_track_is_used_however_it_was_saved(tmp_path, name, text, source):
+    (tmp_path / "run.wav").touch()
+    track = manifest(tmp_path, text, name=name)
+    examples = read_examples([track if source == "track" else tmp_path / source])
+    stretches = [(each.path.name, each.label, each.start_s, each.end_s) for each in examples]
+    assert stretches == [("run.wav", "wheel burn", 0.5, 2), ("run.wav", "normal", 4, 9)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("run.txt", "2\t1\tburn\n", "line 1: is not a label"),
+        ("run.txt", "1\t2\tburn\nsoon\t9\toil\n", "line 2: start is 'soon'"),
+        ("run.txt", "soon\t2\tburn\n3\t9\toil\n", "line 1"),
+        ("run.txt", '1\t2\t"burn\n3\t9\toil\n', "quote"),
+        ("rum.txt", "1\t2\tburn\n", "no recording of the same name"),
+        ("labels.csv", "file,label\nrun.wav,burn\n", "Pass this file as DATA"),
+        ("manifest.csv", "file,label,start_m,end_m\nrun.wav,burn,1,2\n", "not in seconds"),
+    ],
+)
+def test_labels_that_cannot_be_used_are_refused(tmp_path, name, text, message):
+    (tmp_path / "run.wav").touch()
+    manifest(tmp_path, text, name=name)
+    with pytest.raises(railsense.RailsenseError, match=message):
+        read_examples([tmp_path])
+
+
+@pytest.mark.parametrize(
+    "text", ["Recorded on 2 May, at 3 pm.\n", "time,lat,lon\n1,47,8\n2,47,8\n", "$GPRMC,1,A\n"]
+)
+def test_a_note_or_a_log_beside_a_recording_is_no_label_track(tmp_path, text):
+    (tmp_path / "run.wav").touch()
+    manifest(tmp_path, text, name="run.txt")
+    assert [each.label for each in read_examples([tmp_path])] == [None]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,label,Start time,End time,side\nnormal/a.wav,x,1.5,62,L\n",
+        "file,label,from,to,rail\nnormal/a.wav,x,0:01.5,1:02,left\n",
+        "file,label,from,to,onset_ms,offset_ms,side\nnormal/a.wav,x,Bern,Thun,1500,62000,left\n",
+        "file,label,start_s,duration,Channel,start_m\nnormal/a.wav,x,1.5,60.5,left,900\n",
+    ],
+)
+def test_a_manifests_stretch_and_side_go_by_many_names(data, text):
+    (example,) = read_examples([manifest(data, text)])
+    assert (example.start_s, example.end_s, example.channel) == (1.5, 62, "left")
+
+
+def test_a_scans_own_track_names_the_channel(tmp_path):
+    (tmp_path / "run.wav").touch()
+    text = "1\t2\tburn [left rail, right channel]\n3\t4\tunknown [rough]\n5\t6\toil [2 ml]\n"
+    examples = read_examples([manifest(tmp_path, text, name="run.txt")])
+    labels = [(each.label, each.channel) for each in examples]
+    assert labels == [("burn", "right"), ("unknown", None), ("oil [2 ml]", None)]

@@ -34,6 +34,7 @@ def sound_bytes(**settings):
         ("u8", "PCM_U8"),
         ("S16_LE", "PCM_16"),
         ("s24le", "PCM_24"),
+        ("S24_3LE", "PCM_24"),
         ("s24be", "PCM_24"),
         ("s32le", "PCM_32"),
         ("f32le", "FLOAT"),
@@ -44,6 +45,15 @@ def test_raw_samples(pcm, subtype):
     recording = stream(data, pcm=pcm, rate=8000, channels="left,right")
     assert recording.channels == (railsense.Channel("left", "FS"), railsense.Channel("right", "FS"))
     np.testing.assert_array_equal(recording.samples, SOUND)
+
+
+def test_arecords_24_bits_lie_at_the_low_end_of_four_bytes():
+    data = (SOUND.T * 2**23).astype("<i4").tobytes()
+    header = bytearray(sound_bytes(format="WAV", subtype="PCM_32")[:44])
+    header[34] = 24
+    np.testing.assert_array_equal(stream(bytes(header) + data).samples, SOUND)
+    raw = stream(data, pcm="S24_LE", rate=8000, channels="left,right")
+    np.testing.assert_array_equal(raw.samples, SOUND)
 
 
 def test_raw_samples_are_mono_unless_named():
@@ -77,6 +87,12 @@ TABLES = {
     "jitter": imu_text((INDEX + JITTER) / 100, np.clip(VALUES, -1, 10)),
     "gap and restart": imu_text(INDEX / 100 + (INDEX > 150) - 9 * (INDEX > 300), VALUES),
     "garbled": garbled(imu_text(INDEX / 100 + 1234, VALUES)),
+    "on arrival": imu_text(
+        (INDEX + np.maximum(0, 5 - INDEX % 70 * 0.9) * (INDEX > 9) + JITTER / 9) / 100, VALUES
+    ),
+    "late stall": imu_text(
+        (INDEX + np.maximum(0, 9 - INDEX % 300 * 0.9) * (INDEX > 99)) / 100, VALUES
+    ),
     "packets": imu_text(INDEX // 5 / 20, VALUES),
     "held": imu_text(INDEX / 200, np.repeat(VALUES[:, :200], 2, axis=1)),
     "dialect": "Logger 2\n\n" + imu_text(INDEX / 100, VALUES).replace(",", ";").replace(".", ","),

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -78,3 +79,26 @@ def test_tags_in_any_encoding_do_no_harm(tmp_path):
     encode(path, NOISE, RATE, "aac")
     path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4vf"))
     assert names(railsense.read(path)) == ["left", "right"]
+
+
+@pytest.mark.parametrize(
+    ("layouts", "codec", "expected"),
+    [
+        (["mono", "mono"], "pcm_s16le", ["left", "right"]),
+        (["stereo"], "pcm_u8", ["left", "right"]),
+        (["stereo", "mono"], "pcm_s24le", ["left", "right", "ch3"]),
+    ],
+)
+def test_every_sound_track_of_a_video_is_read_to_scale(tmp_path, layouts, codec, expected):
+    sound = np.vstack([NOISE, -NOISE])[: len(expected)]
+    with av.open(str(tmp_path / "a.mov"), "w") as file:
+        streams = [file.add_stream(codec, rate=RATE, layout=layout) for layout in layouts]
+        for stream, own in zip(
+            streams, np.split(sound, [1 + (layouts[0] == "stereo")]), strict=False
+        ):
+            frame = av.AudioFrame.from_ndarray(own, "fltp", stream.layout.name)
+            frame.rate, frame.pts = RATE, 0
+            file.mux([*stream.encode(frame), *stream.encode(None)])
+    recording = railsense.read(tmp_path / "a.mov")
+    assert names(recording) == expected
+    np.testing.assert_allclose(recording.samples, sound, atol=0.005)

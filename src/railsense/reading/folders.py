@@ -13,6 +13,7 @@ from railsense.reading.tables.cells import content_of, to_number
 from railsense.reading.tables.dialect import COMMENT, header_names
 from railsense.reading.tables.table import Content
 from railsense.reading.text import Text
+from railsense.reading.units import DISTANCE, TIME
 from railsense.recording.recording import AXES, RAILS
 
 _LITTER = re.compile(r"\..*|~\$.*|__.*__|__MACOSX|thumbs\.db|desktop\.ini|\$RECYCLE\.BIN", re.I)
@@ -25,7 +26,7 @@ _EXPORT_FILES = re.compile(
     r"(?:(?:total|linear )?acceler(?:ation|ometer)|gyroscope|raw data|location|metadata)\.csv"
 )
 _NMEA = re.compile(r"\$[A-Z]{2}(?:RMC|GGA|GLL|GSV|GSA|TXT)[,;\t]")
-_HEADER_LINES = 40
+_LINES = 60
 
 
 class Holds(Flag):
@@ -74,49 +75,40 @@ def text_holds(path: Path) -> Holds:
     if re.search(r"<(?:\w+:)?gpx[\s>]", head):
         return Holds.GPX
     stated = read_stated(preamble(head.encode()))
-    lines = [line for line in head.split("\n", 4 * _HEADER_LINES)[:-1] or [head] if line.strip()]
-    lines += head.rpartition("\n")[2:] if len(lines) < _HEADER_LINES else []
-    for line in [stated.names] if stated.names else lines[:_HEADER_LINES]:
+    lines = [line for line in head.split("\n", _LINES)[:_LINES] if line.strip()]
+    for line in [stated.names] if stated.names else lines:
         if not re.match(r'[ "]*[-+.]?\d', line) and (holds := _by_header(line, path)) is not None:
             return holds
     if _NMEA.search(head):
         return Holds.NMEA
-    if _are_labels(lines[:_HEADER_LINES]):
+    if _are_labels(lines):
         return Holds.LABELS
     is_table = ".csv" in path.name.lower() or path.suffix.lower() in (".tsv", ".lvm")
-    return Holds.SIGNAL if is_table or sum(map(_is_numbers, lines)) > 2 else Holds(0)
+    last = head.rsplit("\n", 8)[-8:]
+    return Holds.SIGNAL if is_table or sum(map(_is_numbers, last)) > 2 else Holds(0)
 
 
 def _by_header(line: str, path: Path) -> Holds | None:
     """Return None unless the line is a header that tells."""
     delimiter = max("\t;|,", key=line.count) if re.search("[\t;|,]", line) else " "
     header = tuple(header_names(line[:4096], delimiter))
-    if len(header) < 2 or (delimiter == " " and Content.NUMBER in map(content_of, header)):
-        return None
     roles = {names.parse_name(name).role for name in header}
-    is_located = {names.LATITUDE, names.LONGITUDE} <= roles
-    positions = Holds.POSITIONS if is_located else Holds(0)
-    is_prose = delimiter == " " and len(roles - {names.OTHER, names.NO_SIGNAL}) < 2
-    has = {
-        word
-        for word in ("file", "label", "text", "start", "end", "duration")
-        if find_column(header, word)[0]
-    }
-    if roles & {*AXES, *RAILS} and not is_prose:
+    words = {word for word in names.LIST_COLUMNS if find_column(header, word, TIME)[0]}
+    is_prose = delimiter == " " and 2 * (len(roles) - 1 + len(words)) < len(header)
+    if len(header) < 2 or is_prose:
+        return None
+    positions = Holds.POSITIONS if {names.LATITUDE, names.LONGITUDE} <= roles else Holds(0)
+    if roles & {*AXES, *RAILS}:
         return Holds.SIGNAL | positions
-    if "file" in has and len(has) > 1 and (delimiter != " " or len(header) < 2 * len(has)):
+    if "file" in words and len(words) > 1:
         return Holds.FILES
-    is_timed = find_column(header, "start", "s")[0] and has & {"end", "duration"}
-    if is_timed and not is_prose:
+    if "start" in words and words & {"end", "duration"}:
         return Holds.LABELS
-    is_named_so = (
-        re.search("gps|gnss|location", path.stem.lower()) or find_column(header, "name")[0]
-    )
-    is_placed = is_located or names.DISTANCE in roles or find_column(header, "start", "m")[1]
-    is_list = names.OTHER not in roles or is_named_so or names.HAS_FIX in roles
-    if is_placed and is_list and not is_prose:
+    has_place = positions or names.DISTANCE in roles or find_column(header, "start", DISTANCE)[1]
+    is_named_so = "name" in words or re.search("gps|gnss|location", path.stem.lower())
+    if has_place and (is_named_so or names.OTHER not in roles or names.HAS_FIX in roles):
         return positions
-    return Holds.SIGNAL | positions if is_located else None
+    return Holds.SIGNAL | positions if positions else None
 
 
 def _are_labels(lines: Sequence[str]) -> bool:

@@ -17,7 +17,9 @@ from railsense.errors import RailsenseError
 from railsense.reading.folders import Holds
 from railsense.reading.formats import holds_of, sort_out
 from railsense.reading.rows import Row, find_column, leading_numbers, list_names, read_rows
+from railsense.reading.tables.cells import content_of
 from railsense.reading.tables.names import key
+from railsense.reading.tables.table import Content
 from railsense.reading.text import Text
 from railsense.reading.times import parse_stamp
 from railsense.reading.units import SPEED, TIME
@@ -29,6 +31,8 @@ _TRACK = re.compile(r"(.*?)(?:[-_. ]labels?)?\.(?:txt|csv|tsv)")
 _TAGS = re.compile(r"\s*\[((?:(?:impact|rough|quiet|(?:left|right) (?:rail|channel))(?:, )?)+)\]$")
 """What a scan's own label tracks add to a label. The last side named is the channel."""
 _LIMIT = re.compile(r"(?:start|begin|onset|end|stop|from|to)(?:sample|frame|index|pos|k?m)s?")
+_LONG_TRACK = 100
+"""Lines. A longer text that is mostly numbers is a signal."""
 _SIDES = {"": None, "both": None, "all": None, "l": "left", "r": "right"}
 
 
@@ -177,15 +181,13 @@ def _may_be_track(path: Path) -> bool:
     So a track that is badly written is refused by its reader, and not overlooked here.
     """
     holds = holds_of(path)
-    if holds is Holds.LABELS or holds & ~Holds.SIGNAL or not path.is_file():
+    if holds not in (Holds(0), Holds.SIGNAL) or not path.is_file():
         return holds is Holds.LABELS
     lines = Text.of(path).head().split("\n")
-    if holds and len(lines) > 100:
+    if holds and (len(lines) > _LONG_TRACK or path.suffix.lower() != ".txt"):
         return False
-    return any(
-        re.search(r"[^\W\d_eE]", " ".join(it[1][2:]))
-        for it in filter(None, map(leading_numbers, lines))
-    ) and (not holds or path.suffix.lower() == ".txt")
+    rows = filter(None, map(leading_numbers, lines))
+    return any(Content.TEXT in map(content_of, cells[2:3]) for _, cells in rows)
 
 
 def read_label_track(track: Path, recording: Path, report: Report = str) -> list[Example]:

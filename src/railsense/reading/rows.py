@@ -12,7 +12,14 @@ from pathlib import Path
 from railsense.errors import RailsenseError
 from railsense.reading.tables import names
 from railsense.reading.tables.cells import content_of, decimal_mark, may_be_thousands, to_number
-from railsense.reading.tables.dialect import COMMENT, DELIMITERS, SPACES, find_header, header_names
+from railsense.reading.tables.dialect import (
+    COMMENT,
+    DELIMITERS,
+    SPACES,
+    find_header,
+    header_names,
+    split,
+)
 from railsense.reading.tables.table import Content
 from railsense.reading.text import Text
 from railsense.reading.units import TIME, Unit, parse_unit
@@ -106,7 +113,10 @@ def read_rows(
     if headless and sum(map(knows, header)) < 2:
         rest = whole.split("\n", len(lines))[-1]
         found = leading_numbers(rest.partition("\n")[0])
-        at, delimiter, header = len(lines) - 1, found[0] if found else "\t", list(headless)
+        delimiter, header = found[0] if found else "\t", list(headless)
+        # Above the first good row stand titles, and perhaps a row that is badly written.
+        numbered = (Content.NUMBER in map(content_of, split(it, delimiter)[:2]) for it in lines)
+        at = [*(it and delimiter != SPACES for it in numbered), True].index(True) - 1
     delimiter = delimiter or max(DELIMITERS, key=lambda it: sum(it in line for line in lines))
     records = [it for it in _records(text.path, whole, delimiter) if it[0] > at + 1]
     if not header and records:

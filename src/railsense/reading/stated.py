@@ -22,6 +22,7 @@ from functools import lru_cache
 from railsense.reading.times import parse_stamp
 from railsense.reading.units import parse_unit
 
+_ROWS = re.compile(rb'^(?:[ \t",;]*[-+.]?\d.*\n){3}', re.MULTILINE)
 _KEY = r"(?:^|[,;|\t])[^\w\n]{0,8}"
 _IS = r"[ \t\"',;:=|]{1,8}"
 _NUMBER = r"(?![1-9]\d{0,2},\d{3}\b)\d+(?:[.,]\d+)?(?:e[-+]?\d+)?(?![\d:]|\.\d)"  # Not 1,000.
@@ -111,7 +112,7 @@ def read_stated(text: str) -> Stated:
 
 def preamble(head: bytes) -> str:
     """Return what stands above the first few lines that start with numbers."""
-    rows = re.search(rb'^(?:[ \t",;]*[-+.]?\d.*\n){3}', head[:16_384], re.MULTILINE)
+    rows = _ROWS.search(head, 0, 16_384)
     return head[: rows.start() if rows else 16_384].decode(errors="replace")
 
 

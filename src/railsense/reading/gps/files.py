@@ -1,5 +1,6 @@
 """Which files are GPS logs, and which reader each needs."""
 
+import os
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,13 +23,10 @@ def kind_of(path: Path) -> str | None:
 
 def log_beside(recording: Path) -> Path | None:
     """Return the GPS log that lies beside a recording and shares its stem."""
-    stem = Path(recording.name.removesuffix(".gz")).stem
-    for ending in BESIDE:
-        for spelling in (ending, ending.upper()):
-            path = recording.parent / (stem + spelling)
-            if path.is_file() and not path.samefile(recording) and kind_of(path):
-                return path
-    return None
+    stem = os.path.splitext(os.fspath(recording).removesuffix(".gz"))[0]
+    names = (stem + spelling for ending in BESIDE for spelling in (ending, ending.upper()))
+    paths = map(Path, filter(os.path.isfile, names))
+    return next((path for path in paths if not path.samefile(recording) and kind_of(path)), None)
 
 
 def read_gps(path: Path) -> GpsLog:

@@ -8,7 +8,6 @@ import math
 from array import array
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from xml.parsers import expat
 
 import numpy as np
@@ -110,15 +109,3 @@ def _number(text: str | None) -> float:
         return float(text) if text else math.nan
     except ValueError:
         return math.nan
-
-
-def load_gpx(path: Path) -> Any:
-    import gpxpy
-
-    fixes, gpx = read_gpx(path).fixes, gpxpy.parse(Text.of(path).whole().lstrip())
-    gpx.extensions = [fixes]
-    return gpx
-
-
-def track_fixes(gpx: Any) -> Any:
-    return gpx.extensions[0]

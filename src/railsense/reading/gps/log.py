@@ -6,7 +6,6 @@ from typing import Literal
 
 import numpy as np
 
-from railsense.reading.times import DAY_S as DAY_S
 from railsense.track.fixes import Fixes
 
 

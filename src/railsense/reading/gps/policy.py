@@ -55,7 +55,7 @@ def located(time_s: Floats, columns: Mapping[str, Floats]) -> Fixes:
 def to_decimal_degrees(latitude: Floats, longitude: Floats) -> tuple[Floats, Floats]:
     """Read 4730.5 as 47° 30.5', if most of the positions can be nothing else."""
     sizes = np.abs([latitude, longitude])
-    sizes[np.isinf(sizes)] = np.nan
+    sizes[sizes > 36_000] = np.nan
     degrees, minutes = np.divmod(sizes, 100)
     in_minutes = (
         ((sizes[0] > 90) | (sizes[1] > 360)) & (minutes < 60).all(axis=0) & (degrees[0] <= 90)

@@ -13,7 +13,6 @@ from railsense.reading.tables.layout import in_si, plan_layout
 from railsense.reading.tables.table import Content, Table, known
 from railsense.reading.tables.timebase import Timebase, check_written_times, find_timebase
 from railsense.reading.times import DAY_S
-from railsense.reading.times import parse_moment as parse_moment
 
 NO_LOG = (
     "is no GPS log. Give GPX, NMEA, or a table with rows under the columns time, latitude and "
@@ -21,6 +20,7 @@ NO_LOG = (
 )
 
 
+@np.errstate(all="ignore")  # A garbled number may be of any size.
 def read_log(table: Table) -> GpsLog:
     """Read a table's fixes. A speed without a unit is left to be worked out from the positions."""
     layout = plan_layout(table, ReadOptions())

@@ -9,7 +9,7 @@ import numpy as np
 from railsense.reading.gps.policy import FixCollector
 from railsense.reading.options import ReadOptions, unused_rate
 from railsense.reading.tables import grid, timeline
-from railsense.reading.tables.clock import Clock, estimate_rate, fit_clock
+from railsense.reading.tables.clock import Clock, estimate_rate, exact_clock, fit_clock
 from railsense.reading.tables.layout import (
     Column,
     holds_gravity,
@@ -124,6 +124,7 @@ class Plan:
             yield own, chunk.at[-1]
 
 
+@np.errstate(all="ignore")  # A garbled number may be of any size.
 def plan_reading(table: Table, options: ReadOptions) -> tuple[Plan, Recording]:
     """Decide how to read a table, and describe the result."""
     table = rename(table, options.columns)
@@ -131,20 +132,24 @@ def plan_reading(table: Table, options: ReadOptions) -> tuple[Plan, Recording]:
         raise table.error("has no rows of numbers. Was the recording stopped at once?")
     layout = plan_layout(table, options)
     signals = select_channels(table, layout.signals, options.channels)
-    if not any(np.isfinite(table.head[column.index]).any() for column in signals):
+    values = in_si(table.head, signals, np.float32)
+    finite = np.count_nonzero(np.isfinite(values))
+    if not finite:
         raise table.error(f"column {signals[0].header} holds no numbers. Was the sensor on?")
     table, timebase = find_timebase(table, layout, table.rate or options.rate)
     if timebase is None:
         everything = tuple(range(len(signals)))
         sensors = [Sensor(everything, everything, False, np.empty(0))]
-        clock = Clock(table.rate or options.rate or 0.0, slack=0.5)
+        clock = Clock(table.rate or options.rate or 0.0, slack=0.5, is_exact=True)
         notes = [f"the rate is {'stated in the file' if table.rate else 'from --rate'}"]
     else:
         roles = [column.role for column in signals]
-        sensors = find_sensors(roles, timebase.seconds(table.head), in_si(table.head, signals))
+        sensors = find_sensors(roles, timebase.seconds(table.head), values)
         clock = _clock(table, sensors[0], options.rate)
         notes = [timebase.note, *_clock_notes(clock, sensors, signals)]
     plan = Plan(table, signals, layout.places, timebase, tuple(sensors), clock)
+    is_ready = table.is_whole and clock.is_exact and finite == values.size and not layout.places
+    is_ready &= timebase is None or len(sensors[0].times) == values.shape[1] * len(sensors)
     gravity = holds_gravity(layout.signals, table.head)
     problems = (*table.problems, *layout.problems, *(timebase.problems if timebase else ()))
     return plan, Recording(
@@ -154,7 +159,7 @@ def plan_reading(table: Table, options: ReadOptions) -> tuple[Plan, Recording]:
             Channel(it.channel.name, it.channel.unit, gravity if it.role in AXES[:3] else None)
             for it in signals
         ),
-        blocks=plan.blocks,
+        blocks=(lambda: iter([Block(0, values.copy())])) if is_ready else plan.blocks,
         path=table.path,
         start=timebase.date(clock.origin, table.start) if timebase else table.start,
         assumptions=(*table.assumptions, *notes, *layout.assumptions),
@@ -170,12 +175,13 @@ def to_recording(table: Table, options: ReadOptions) -> Recording:
 
 
 def _clock(table: Table, sensor: Sensor, given: float | None) -> Clock:
-    if not rises(sensor.times):
+    exact = None if sensor.holds or len(sensor.times) < 2 else exact_clock(sensor.times)
+    if not exact and not rises(sensor.times):
         raise table.error("has too few rows with both a time and a value to tell its rate.")
-    own = estimate_rate(sensor.times)
+    own = exact.rate if exact else estimate_rate(sensor.times)
     stated = ((table.rate, _NOMINAL), (given, RATE_AGREEMENT))
     rate = next((rate for rate, near in stated if rate and abs(rate / own - 1) < near), own)
-    clock = fit_clock(sensor.times, rate)
+    clock = exact if exact and rate == own else fit_clock(sensor.times, rate)
     return replace(clock, slack=None, batch=1) if sensor.holds else clock
 
 

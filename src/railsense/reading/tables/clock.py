@@ -54,6 +54,8 @@ class Clock:
     lead: float = 0.0
     """Periods from the first stamp to the first row, if the file began in mid-batch."""
     on_arrival: bool = False
+    is_exact: bool = False
+    """Whether every row of the table's head lies on the grid."""
 
     @property
     def reach(self) -> float:
@@ -90,9 +92,10 @@ class _Steps:
 
 
 def exact_rate(times: Floats) -> float | None:
-    """Return the rate of stamps that lie on a line, as most do; None for any others."""
+    """Return the rate of stamps that lie on a line."""
     period = float(times[-1] - times[0]) / max(1, len(times) - 1)
-    stray = float(np.abs(times - times[0] - period * np.arange(len(times))).max())
+    strays = times - period * np.arange(len(times), dtype=float)
+    stray = float(max(strays.max() - times[0], times[0] - strays.min()))
     if not stray < _EXACT * period / 10:
         return None
     return _roundest(1 / period, 4 * stray / period / len(times) + 1e-9)
@@ -159,10 +162,14 @@ def estimate_rate(times: Floats) -> float:
     return _roundest(1 / period, min(_MOST_ROUNDING, 2 * stray / rows[run].sum() + 1e-9))
 
 
+def exact_clock(times: Floats) -> Clock | None:
+    """Return the clock of stamps that lie on a line, as most do; None for any others."""
+    rate = exact_rate(times)
+    return Clock(rate, times[0], _LEAST_SLACK, is_exact=True) if rate else None
+
+
 def fit_clock(times: Floats, rate: float) -> Clock:
     """Judge the stamps, in seconds, of rows that are to lie on a grid of `rate`."""
-    if exact_rate(times) == rate:
-        return Clock(rate, times[0], _LEAST_SLACK)
     if (measured := without_lateness(times)) is not None:
         return Clock(rate, measured[0], 1 + _LEAST_SLACK, on_arrival=True)
     times = times[: opening(times)]

@@ -21,7 +21,7 @@ from railsense.reading.text import Text, check_line
 from railsense.recording.limits import MAX_LINE_BYTES
 from railsense.recording.recording import AXES, RAILS
 
-_PLAIN_ROWS = re.compile(rb"(?:[-+.\deE,]+\r?\n)+")
+_PLAIN_ROWS = re.compile(rb"(?:[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?:,|\r?\n))+")
 
 
 class NoTable(RailsenseError):
@@ -54,7 +54,7 @@ def open_table(text: Text) -> Table:
             yield from _one_ahead(map(reader.parse, _skip_lines(body, dialect.skip)))
         problems += reader.problems()
 
-    return _table(text.path, dialect, stated, head, chunks)
+    return _table(text.path, dialect, stated, head, chunks, is_whole and not any(parser.problems()))
 
 
 def open_live_table(
@@ -94,10 +94,10 @@ def open_live_table(
 
 def _sniff(path: Path, data: bytes) -> Dialect | None:
     """Look at the first 32 KiB, and at more only if a long preamble fills them."""
-    header, _, body = data[:1024].partition(b"\n")
+    header, _, body = data[:512].partition(b"\n")
     plain = dialects.plain_dialect(header.decode(errors="replace"))
     rows = body[: body.rfind(b"\n") + 1]
-    is_plain = plain and _PLAIN_ROWS.fullmatch(rows) and b",," not in rows
+    is_plain = plain and _PLAIN_ROWS.fullmatch(rows)
     if plain and is_plain and rows.count(b",") == rows.count(b"\n") * (plain.width - 1):
         return plain
     end = data.find(b"\n", MAX_LINE_BYTES // 2)
@@ -152,6 +152,7 @@ def _table(
     stated: Stated,
     head: Chunk,
     chunks: Callable[[list[str]], Iterator[Chunk]],
+    is_whole: bool = False,
 ) -> Table:
     count = len(dialect.contents)
     headers = (dialect.header or ("",) * count)[:count]
@@ -159,9 +160,8 @@ def _table(
     note += ", with decimal commas" if "," in dialect.spellings else ""
     units = dialect.units or _stated_units(stated, headers, dialect.delimiter)
     notes = (note,) * (count > 1)
-    return Table(
-        path, headers, dialect.contents, head, chunks, units, stated.rate, stated.start, None, notes
-    )
+    facts = units, stated.rate, stated.start
+    return Table(path, headers, dialect.contents, head, chunks, *facts, None, notes, (), is_whole)
 
 
 def _stated_units(stated: Stated, headers: Sequence[str], delimiter: str) -> tuple[str, ...]:

@@ -47,14 +47,14 @@ class LineParser:
         self._recent = (self._recent + data[-2048:])[-2048:]
         if self._dialect.delimiter == SPACES:
             data = b"".join(b"\t".join(line.split()) + b"\n" for line in io.BytesIO(data))
-        if (chunk := self.parse_plain(data)) is not None:
+        if (chunk := self._read_small(data)) is not None:
             return chunk
         frame = self._read_clean(data)
         if frame is None:  # Polars takes the width from the first line.
             frame = self._read(b"0" + self._empty + self._mend(data), typed=False)[1:]
-        return [self._column(frame.to_series(at), at) for at in range(len(self._dialect.contents))]
+        return list(map(self._column, frame.get_columns(), range(len(self._dialect.contents))))
 
-    def parse_plain(self, data: bytes) -> Chunk | None:
+    def _read_small(self, data: bytes) -> Chunk | None:
         """Parse a few full rows of plain numbers; None if that is not what the data is."""
         contents = self._dialect.contents
         if len(data) > _SMALL_BYTES or self._commas or set(contents) != {Content.NUMBER}:
@@ -92,7 +92,7 @@ class LineParser:
             schema={f"c{at}": pl.Float64 if it else pl.String for at, it in enumerate(numbers)},
             decimal_comma=self._commas and self._separator != ",",
             truncate_ragged_lines=not typed,
-            encoding="utf8-lossy",
+            encoding="utf8" if typed else "utf8-lossy",
         )
 
     def _read_clean(self, data: bytes) -> "pl.DataFrame | None":
@@ -107,7 +107,10 @@ class LineParser:
             )
         except PolarsError:
             return None
-        empty, named = [cells.null_count() for cells in frame], len(self._dialect.contents)
+        empty, named = (
+            [cells.null_count() for cells in frame.get_columns()],
+            len(self._dialect.contents),
+        )
         # An empty cell is fine, but a short line would show as one too.
         is_full = not any(empty[:named]) or (
             0 in empty and data.count(self._separator.encode()) == len(frame) * (len(empty) - 1)

@@ -36,8 +36,8 @@ _ROLES = {
     HAS_FIX: rf"{_GPS}(?:fix(?:quality|type|mode|status)?|valid)",
     NORTH_SOUTH: r"ns(?:indicator)?|northsouth|lat(?:itude)?(?:dir(?:ection)?|hem\w*|ref)",
     EAST_WEST: r"ew(?:indicator)?|eastwest|lon(?:g|gitude)?(?:dir(?:ection)?|hem\w*|ref)",
-    TIME: r".*time(?:stamp|fine|utc)?|time(?:stamp|since|elapsed|of).*|t|ts|stamp|date|epoch|unix"
-    r"|xvalue|utc|(?:seconds)?elapsed|ticks?|clock|cts|zeit|temps|tiempo|tijd"
+    TIME: r".*time(?:stamp|fine|utc|in)?|time(?:stamp|since|elapsed|of).*|t|ts|stamp|date|epoch"
+    r"|unix|xvalue|utc|(?:seconds)?elapsed|ticks?|clock|cts|zeit|temps|tiempo|tijd"
     rf"|s|secs?|seconds|ms|us|(?:milli|micro|nano)(?:s|seconds)|{STEPS}",
     SPEED: r"(?!.*accuracy).*speed.*|(?:gps|gnss|vehicle|train)?(?:velocity|vel)|v|sog|kmh|kph|mph"
     r"|geschwindigkeit|vitesse",

@@ -27,7 +27,7 @@ class Sensor:
 def find_sensors(roles: Sequence[str], times: Floats, signals: Floats) -> list[Sensor]:
     """Group the channels by the pace at which they update; the first group sets the rate."""
     everything = tuple(range(len(roles)))
-    is_complete = np.isfinite(signals.sum()) and np.isfinite(times.sum())
+    is_complete = np.isfinite(signals).all() and np.isfinite(times).all()
     if is_complete and np.count_nonzero(signals[:, 1:] == signals[:, :-1]) < len(times) / 8:
         return [Sensor(everything, everything, False, times)]
     groups = [
@@ -82,7 +82,8 @@ class NewRows:
 
     def pick(self, at: Floats, values: Floats) -> Bools:
         """Return a flag for each of the next rows."""
-        changed = (np.diff(values, axis=1, prepend=self._values) != 0).any(axis=0)
+        with np.errstate(invalid="ignore", over="ignore"):
+            changed = (np.diff(values, axis=1, prepend=self._values) != 0).any(axis=0)
         changed_at = np.maximum.accumulate(np.where(changed, at, self._changed_at))
         beats = np.maximum(0, np.floor((at - changed_at) / self._period - 0.6))
         is_due = np.diff(beats, prepend=self._beats) > 0

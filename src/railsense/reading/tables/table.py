@@ -53,6 +53,8 @@ class Table:
     """When its time column read 0."""
     assumptions: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
+    is_whole: bool = False
+    """Whether the head is all of it, and nothing is wrong with it."""
 
     def with_column(self, index: int, make: Callable[[Chunk, float], Floats]) -> "Table":
         """Replace a column by what `make` makes of each chunk, given the last value it made."""

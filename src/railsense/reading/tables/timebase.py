@@ -7,12 +7,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import numpy as np
 
 from railsense.arrays import Floats
 from railsense.reading.tables import names
-from railsense.reading.tables.clock import estimate_rate, opening
+from railsense.reading.tables.clock import estimate_rate, exact_rate, opening
 from railsense.reading.tables.layout import Column, Layout, rises
 from railsense.reading.tables.table import Chunk, Content, Table, known
 from railsense.reading.times import DAY_S
@@ -26,7 +27,10 @@ _CALENDARS = {
     float(DAY_S): (-25_569.0 * DAY_S, -719_529.0 * DAY_S),  # Spreadsheets' days, and MATLAB's
 }
 """By their unit in seconds, what turns counts into Unix time."""
+_WITH_DAY = {Content.TIME: Content.DATE, Content.UTC_TIME: Content.UTC_DATE}
 _DATES_S = (1e9, 3e9)
+_FIRST_DAY = 36_000
+"""No calendar counts fewer units to a date since 2000."""
 _SIGNAL_HZ, _LOG_HZ = (0.95, 26_000), (0.003, 2.9)
 _ONLY_SECONDS = 9.5
 """More rows a unit than this are in seconds: no logger counts small fractions of a millisecond."""
@@ -65,7 +69,7 @@ class Timebase:
         if self.epoch is None or not 0 < seconds + self.epoch < _DATES_S[1]:
             return stated and stated + timedelta(0, seconds if 0 < seconds < _SOON_S else 0)
         zero = datetime(1970, 1, 1, tzinfo=UTC if self.zoned else None)
-        return zero + timedelta(0, self.epoch) + timedelta(0, seconds)
+        return zero + (timedelta(0, self.epoch) + timedelta(0, seconds))
 
 
 def find_timebase(
@@ -100,64 +104,72 @@ def find_timebase(
             f"the time column {clock.header} rises by {1 / _per_unit(table, clock):g} a row, in a "
             f"unit that is not stated. State it: --units {clock.name.text}=ms (or s, us, ns)."
         )
-    (factor,), problems = factors[clock], ()
-    if rate and not table.rate and factor not in _CALENDARS and not clock.unit:
-        problems = tuple(
-            f"column {clock.header} is taken to count ticks at --rate {rate:g}; in {name} it "
-            f"would give {_per_unit(table, clock) / size:.6g} Hz"
-            for name, size in _UNITS.items()
-            if _factors(table, layout, clock, None, is_log) == [size]
-        )  # type: ignore[assignment]
+    (factor,) = factors[clock]
+    is_overruled = rate and not table.rate and factor not in _CALENDARS and not clock.unit
+    guessed = _factors(table, layout, clock, None, is_log) if is_overruled else []
+    problems = tuple(
+        f"column {clock.header} is taken to count ticks at --rate {rate:g}; in {name} it "
+        f"would give {_per_unit(table, clock) / size:.6g} Hz"
+        for name, size in _UNITS.items()
+        if guessed == [size]
+    )
     return table, Timebase(clock, factor, *_epoch(table, clock, factor, clocks), problems)
 
 
 def _with_days(table: Table, times: Sequence[Column]) -> tuple[Table, list[Column]]:
-    """Add a column of days to a column of times of day. Some receivers write 093010 for one."""
-    days = [it for it in times if table.contents[it.index] is Content.DAY]
-    packed = [it for it in times if "date" in names.key(it.header) and _is_packed(table, it)]
-    others = [column for column in times if column not in days + packed]
-    if not others or len(others) == len(times):
-        return table, list(times)
-    dated = {Content.TIME: Content.DATE, Content.UTC_TIME: Content.UTC_DATE}
+    """Add a column of days to one of times of day, which receivers may write as 093010."""
+    day = next((it for it in times if len(times) > 1 and _is_day(table, it)), None)
+    others = [column for column in times if column is not day]
+    if day is None:
+        return table, others
     contents = list(table.contents)
     for column in others:
-        at = column.index
-        if (packed or days) and _is_packed(table, column) and "time" in names.key(column.header):
-            table = table.with_column(at, lambda rows, _, at=at: _unpack(rows[at]))  # type: ignore[misc]
+        at, values = column.index, known(table.head[column.index])
+        in_pairs = (values < 240_000) & (values % 10_000 < 6000) & (values % 100 < 60)
+        is_packed = contents[at] is Content.NUMBER and in_pairs.all() and (values > _SOON_S).all()
+        if is_packed and not column.unit:
+            table = table.with_column(at, partial(_unpacked, at))
             contents[at] = Content.UTC_TIME if "utc" in names.key(column.header) else Content.TIME
-        if days and contents[at] in dated:
-            table = table.with_column(at, lambda rows, _, at=at: rows[at] + rows[days[0].index])  # type: ignore[misc]
-            contents[at] = dated[contents[at]]
+        if contents[day.index] is Content.DAY and contents[at] in _WITH_DAY:
+            table = table.with_column(at, partial(_added, at, day.index))
+            contents[at] = _WITH_DAY[contents[at]]
     return replace(table, contents=tuple(contents)), others
 
 
-def _is_packed(table: Table, column: Column) -> bool:
-    """Whether a column's numbers could all be three pairs of digits, the last two under 60."""
-    values = known(table.head[column.index])
-    in_pairs = (values >= 0) & (values < 1e8) & (values % 100 < 100) & (values // 100 % 100 < 60)
-    is_day = "date" not in names.key(column.header) or (values % 1 == 0).all()
-    is_time = "date" in names.key(column.header) or (values % 100 < 60).all()
-    return not column.unit and bool(len(values) and in_pairs.all() and is_day and is_time)
+def _is_day(table: Table, column: Column) -> bool:
+    """Of a day that is written as 260301, the order is anyone's guess; but it is no clock."""
+    values = table.head[column.index]
+    is_packed = names.key(column.header) == "date" and ((values % 1 == 0) & (values < 1e8)).all()
+    return bool(table.contents[column.index] is Content.DAY or is_packed)
 
 
-def _unpack(values: Floats) -> Floats:
-    return np.asarray(values // 10_000 * 3600 + values // 100 % 100 * 60 + values % 100)
+def _unpacked(at: int, rows: Chunk, _: float) -> Floats:
+    return np.asarray(rows[at] // 10_000 * 3600 + rows[at] // 100 % 100 * 60 + rows[at] % 100)
+
+
+def _added(at: int, other: int, rows: Chunk, _: float) -> Floats:
+    return rows[at] + rows[other]
 
 
 def _are_steps(table: Table, column: Column) -> bool:
     """Whether a column holds the time since the last row: by its name, or as it only wavers."""
     values = known(table.head[column.index])
-    if table.contents[column.index] is not Content.NUMBER or len(values) < 3 or values.min() < 0:
+    if (
+        table.contents[column.index] is not Content.NUMBER
+        or not values[1:].any()
+        or values.min() < 0
+    ):
         return False
-    wavers = rises(np.cumsum(values)) and not rises(-values) and np.ptp(values) > 0
-    drifts = abs(values[len(values) // 2 :].mean() - values.mean()) > 0.5 * values.std()
-    is_named = re.fullmatch(names.STEPS, names.key(column.name.text)) or column.chosen
-    is_unsorted = len(np.unique(values)) > 0.9 * len(values) and values.std() > values.mean() / 3
-    return bool(values.any() and (is_named or (wavers and not drifts and not is_unsorted)))
+    is_named = re.fullmatch(names.STEPS, names.key(column.name.text))
+    takes_turns = np.ptp(values) > 0 and not rises(-values)
+    # Stamps that are merely out of order would all differ.
+    return bool(is_named or (takes_turns and len(np.unique(values)) < len(values) / 2))
 
 
 def _per_unit(table: Table, column: Column) -> float:
     stamps = known(table.head[column.index])
+    if rate := exact_rate(stamps[:64]):
+        return rate
     stamps = stamps if rises(stamps) else np.unique(stamps)
     return estimate_rate(stamps[: opening(stamps)]) if len(stamps) > 1 else 1.0
 
@@ -171,7 +183,7 @@ def _factors(
     stamps, per_unit = known(table.head[column.index]), _per_unit(table, column)
     low, high = _SIGNAL_HZ if layout.signals or not is_log else _LOG_HZ
     middle = stamps[len(stamps) // 2]
-    for size in _CALENDARS:
+    for size in _CALENDARS if middle > _FIRST_DAY else ():
         is_likely = low * 0.1 < per_unit / size < max(high, 200) or len(stamps) == 1
         is_days = size < DAY_S or per_unit > _SIGNAL_HZ[1] or (is_log and per_unit > 200)
         if is_likely and is_days and _unix_offset(middle, size) is not None:
@@ -214,6 +226,8 @@ def _epoch(
         return table.zero.timestamp(), True
     for column in dict.fromkeys([clock, *clocks]):
         stamps, own = table.head[column.index], table.head[clock.index]
+        if not np.fmax.reduce(stamps) > _FIRST_DAY:
+            continue
         both = np.flatnonzero(np.isfinite(stamps + own))
         content, sizes = table.contents[column.index], [factor] if column is clock else _CALENDARS
         for size in sizes if len(both) else ():
