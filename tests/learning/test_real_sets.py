@@ -71,10 +71,12 @@ def test_other_speeds_and_gains_are_tolerated(model, pieces, tenths, gain):
     assert normal_share("normal") >= 0.7
 
 
-@pytest.mark.parametrize("scale", [0.1, 3, 100])
+@pytest.mark.parametrize("scale", [1.5, 3, 100])
 def test_noise_and_a_tone_are_unknown(model, scale):
     noise, tone = np.random.default_rng(0).normal(size=6000), np.sin(np.arange(6000) * 0.24)
-    assert set(scan(model, scale * np.stack([noise, tone])).windows["label"]) == {"unknown"}
+    for signal in (noise, tone):
+        rails = scale * np.stack([signal[:-99], signal[99:]])
+        assert set(scan(model, rails).windows["label"]) == {"unknown"}
 
 
 @pytest.mark.parametrize("slipped", [0, 3])

@@ -16,9 +16,6 @@ from signals import G, table_text
 import railsense
 from railsense import Channel, RailsenseError, Recording
 from railsense.recording.recording import Block
-from railsense.scanning.results import WindowScore
-from railsense.scanning.stretch import Heard
-from railsense.scanning.tracker import Tracker
 
 
 def run(*pieces):
@@ -45,39 +42,6 @@ def test_any_blocks_give_the_same_scan(cuts):
     ours, theirs = model().scan(replace(whole, blocks=lambda: iter(blocks))), model().scan(whole)
     assert spans(ours) == spans(theirs) != []
     np.testing.assert_allclose(ours.windows["confidence"], theirs.windows["confidence"], atol=1e-4)
-
-
-def findings_of(*windows):
-    """Track labelled windows, half a second apart."""
-    tracker, events = Tracker("run", model().card), []
-    for at, (label, confidence) in enumerate(windows):
-        score = WindowScore("mono", at / 2, at / 2 + 1, label, confidence, 0.5)
-        events += tracker.take(Heard(score, np.zeros(64), np.zeros((1, RATE))))
-    closed = [it.finding for it in events + tracker.skip() if it.event == "close"]
-    return sorted((it.start_s, it.end_s, it.label) for it in closed)
-
-
-N, HUM = ("normal", 1), ("hum", 0.99)
-
-
-@pytest.mark.parametrize(
-    ("windows", "findings"),
-    [
-        ([N, N, HUM, N, N], [(1, 2, "hum")]),
-        ([N, ("hum", 0.6), N], [(0.5, 1.5, "hum")]),
-        ([N, ("hum", 0.5), ("hum", 0.5), N], []),
-        ([("hum", 0.5)] * 3, [(0, 2, "hum")]),
-        ([HUM, N, HUM], [(0, 2, "hum")]),
-        ([HUM, N, N, HUM], [(0, 1, "hum"), (1.5, 2.5, "hum")]),
-        ([("unknown", 0.9), HUM, ("whine", 0.6), N], [(0, 2, "hum")]),
-        ([("unknown", 0.6), ("hum", 0.6), ("unknown", 0.6)], [(0, 2, "hum")]),
-        ([HUM, ("whine", 0.99), HUM], [(0, 2, "hum"), (0.5, 1.5, "whine")]),
-        ([HUM, ("unknown", 0.999), N], [(0, 1, "hum"), (0.5, 1.5, "unknown")]),
-        ([("unknown", 0.6), N, ("unknown", 0.6)], [(0, 2, "unknown")]),
-    ],
-)
-def test_windows_join_and_no_confident_one_is_lost(windows, findings):
-    assert findings_of(*windows) == findings
 
 
 def test_what_was_not_heard_is_not_assessed_and_the_rows_cover_everything():

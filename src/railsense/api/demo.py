@@ -9,7 +9,8 @@ from railsense.api.model import Model
 from railsense.api.scan import Batch, scan
 from railsense.api.simulate import simulate
 from railsense.api.train import train
-from railsense.history.compare import Comparison
+from railsense.history.results import Comparison
+from railsense.output import staged_folder
 
 MODEL, SCAN, SITES = "model.railsense", "scan", "sites"
 
@@ -27,7 +28,8 @@ def demo(folder: PathLike = "railsense-demo", *, seed: int = 0, jobs: int | None
     The simulated data goes into `folder`, with the model, `scan/` and `sites/` beside it.
     """
     data = simulate("cart", Path(folder), seed=seed)
-    model = train(data, data / MODEL, seed=seed, jobs=jobs)
+    with staged_folder(data, "demo", expected=[MODEL]) as stage:
+        model = train(data, stage / MODEL, seed=seed, jobs=jobs)
     route, assets = data / "route.geojson", data / "assets.csv"
     batch = scan(model, data / "passes", data / SCAN, jobs=jobs, route=route, assets=assets)
     return Demo(model, batch, compare(batch.scans, data / SITES))

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TypedDict, Unpack
 
 from railsense.api.arguments import PathLike, Scanning, scan_options
-from railsense.errors import RailsenseError
+from railsense.cores import limit_threads
+from railsense.errors import RailsenseError, warn
 from railsense.live.stream import Stream
 from railsense.model.card import Card
 from railsense.model.file import load_model, save_model
@@ -13,7 +14,6 @@ from railsense.model.scorer import Scorer
 from railsense.reading.formats import open_recording
 from railsense.reading.options import ReadOptions, Units
 from railsense.recording.recording import Channel, Recording
-from railsense.scanning.blas import one_blas_thread
 from railsense.scanning.results import Scan
 
 
@@ -61,8 +61,13 @@ class Model:
                 "rate, channels, units and columns say how to read a file. This recording has "
                 "been read already: give them to railsense.read."
             )
-        with one_blas_thread():
-            return scan_recording(self.scorer, recording, checked)
+        with limit_threads():
+            scan = scan_recording(self.scorer, recording, checked)
+        for message in filter(None, [scan.misfit]):
+            warn(message)
+        for problem in scan.problems:
+            warn(f"{recording.path or recording.name}: {problem}")
+        return scan
 
     def stream(
         self,
@@ -88,7 +93,7 @@ class Model:
 
 def load(path: PathLike) -> Model:
     """Read a model file, and check it against its test vector."""
-    with one_blas_thread():
+    with limit_threads():
         return Model(load_model(Path(path)))
 
 

@@ -8,6 +8,7 @@ from railsense.errors import RailsenseError
 from railsense.model.labels import RESERVED
 from railsense.reading.labels import Example
 
+NORMAL = "normal"
 NORMAL_NAME = re.compile(r"(normal|clean|healthy|standard)([ _-]*(track|rail))?", re.IGNORECASE)
 
 
@@ -27,15 +28,16 @@ def settle_classes(
                 f"the label {name!r} is reserved for what a scan reports. Rename that class."
             )
     if any(example.label is None for example in examples):
-        normal = normal or _named_normal(names) or "normal"
+        normal = normal or named_normal(names) or NORMAL
         examples = [replace(e, label=normal) if e.label is None else e for e in examples]
         return examples, tuple(sorted({*names, normal})), normal
     if normal is not None and normal not in names:
         raise RailsenseError(f"--normal {normal!r} is not among the classes: {', '.join(names)}.")
-    return examples, tuple(names), normal or _named_normal(names) or _only_class(examples, names)
+    return examples, tuple(names), normal or named_normal(names) or _only_class(examples, names)
 
 
-def _named_normal(names: Sequence[str]) -> str | None:
+def named_normal(names: Sequence[str]) -> str | None:
+    """Return the one name that sounds like ordinary track, if there is one."""
     matches = [name for name in names if NORMAL_NAME.fullmatch(name)]
     if len(matches) > 1:
         raise RailsenseError(

@@ -1,21 +1,23 @@
 """DATA, opened: its examples, their classes and runs, and the input that suits them all."""
 
 import statistics
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from railsense.arrays import Ints
-from railsense.errors import RailsenseError
-from railsense.learning.classes import settle_classes
+from railsense.errors import RailsenseError, warn
+from railsense.history.lessons import is_review, read_lessons
+from railsense.learning.classes import NORMAL, named_normal, settle_classes
 from railsense.model.card import Card
 from railsense.reading.formats import open_recording
 from railsense.reading.labels import Example, read_examples
 from railsense.reading.options import ReadOptions
-from railsense.recording.inputs import Input
+from railsense.reading.placement import Placement
+from railsense.recording.inputs import Input, without_gravity
 from railsense.recording.recording import Recording
 
 CLIPS_MEASURED = 9
@@ -29,31 +31,59 @@ class Dataset:
     classes: tuple[str, ...]
     normal: str | None
     options: ReadOptions
+    unlabelled: frozenset[Path] = frozenset()
+    """The recordings that count as ordinary track only because nobody labelled them."""
+    placement: Placement = field(default_factory=Placement)
+    readings: Mapping[Path, ReadOptions] = field(default_factory=dict)
+    """How some files were read when they were scanned. `options` outranks these."""
+    opened: Mapping[Path, Recording] = field(default_factory=dict)
+    """Recordings that are open already, and whose problems somebody else reports."""
 
     @classmethod
     def read(
         cls, sources: Iterable[Path], options: ReadOptions, *, normal: str | None = None
     ) -> "Dataset":
         """Read the labels of one or more DATA."""
-        examples, classes, normal = settle_classes(read_examples(sources), normal)
-        return cls(tuple(examples), classes, normal, options)
+        given, readings, normal = _read_sources(sources, normal)
+        examples, classes, normal = settle_classes(given, normal)
+        unlabelled = {it.path for it in given} - {it.path for it in given if it.label is not None}
+        return cls(
+            tuple(examples), classes, normal, options, frozenset(unlabelled), readings=readings
+        )
+
+    @classmethod
+    def of_ride(cls, recording: Recording, placement: Placement) -> "Dataset":
+        """Take one open recording as ordinary track."""
+        path = recording.path or Path(recording.name)
+        example = Example(path, NORMAL, str(path), speed_kmh=placement.speed_kmh)
+        whole = cls((example,), (NORMAL,), NORMAL, ReadOptions(), frozenset([path]), placement)
+        return replace(whole, opened={path: recording})
 
     @classmethod
     def read_for(cls, card: Card, sources: Iterable[Path], options: ReadOptions) -> "Dataset":
         """Read DATA that has some of a model's classes."""
-        examples = [replace(it, label=it.label or card.normal) for it in read_examples(sources)]
+        given, readings, _ = _read_sources(sources, card.normal)
+        examples = [replace(it, label=it.label or card.normal) for it in given]
         if strangers := {it.label or "(no label)" for it in examples} - set(card.classes):
             raise RailsenseError(
                 f"the data has classes that the model does not know: "
                 f"{', '.join(sorted(strangers))}. It knows {', '.join(card.classes)}."
             )
-        return cls(tuple(examples), card.classes, card.normal, options)
+        return cls(tuple(examples), card.classes, card.normal, options, readings=readings)
 
     @cached_property
     def recordings(self) -> dict[Path, Recording]:
         """Each file, opened once. It is named by its path, as classes often repeat file names."""
         paths = dict.fromkeys(example.path for example in self.examples)
-        return {path: replace(open_recording(path, self.options), name=str(path)) for path in paths}
+        opened = {path: self.opened.get(path) or self._open(path) for path in paths}
+        if any(it.gravity is False for recording in opened.values() for it in recording.channels):
+            return {path: without_gravity(recording) for path, recording in opened.items()}
+        return opened
+
+    def _open(self, path: Path) -> Recording:
+        given = {name: value for name, value in vars(self.options).items() if value}
+        options = replace(self.readings.get(path, self.options), **given)
+        return replace(open_recording(path, options).reporting(warn), name=str(path))
 
     @cached_property
     def y(self) -> Ints:
@@ -82,18 +112,40 @@ class Dataset:
         recordings = list(self.recordings.values())
         if window_s is None:
             some = recordings[:: -(-len(recordings) // CLIPS_MEASURED)]
-            window_s = statistics.median_high(_length_s(it, default_s) for it in some) or default_s
+            window_s = statistics.median_high(length_s(it, default_s) for it in some) or default_s
         inputs = [Input.choose(it, window_s) for it in recordings]
         # Whichever file tells most sets the terms, so that files cannot disagree through a third.
         fullest = max(inputs, key=lambda it: (len(it.channels), _states_gravity(it)))
         return replace(fullest, rate=min(it.rate for it in inputs))
 
 
+def _read_sources(
+    sources: Iterable[Path], normal: str | None
+) -> tuple[list[Example], dict[Path, ReadOptions], str | None]:
+    """Return the examples of DATA and of reviewed folders, how to read them, and `normal`."""
+    reviewed = {source: is_review(source) for source in sources}
+    examples = read_examples([it for it in reviewed if not reviewed[it]], report=warn)
+    readings: dict[Path, ReadOptions] = {}
+    for review in filter(reviewed.get, reviewed):
+        normal = normal or named_normal(sorted({it.label for it in examples if it.label}))
+        lessons = read_lessons(review, normal)
+        normal, readings = lessons.normal, readings | lessons.readings
+        runs = {it.path.resolve(): it.run for it in examples}
+        files = (it.path.resolve() for it in lessons.examples)
+        examples += (
+            replace(it, run=runs.get(file, str(file)))
+            for it, file in zip(lessons.examples, files, strict=True)
+        )
+        for problem in lessons.problems:
+            warn(problem)
+    return examples, readings, normal
+
+
 def _states_gravity(wanted: Input) -> bool:
     return any(channel.gravity is not None for channel in wanted.channels)
 
 
-def _length_s(recording: Recording, most_s: float) -> float:
+def length_s(recording: Recording, most_s: float) -> float:
     """Return a recording's duration, reading no further than `most_s`."""
     seconds = 0.0
     for block in recording.blocks():

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from railsense.arrays import Bools
+from railsense.drawable import Drawable
 from railsense.errors import RailsenseError
 from railsense.learning import metrics
 from railsense.learning.dataset import Dataset
@@ -22,7 +23,7 @@ from railsense.scanning import verdicts
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Drawable, view="evaluation"):
     """The result of `evaluate`. Shares are from 0 to 1."""
 
     recipe: str

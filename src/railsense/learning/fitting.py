@@ -1,5 +1,6 @@
 """Fit a recipe to a table, and turn the result into a model that is checked against it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from railsense.errors import RailsenseError
 from railsense.learning.blend import Blend, Candidate
 from railsense.learning.calibration import INNER_FOLDS, Calibrated
 from railsense.learning.novelty import Novelty, steady_columns
+from railsense.learning.ordinary import OrdinaryRunning
 from railsense.learning.recipes import AUTO_CANDIDATES, NOVELTY_KINDS, Recipe
 from railsense.learning.replay import TOLERATED_SPEED
 from railsense.learning.splits import split_units
@@ -20,10 +22,13 @@ from railsense.model.probe import make_probe
 from railsense.model.scorer import CLASSIFIER, NOVELTY, Scorer, side_by_side
 from railsense.model.severity import normal_levels
 from railsense.recording.inputs import Input
+from railsense.scanning.verdicts import KMH
 
 SPEED_MARGIN = 1.1
 """How far beyond its training speeds a model without replays is trusted."""
 CHECKED_ROWS = 500
+QUIETER_CLIPS_DB = 6.0
+"""A run may be this much quieter than the usual clip of its class, and still be running."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,10 @@ def fit_model(plan: Plan, table: Table, scores: dict[str, Any] | None = None) ->
     rows, replays = (side_by_side(it, NOVELTY_KINDS) for it in (table.features, table.replays))
     spectrum = next(spec for spec in plan.recipe.specs(plan.input) if spec.kind == LEVELS)
     columns = steady_columns(spectrum, plan.input.stacked, rows.shape[1])
-    novelty = Novelty(columns, plan.normal_index, plan.seed).fit(rows, table.y, runs, replays)
+    from_rides = any(ride.baselines for ride in _rides(table))
+    novelty = Novelty(columns, plan.normal_index, plan.seed, from_rides).fit(
+        rows, table.y, runs, replays
+    )
     graphs = {NOVELTY: novelty.to_onnx(rows.shape[1])}
     classifier = _fit_classifier(plan, table, runs) if plan.classifier_input else None
     if classifier is not None:
@@ -99,6 +107,7 @@ def _card(
     normal = table.features[LEVELS][table.y == plan.normal_index]
     estimator = getattr(classifier, "estimator_", None)
     chosen = getattr(classifier, "shares_", {})
+    rides = _rides(table)
     if plan.recipe.augment:
         chosen = {"ctgan weight": getattr(estimator, "weight_", 0.0)}
     return Card(
@@ -108,17 +117,24 @@ def _card(
         rate_hz=plan.input.rate,
         window_s=plan.input.window_s,
         channels=plan.input.channels,
+        upright=plan.input.upright,
         features=plan.recipe.specs(plan.input),
         classifier_input=plan.classifier_input,
         novelty_input=NOVELTY_KINDS,
         classes=plan.classes,
         normal=plan.normal,
         normal_levels=normal_levels(normal) if len(normal) else None,
-        speeds_kmh=_covered_speeds(table.speed_kmh, plan.recipe),
+        speeds_kmh=_covered_speeds(table.speed_kmh, rides, plan.recipe),
+        running_db=_running_db(table),
+        ordinary_rides=tuple(baseline for ride in rides for baseline in ride.baselines),
         sensitivity=plan.sensitivity,
         scores=scores,
         curves=getattr(_last_step(estimator), "history_", None),
     )
+
+
+def _rides(table: Table) -> list[OrdinaryRunning]:
+    return [ride for example, ride in table.rides.items() if example in table.examples]
 
 
 def _last_step(estimator: Any) -> Any:
@@ -126,13 +142,30 @@ def _last_step(estimator: Any) -> Any:
     return _last_step(estimator[-1]) if hasattr(estimator, "steps") else estimator
 
 
-def _covered_speeds(speed_kmh: Floats, recipe: Recipe) -> tuple[float, float] | None:
+def _running_db(table: Table) -> tuple[float, float] | None:
+    """Return the range of the rides' running levels, and of the classes' that come in clips."""
+    if table.motion_db is None:
+        return None
+    known, in_ride = np.isfinite(table.motion_db), np.isin(table.examples, list(table.rides))
+    levels = table.motion_db[known & in_ride].tolist()
+    for label in np.unique(table.y[known & ~in_ride]):
+        usual = float(np.median(table.motion_db[known & ~in_ride & (table.y == label)]))
+        levels += [usual - QUIETER_CLIPS_DB, usual]
+    return (round(min(levels), 2), round(max(levels), 2)) if levels else None
+
+
+def _covered_speeds(
+    speed_kmh: Floats, rides: Sequence[OrdinaryRunning], recipe: Recipe
+) -> tuple[float, float] | None:
     known = speed_kmh[np.isfinite(speed_kmh)]
     if not len(known):
         return None
     margin = TOLERATED_SPEED if recipe.replays else SPEED_MARGIN
     slow, fast = np.percentile(known, [2, 98]).tolist()
-    return round(slow / margin, 1), round(fast * margin, 1)
+    # A ride is ordinary at every speed that it ran at, though few of its windows are slow.
+    for speeds in (KMH * ride.speeds for ride in rides if len(ride.speeds)):
+        slow, fast = min(slow, float(speeds.min()) - 1), max(fast, float(speeds.max()))
+    return round(max(slow, 0) / margin, 1), round(fast * margin, 1)
 
 
 def _check_export(

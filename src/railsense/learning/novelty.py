@@ -36,6 +36,8 @@ SOLE_MARGIN = Margin(1.7, 1.7)
 """For ordinary track alone, where novelty is the only detector."""
 NORMAL_MARGIN = Margin(2.05, 2.0)
 """For normal track beside known faults, where novelty is a backstop and can be quieter."""
+RIDE_MARGIN = Margin(2.6, 2.0)
+"""For whole rides, whose rough stretches and blows are found against their baseline."""
 FAULT_MARGIN = Margin(1.7, 3.5)
 """Faults vary more; and a stranger that passes for one is still a finding."""
 
@@ -89,6 +91,7 @@ class Novelty:
     """Those that count."""
     normal: int | None
     seed: int = 0
+    from_rides: bool = False
 
     def fit(self, X: Floats, y: Ints, groups: Ints, replays: Floats) -> Self:
         """Fit to rows `X` and their `replays`, (rows, replays, columns). `groups` are the runs."""
@@ -98,7 +101,7 @@ class Novelty:
             for label, metric in enumerate(_fit_classes(versions[~test], y[~test])):
                 held[test & (y == label)] = metric.distances(versions[test & (y == label), 0])
         self.metrics_ = _fit_classes(versions, y)
-        normal = NORMAL_MARGIN if y.any() else SOLE_MARGIN
+        normal = RIDE_MARGIN if self.from_rides else NORMAL_MARGIN if y.any() else SOLE_MARGIN
         limits = [
             _limit(held[y == label], normal if label == self.normal else FAULT_MARGIN)
             for label in np.unique(y)

@@ -1,8 +1,9 @@
 """Labelled recordings as a table of features, with one row for each usable window of each rail."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,26 @@ from railsense.arrays import Bools, Floats, Ints
 from railsense.cores import map_on_threads
 from railsense.errors import RailsenseError
 from railsense.features.kinds import FeatureSpec, extract, highest_hz
-from railsense.learning.dataset import Dataset
+from railsense.learning.dataset import Dataset, length_s
+from railsense.learning.ordinary import OrdinaryRunning, thinned
 from railsense.learning.replay import random_replays
 from railsense.learning.spans import labelled_windows
-from railsense.reading.placement import Placement, plan_journey
+from railsense.reading.labels import Example
+from railsense.reading.placement import plan_journey
 from railsense.recording.inputs import Adapter, Input
-from railsense.recording.recording import Recording
+from railsense.recording.motion import State, motion_levels, running_level
+from railsense.recording.recording import Block, Recording
+from railsense.recording.ride import Ride
+from railsense.recording.ticks import Ticker
+from railsense.recording.windows import Windows
 from railsense.scanning import verdicts
-from railsense.track.journey import STANDSTILL
+from railsense.track.journey import STANDSTILL, Journey
+
+LONGEST_CLIP_S = 60.0
+"""A longer recording that is labelled as ordinary track is a ride, and may have stops."""
+MOST_RIDE_WINDOWS = 400
+"""Ordinary track alone is learnt from so many windows of each ride, spread evenly."""
+LEVEL_WINDOWS = 8
 
 
 @dataclass(frozen=True)
@@ -41,6 +54,10 @@ class Table:
     """NaN where it is unknown."""
     unusable: Counter[str]
     """How many windows gave no row, by reason."""
+    motion_db: Floats | None = None
+    """The running level of the ride or the clip that each row is from."""
+    rides: dict[int, OrdinaryRunning] = field(default_factory=dict)
+    """By example, for those that are whole rides."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -63,6 +80,8 @@ class _Batch:
     centre_s: Floats
     speed_kmh: Floats
     unusable: list[str]
+    motion: OrdinaryRunning | float
+    """Its ride, or else its own running level."""
 
 
 def tabulate(
@@ -84,7 +103,10 @@ def tabulate(
     unusable = Counter(reason for batch in batches for reason in batch.unusable)
     batches = sorted((it for it in batches if len(it.centre_s)), key=lambda it: it.example)
     if not batches:
-        raise RailsenseError(f"the data {explain_unusable(unusable, wanted.window_s)}")
+        (name, *others) = (recording.name for recording in dataset.recordings.values())
+        raise RailsenseError(
+            f"{'the data' if others else name + ':'} {explain_unusable(unusable, wanted.window_s)}"
+        )
 
     examples = np.concatenate([np.full(len(it.centre_s), it.example) for it in batches])
     centre_s = np.concatenate([batch.centre_s for batch in batches])
@@ -101,11 +123,19 @@ def tabulate(
         centre_s=centre_s,
         speed_kmh=np.concatenate([batch.speed_kmh for batch in batches]),
         unusable=unusable,
+        motion_db=np.repeat(
+            [getattr(it.motion, "running_db", it.motion) for it in batches],
+            [len(it.centre_s) for it in batches],
+        ),
+        rides={it.example: it.motion for it in batches if isinstance(it.motion, OrdinaryRunning)},
     )
 
 
 def explain_unusable(unusable: Counter[str], window_s: float) -> str:
     """Finish a sentence about data that gave no row."""
+    stood = unusable[verdicts.STANDSTILL] + unusable[verdicts.HANDLING]
+    if 2 * stood > unusable.total():
+        return "has no running in it: the vehicle stood throughout. Record while it runs."
     reasons = ", ".join(f"{count} lost to {reason}" for reason, count in unusable.most_common())
     return (
         f"holds no usable window of {window_s:g} s ({reasons or 'its pieces are too short'}). "
@@ -127,17 +157,31 @@ class _Reader:
         recording = self.dataset.recordings[examples[0].path]
         band_hz = highest_hz(self.specs, self.wanted.rate)
         adapter = Adapter(self.wanted, recording, band_hz=band_hz)
-        journey = plan_journey(recording, Placement())
+        journey = plan_journey(recording, replace(self.dataset.placement, speed_kmh=None))
+        ride = self._ride(recording, examples, adapter.views, journey)
         rng = np.random.default_rng([self.seed, indexes[0]])
-        window_s = self.wanted.window_s
+        window_s, passed, every = self.wanted.window_s, 0, 1
+        if ride and len(self.dataset.classes) == 1:
+            every = max(1, math.ceil(ride.ordinary_s / window_s / MOST_RIDE_WINDOWS))
         for position, windows in labelled_windows(recording, examples, window_s, journey):
-            prepared, start_s = adapter.prepare(windows), windows.starts / recording.rate
-            speeds = journey.speeds(start_s, start_s + window_s)
+            start_s = windows.starts / recording.rate
+            unfit = np.full((len(start_s), len(adapter.views)), "", object)
+            if ride:
+                unfit = ride.reasons(start_s, start_s + window_s)
+                fit = (unfit == "").any(axis=1)
+                taken, passed = ~fit | thinned(fit, passed, every), passed + int(fit.sum())
+                windows = Windows(windows.starts[taken], windows.samples[taken])
+                unfit, start_s = unfit[taken], start_s[taken]
+            if not len(start_s):
+                continue
+            prepared = adapter.prepare(windows)
+            speeds = journey.measured_speeds(start_s, start_s + window_s)
             if (stated_kmh := examples[position].speed_kmh) is not None:
                 speeds = np.nan_to_num(speeds, nan=stated_kmh / verdicts.KMH)
-            standing = (speeds < STANDSTILL)[:, None]
+            reasons = np.where(prepared.usable, unfit, prepared.reasons)
+            reasons[speeds < STANDSTILL] = verdicts.STANDSTILL
             labelled = labelled_views(adapter.views, examples[position].channel, recording)
-            kept = prepared.usable & labelled & ~standing
+            kept = labelled & (reasons == "")
             rows = np.nonzero(kept)[0]
             samples = prepared.samples[kept[prepared.usable]]
             yield _Batch(
@@ -145,10 +189,33 @@ class _Reader:
                 self._features(samples, rng) if len(rows) else {},
                 start_s[rows] + window_s / 2,
                 speeds[rows] * verdicts.KMH,
-                np.where(standing, verdicts.STANDSTILL, prepared.reasons)[
-                    labelled & ~kept
-                ].tolist(),
+                reasons[labelled & ~kept].tolist(),
+                ride or _motion_db(Ticker(recording, self.wanted, adapter.channels), windows),
             )
+
+    def _ride(
+        self,
+        recording: Recording,
+        examples: Sequence[Example],
+        views: tuple[str, ...],
+        journey: Journey,
+    ) -> OrdinaryRunning | None:
+        """Look over a recording that is ordinary track as a whole. A labelled clip is not one."""
+        dataset, example = self.dataset, examples[0]
+        unlabelled, is_whole = (
+            example.path in dataset.unlabelled,
+            (example.start_s, example.end_s) == (None, None),
+        )
+        if len(examples) > 1 or not is_whole or example.label != dataset.normal:
+            return None
+        if not unlabelled and length_s(recording, LONGEST_CLIP_S) < LONGEST_CLIP_S:
+            return None
+        ride = Ride.measure(recording, self.wanted, journey)
+        if ride is None:
+            return None
+        if unlabelled and ride.never_ran:
+            ride = replace(ride, states=np.full_like(ride.states, State.STANDING))
+        return OrdinaryRunning.of(ride, views, sift=unlabelled or len(dataset.classes) == 1)
 
     def _features(self, samples: Floats, rng: np.random.Generator) -> dict[str, Floats]:
         versions = samples[:, None]
@@ -157,6 +224,13 @@ class _Reader:
             versions = np.concatenate([versions, replayed], axis=1)
         features = extract(self.specs, versions.reshape(-1, *samples.shape[1:]), self.wanted.rate)
         return {kind: values.reshape(*versions.shape[:2], -1) for kind, values in features.items()}
+
+
+def _motion_db(ticker: Ticker, windows: Windows) -> float:
+    """Return the usual level of motion in a few of some windows, heard one after another."""
+    some = windows.samples[:: -(-len(windows.samples) // LEVEL_WINDOWS)]
+    ticks = ticker.push(Block(0, np.concatenate(list(some), axis=-1)))
+    return running_level(motion_levels(ticker, ticks)) if ticks else math.nan
 
 
 def labelled_views(views: Sequence[str], channel: str | None, recording: Recording) -> Bools:

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from railsense.cores import limit_threads
 from railsense.errors import RailsenseError, warn
 from railsense.learning.dataset import Dataset
 from railsense.learning.evaluation import Evaluation, cross_validate, evaluate_model
@@ -13,6 +13,7 @@ from railsense.learning.fitting import Plan, fit_model
 from railsense.learning.recipes import AUTO, NOVELTY_KINDS
 from railsense.learning.table import Table, explain_unusable, tabulate
 from railsense.model.scorer import Scorer
+from railsense.recording import axes
 
 MIN_ORDINARY_WINDOWS = 10
 
@@ -22,11 +23,16 @@ def train_model(plan: Plan, dataset: Dataset) -> Scorer:
     if plan.recipe.name != AUTO:
         dataset.require_two_classes(f"the recipe {plan.recipe.name}")
     if len(plan.classes) == 1:
-        plan = replace(plan, recipe=replace(plan.recipe, kinds=NOVELTY_KINDS))
+        # Labels may rest on the axes as they lie. Ordinary track must not.
+        linear = axes.triple(plan.input.channels, axes.ACCELEROMETER)
+        wanted = replace(
+            plan.input, upright=bool(linear and plan.input.channels[linear[0]].gravity)
+        )
+        plan = replace(plan, recipe=replace(plan.recipe, kinds=NOVELTY_KINDS), input=wanted)
     table = _training_table(plan, dataset)
     if len(plan.classes) == 1 and len(table) < MIN_ORDINARY_WINDOWS:
         raise RailsenseError(
-            f"the data has one class and {len(table)} usable windows"
+            f"the data has too little to learn from: one class and {len(table)} usable windows"
             f"{''.join(f', {count} lost to {why}' for why, count in table.unusable.items())}. "
             f"Learning ordinary track needs at least {MIN_ORDINARY_WINDOWS}, and better several "
             "runs of a few minutes."
@@ -62,7 +68,7 @@ def evaluate_trained(scorer: Scorer, dataset: Dataset, seed: int, jobs: int) -> 
 
 def _threads(plan: Plan) -> Any:
     """BLAS threads wait by spinning, which is ruinous on a busy machine; fits run side by side."""
-    return threadpool_limits({"blas": 1, "openmp": plan.jobs})
+    return limit_threads(openmp=plan.jobs)
 
 
 def _training_table(plan: Plan, dataset: Dataset) -> Table:

@@ -8,7 +8,7 @@ from railsense.features.kinds import KINDS, FeatureSpec, highest_hz
 from railsense.recording.inputs import Input
 from railsense.recording.recording import Channel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LEVELS = "spectrum"
 """The kind of feature that severity is measured on. Every model has it."""
 
@@ -22,6 +22,18 @@ class NormalLevels(_Part):
 
     median: list[float]
     spread: list[float]
+
+
+class OrdinaryRide(_Part):
+    """Ordinary running on one channel of one training ride, in dB; see `Baseline`."""
+
+    channel: str
+    lowest_hz: int
+    """The middle of the first octave."""
+    levels: list[float]
+    margins: list[Annotated[float, Field(gt=0)]]
+    tick_peak: float
+    beat_peak: float
 
 
 class Probe(_Part):
@@ -46,6 +58,8 @@ class Card(_Part):
     rate_hz: Annotated[float, Field(gt=0)]
     window_s: Annotated[float, Field(gt=0)]
     channels: Annotated[tuple[Channel, ...], Field(min_length=1)]
+    upright: bool = False
+    """Whether each window is turned by its own gravity, so that the sensor may lie any way."""
     features: tuple[FeatureSpec, ...]
     classifier_input: tuple[str, ...]
     """The kinds of feature, side by side, that `classifier.onnx` takes; none with one class."""
@@ -56,6 +70,10 @@ class Card(_Part):
     normal_levels: NormalLevels | None
     speeds_kmh: tuple[float, float] | None
     """The speeds that the model covers; None where the training data stated none."""
+    running_db: tuple[float, float] | None = None
+    """The least and the most that the level of motion was while running. Format 1 has none."""
+    ordinary_rides: tuple[OrdinaryRide, ...] = ()
+    """Of the whole rides in the training data that had no labels."""
     sensitivity: Annotated[float, Field(ge=0)] = 1.0
     scores: dict[str, Any] | None = None
     """The cross-validated evaluation; None with one class."""
@@ -75,7 +93,7 @@ class Card(_Part):
     @property
     def input(self) -> Input:
         """The windows that the model takes."""
-        return Input(self.rate_hz, self.window_s, self.channels)
+        return Input(self.rate_hz, self.window_s, self.channels, self.upright)
 
     @property
     def band_hz(self) -> float:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from railsense.arrays import Floats
 from railsense.features.kinds import extract
 from railsense.model.card import LEVELS, Card
+from railsense.onnx_runtime import onnxruntime
 
 CLASSIFIER = "classifier.onnx"
 NOVELTY = "novelty.onnx"

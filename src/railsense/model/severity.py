@@ -20,12 +20,12 @@ def normal_levels(levels: Floats) -> NormalLevels:
 def severity_db(excess: Floats, normal: NormalLevels) -> float:
     """Return the mean of `excess`, in dB over normal track, in the bands where it is greatest.
 
-    Their number is fixed, so more of a fault never gives less. The result is negative where they
-    are not clearly louder and the quietest are clearly quieter, as under oil.
+    Their number is fixed, so more of a fault never gives less. Where they are not clearly louder
+    and the quietest are clearly quieter, as under oil, it is the mean of the quieter half.
     """
     count = max(2, round(LEADING * len(excess)))
     order = np.argsort(excess)
     quietest, loudest = order[:count], order[-count:]
     departure = excess / normal.spread
     damped = departure[loudest].mean() < CLEARLY < -departure[quietest].mean()
-    return float(excess[quietest if damped else loudest].mean())
+    return float(excess[order[: len(order) // 2 + 1] if damped else loudest].mean())

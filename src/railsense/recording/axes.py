@@ -43,6 +43,11 @@ def up_from_spread(spread: Floats) -> Floats:
     return np.asarray(np.where(up[..., 2:] < 0, -up, up))
 
 
+def vertical(means: Floats, *, gravity: bool) -> Floats:
+    """Return which way is up, from the means (n, 3) of a sensor that lay one way throughout."""
+    return unit(np.median(means, axis=0)) if gravity else up_from_spread(push_spread(means).mean(0))
+
+
 def level_plane(up: Floats) -> Floats:
     """Return two level axes (..., 2, 3). Seen from above, the second is left of the first."""
     near = np.where(np.abs(up[..., :1]) < 0.8, np.eye(3)[0], np.eye(3)[1])

@@ -13,9 +13,12 @@ LEAST_VALUES = 6
 """Fewer different values than this can come again by chance."""
 TONE_CREST = 1.5
 """A pure tone repeats itself too. Its peak is 1.41 times its rms."""
-HISS_OCTAVES = 4
-HISS_FLAT_DB = 3.0
-"""Hiss has the same density, within this, in the highest whole octaves."""
+HISS_OCTAVES = slice(-5, -1)
+"""The four below the highest, which the recorder's own filter may cut."""
+LOWEST_HISS_HZ = 30
+"""Below this, an octave's level in one tick is too uncertain."""
+HISS_FLAT_DB = 3.5
+"""Hiss has the same density, within this, in those octaves."""
 COLOURED_DB = 6.0
 """Hiss can be told from track only if track's density varies more than this over those octaves."""
 COPY_CORRELATION = 0.9995
@@ -76,10 +79,25 @@ def _is_varied(samples: Floats) -> bool:
     return len(np.unique(samples[:_GLANCE])) >= LEAST_VALUES and not is_tone
 
 
+def can_tell_hiss(octaves_hz: Floats) -> bool:
+    """Return whether a rate gives the octaves that it takes."""
+    return len(octaves_hz) > 4 and bool(octaves_hz[HISS_OCTAVES][0] > LOWEST_HISS_HZ)
+
+
 def colour_db(octaves_db: Floats) -> Floats:
-    """Return how far the density varies over the highest whole octaves, which are the last axis."""
-    high = octaves_db[..., -HISS_OCTAVES - 1 : -1]
+    """Return how far the density varies over `HISS_OCTAVES`. Octaves are the last axis."""
+    high = octaves_db[..., HISS_OCTAVES]
     return np.asarray(np.ptp(high - 10 * np.log10(2) * np.arange(high.shape[-1]), axis=-1))
+
+
+def hissing(octaves_db: Floats, *, is_sound: bool) -> Bools:
+    """Mark the ticks (ticks, rails, octaves) that hold only hiss, on track that is coloured.
+
+    A sensor other than a microphone is blamed only while the other rail's gives something else.
+    """
+    flat = colour_db(octaves_db) < HISS_FLAT_DB
+    coloured = colour_db(octaves_db) > COLOURED_DB + 2
+    return np.asarray(flat if is_sound else flat & coloured.any(axis=1, keepdims=True))
 
 
 def copied(windows: Floats) -> Bools:

@@ -1,14 +1,14 @@
 """What a model listens to, and how a recording is made to agree with it or refused."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
-from railsense.features.resample import resample
+from railsense.features.resample import resample_overlapping
 from railsense.recording import axes, quality
 from railsense.recording.recording import AXES, FULL_SCALE, RAILS, UNSTATED, Channel, Recording
 from railsense.recording.windows import Windows, window_length
@@ -98,11 +98,14 @@ class Adapter:
         names = [found.name for found in self.channels]
         self.views = tuple(names) if wanted.per_rail else ("+".join(names),)
 
+    def pick(self, windows: Windows) -> Floats:
+        """Return the samples of `channels`."""
+        whole = self._picked == list(range(windows.samples.shape[1]))
+        return windows.samples if whole else windows.samples[:, self._picked]
+
     def prepare(self, windows: Windows) -> Prepared:
         """Assess a batch at its own rate, then bring what is usable to the model's."""
-        samples = windows.samples
-        if self._picked != list(range(samples.shape[1])):
-            samples = samples[:, self._picked]
+        samples = self.pick(windows)
         count, views = len(samples), len(self.views)
         by_channel = quality.assess(samples, self._units).reshape(count, views, -1)
         flawed = by_channel != ""
@@ -114,7 +117,13 @@ class Adapter:
         kept = rows if usable.all() else rows[usable.ravel()]
         if self._upright and len(kept):
             kept = axes.upright(kept, self.channels)
-        return Prepared(reasons, usable, resample(kept, self._length))
+        return Prepared(reasons, usable, resample_overlapping(kept, self._length, step=views))
+
+
+def without_gravity(recording: Recording) -> Recording:
+    """Return the linear acceleration of an export that holds both kinds; else the recording."""
+    linear = recording.without_gravity
+    return replace(linear(), name=recording.name) if linear else recording
 
 
 def _pair_channels(wanted: Input, recording: Recording) -> Sequence[tuple[Channel, Channel]]:

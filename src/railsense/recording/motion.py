@@ -5,7 +5,7 @@ mean over all octaves for anything else. A stop lowers it far below its running 
 """
 
 import math
-from collections import deque
+from dataclasses import replace
 from enum import IntEnum
 from statistics import median
 from typing import NamedTuple
@@ -15,6 +15,7 @@ import numpy as np
 from railsense.arrays import Bools, Floats, Ints
 from railsense.recording.axes import HARDEST_PUSH
 from railsense.recording.ticks import TICK_S, Ticker, Ticks, decibels, in_octaves
+from railsense.ring import Ring
 from railsense.track.journey import STANDSTILL
 
 
@@ -35,8 +36,12 @@ UNBOUNDED = (-math.inf, math.inf)
 
 BOUNCE_OCTAVES = 2
 """The lowest two, 1.4 to 5.6 Hz, which an idling engine hardly reaches."""
+TONE_DB = 22.0
+"""The mean over octaves counts as no further than this below the loudest, as under a squeal."""
 SLOW_DB, STANDING_DB = 5.0, 9.5
 """Below the running level."""
+IDLING_DB, STEADY_DB = 2.5, 1.5
+"""An engine fills all octaves, so after a run a level this steady may be so much higher."""
 HUSH_DB = (7.0, 19.0)
 """A sudden fall by this much is quiet track. One that is deeper is a stop after all."""
 SLOW_SHARE = 0.7
@@ -47,6 +52,8 @@ PUSH, PUSH_STEP = 0.65, 0.3
 """In m/s^2: a vehicle that is pushed so hard, or whose push changes so much, is moving."""
 JOLT = 0.4
 """In m/s^2: the push changes by this within a second when the brakes bring a vehicle to rest."""
+ROCKING_DB = 7.0
+"""Then it shakes this much more along the track than up and down."""
 FADING_PUSH_DB = 2.0
 """All that a push counts for without gravity: such a sensor shows a false one after each stop."""
 HAND_STEP = 3.4
@@ -72,6 +79,8 @@ MEMORY, REFRESH = _ticks(600), _ticks(4)
 
 class _Cue(NamedTuple):
     level: float
+    vertical: float
+    """Of three axes, that of the vertical alone."""
     all_ways: float
     """The level of shaking in the level plane or along the vertical, whichever is less."""
     pushed: bool
@@ -82,10 +91,21 @@ class _Cue(NamedTuple):
     speed: float
 
 
+class _Hush(NamedTuple):
+    """It lasts while the level stays between two bounds."""
+
+    least_db: float
+    most_db: float
+    state: State
+
+
 def motion_levels(ticker: Ticker, ticks: Ticks) -> Floats:
     """Return the level by which motion is judged, in dB; NaN where the recorder gives nothing."""
     octaves = decibels(in_octaves(ticks.shake))[..., : ticker.heard]
-    levels = (octaves[..., :BOUNCE_OCTAVES] if ticker.three_axes else octaves).mean(axis=-1)
+    if ticker.three_axes:
+        levels = octaves[..., :BOUNCE_OCTAVES].mean(axis=-1)
+    else:
+        levels = np.maximum(octaves.mean(axis=-1), octaves.max(axis=-1) - TONE_DB)
     alive = (ticks.power > 0) & ~ticks.repeated
     return np.asarray(np.fmax.reduce(np.where(alive, levels, np.nan), axis=1))
 
@@ -118,11 +138,17 @@ class MotionSensor:
     The running level is the stream's own so far, held within `running_db`, which a model learnt.
     """
 
-    def __init__(self, ticker: Ticker, running_db: tuple[float, float] = UNBOUNDED) -> None:
+    def __init__(
+        self, ticker: Ticker, running_db: tuple[float, float] = UNBOUNDED, *, put_down: bool = True
+    ) -> None:
+        """With `put_down`, the first seconds wait to show whether a hand laid the sensor down."""
         self._ticker, self._bounds = ticker, running_db
-        self._run: deque[_Cue] = deque(maxlen=MEMORY)
-        self._until_refresh, self._usual_speed = 0, 0.0
-        self._running_db = running_db[0]
+        self._under_way: set[State | None] = {State.RUNNING, State.SLOW}
+        if not (put_down and ticker.is_accelerometer):
+            self._under_way.add(None)
+        self._run, self._usual_speed = Ring(MEMORY, 3), 0.0
+        self._lately: list[tuple[float, float, float]] = []
+        self._running_db = self._vertical_db = running_db[0]
         self._begin_piece()
 
     def push(self, ticks: Ticks, speeds: Floats) -> list[State]:
@@ -140,7 +166,7 @@ class MotionSensor:
         self._cues: list[_Cue] = []
         self._next = 0
         self._state: State | None = None
-        self._hush: tuple[float, float] | None = None
+        self._hush: _Hush | None = None
         self._slow: Floats = np.zeros((0, 3))
 
     def _read(self, ticks: Ticks, speeds: Floats) -> list[_Cue]:
@@ -157,7 +183,8 @@ class MotionSensor:
         turned = (step > HAND_STEP) | (np.linalg.norm(ticks.spin, axis=-1) > HAND_SPIN)
         still = is_still(self._ticker, ticks) & (self._bounds == UNBOUNDED)
         pushes = push > PUSH, step > PUSH_STEP, jolt > JOLT
-        columns = levels, all_ways, *pushes, turned, still, speeds
+        vertical = motion_levels(self._ticker, replace(ticks, shake=ticks.thirds))
+        columns = levels, vertical, all_ways, *pushes, turned, still, speeds
         return list(map(_Cue, *(column.tolist() for column in columns)))
 
     def _pushes(self, slow: Floats) -> tuple[Floats, Floats, Floats]:
@@ -202,13 +229,16 @@ class MotionSensor:
         return states
 
     def _remember(self, cue: _Cue) -> None:
-        self._run.append(cue)
-        self._until_refresh -= 1
-        if self._until_refresh <= 0:
-            self._until_refresh = max(min(len(self._run), REFRESH), len(self._run) // 8)
-            low, high = self._bounds
-            self._running_db = min(max(median(it.level for it in self._run), low), high)
-            self._usual_speed = median([it.speed for it in self._run if it.speed > 0] or [0])
+        self._lately.append((cue.level, cue.vertical, cue.speed))
+        if len(self._lately) < max(min(len(self._run), REFRESH), len(self._run) // 24):
+            return
+        self._run.extend(np.array(self._lately))
+        self._lately.clear()
+        levels, verticals, speeds = self._run.rows().T
+        low, high = self._bounds
+        self._running_db = min(max(float(np.median(levels)), low), high)
+        self._vertical_db = float(np.median(verticals))
+        self._usual_speed = float(np.median(speeds[speeds > 0])) if (speeds > 0).any() else 0.0
 
     def _judge(self, at: int, ahead: float) -> State | None:
         """Return the state of a tick, or None if that takes more than the `ahead` that follow."""
@@ -217,11 +247,11 @@ class MotionSensor:
             return State.STANDING
         if math.isnan(cue.level):
             return State.BLIND
-        under_way = self._state in (None, State.RUNNING, State.SLOW) and not self._is_loud(cue)
+        under_way = self._state in self._under_way and not self._is_loud(cue)
         if under_way and cue.speed > 0:
             return self._by_speed(cue)
         vibrates = self._level(at - 2, at) > self._running_db - SLOW_DB
-        if under_way and vibrates and (self._has_run or not cue.still):
+        if under_way and vibrates and not cue.jolted and (self._has_run or not cue.still):
             return State.RUNNING
         from_rest = self._state in (None, State.STANDING, State.HANDLED)
         if ahead < AHEAD + SHORTEST_RUN * from_rest:
@@ -236,24 +266,33 @@ class MotionSensor:
     def _by_level(self, at: int, from_rest: bool) -> State:
         self._hush = self._hush_at(at)
         if self._hush:
-            return State.SLOW if self._cues[at].pushed else State.HUSHED
+            return self._hush.state
         if self._stands(at):
             return State.STANDING
         later = range(at + 1, min(at + SHORTEST_RUN, len(self._cues)))
         if from_rest and not self._drives(at) and any(map(self._stands, later[::2])):
-            near = self._around(at - 4, at + 6)
-            return State.HANDLED if any(map(self._is_loud, near)) else State.STANDING
-        is_slow = self._level(at - 1, at + 3) < self._running_db - SLOW_DB
+            is_loud = any(map(self._is_loud, self._around(at - 4, at + 6)))
+            return State.HANDLED if is_loud and self._state != State.STANDING else State.STANDING
+        # The jolt of coming to rest is as loud as running.
+        soon_db = self._level(at + 6, at + AHEAD) + STANDING_DB - SLOW_DB
+        is_slow = min(self._level(at - 1, at + 3), soon_db) < self._running_db - SLOW_DB
         return State.SLOW if is_slow else State.RUNNING
 
     def _stands(self, at: int) -> bool:
         near = self._around(at - BEHIND, at + AHEAD)
-        margin_db = self._running_db - STANDING_DB - self._level(at - BEHIND, at + AHEAD)
+        # The jolt of stopping is no reason to doubt the quiet that follows it.
+        since = at - BEHIND if self._state == State.STANDING else at
+        margin_db = self._running_db - STANDING_DB - self._level(since, at + AHEAD)
         if not self._has_run and 2 * sum(cue.still for cue in near) > len(near):
             margin_db = math.inf
+        if self._has_run and not self._ticker.three_axes and self._is_steady(at):
+            margin_db += IDLING_DB
         if not self._is_pushed(at):
             return margin_db > 0
         return not self._ticker.channel.gravity and margin_db > FADING_PUSH_DB
+
+    def _is_steady(self, at: int) -> bool:
+        return abs(self._level(at - BEHIND, at) - self._level(at + 4, at + AHEAD)) < STEADY_DB
 
     def _drives(self, at: int) -> bool:
         return bool(self._ticker.channel.gravity) and self._is_pushed(at)
@@ -263,22 +302,38 @@ class MotionSensor:
         pushed = any(cue.pushed for cue in self._around(at + 2, at + 2))
         return pushed or any(cue.stepped for cue in self._around(at + 2, at + 6))
 
-    def _hush_at(self, at: int) -> tuple[float, float] | None:
-        """Return the levels between which a hush lasts, if one begins or goes on at a tick."""
+    def _hush_at(self, at: int) -> _Hush | None:
+        """Return the hush that begins or goes on at a tick, if any."""
         now = self._level(at + 1, at + 5)
-        if self._hush:
-            lasts = self._level(at, at + AHEAD) > self._hush[0] and now < self._hush[1]
-            return self._hush if lasts else None
+        if hush := self._hush:
+            if any(cue.pushed for cue in self._around(at - 4, at)) and self._cues[at].jolted:
+                return None
+            return (
+                hush if self._level(at, at + AHEAD) > hush.least_db and now < hush.most_db else None
+            )
         before = min(self._level(at - 2 * BEHIND, at - 9), self._level(at - 8, at - 3))
         later, slow_db = self._level(at + 6, at + AHEAD), self._running_db - SLOW_DB
         fell = before - now > HUSH_DB[0] and slow_db > later > self._running_db - HUSH_DB[1]
         if not fell or self._state not in (State.RUNNING, State.SLOW):
             return None
+        # The bounce fades first as a vehicle slows. Then its brakes stop it, and it rocks.
+        bounce_db = median(cue.vertical for cue in self._around(at - 12, at - 4))
+        at_speed = bounce_db > self._vertical_db - SLOW_DB + 1
         if self._ticker.is_accelerometer:
-            braked = any(cue.jolted for cue in self._around(at - BEHIND - 1, at + 4))
+            jolts = [cue for cue in self._around(at - 9, at + 4) if cue.jolted]
+            stopped = any(not at_speed or cue.level > cue.vertical + ROCKING_DB for cue in jolts)
         else:
-            braked = before < slow_db or now - later > SLOW_DB / 2
-        return None if braked else (later - SLOW_DB, max(slow_db, later + SLOW_DB))
+            stopped = not at_speed or now - later > SLOW_DB / 2
+        if stopped:
+            return None
+        was, bounce_now = (
+            median(cue.vertical for cue in self._around(at + first, at + first + 3))
+            for first in (-6, 2)
+        )
+        braking = any(cue.pushed for cue in self._around(at - BEHIND, at + AHEAD))
+        is_track = at_speed and was - bounce_now > HUSH_DB[0] and not braking
+        state = State.HUSHED if is_track else State.SLOW
+        return _Hush(later - SLOW_DB, max(slow_db, later + SLOW_DB), state)
 
     def _is_loud(self, cue: _Cue) -> bool:
         """Whether a hand could be the cause."""
@@ -287,15 +342,15 @@ class MotionSensor:
 
     def _is_handled(self, at: int) -> bool:
         """A hand turns or shakes the sensor. The loud ticks on either side belong to it."""
-        near = self._around(at - 2, at + 6)
+        near = self._around(at - 2, at + BEHIND)
         if not any(map(self._is_loud, near)):
             return False
-        if self._state == State.HANDLED:
-            return True
-        soon = self._around(at, at + AHEAD)
+        soon = self._around(at - 4 * (self._state == State.HANDLED), at + AHEAD)
         least_db = max(20 * math.log10(HAND_SHAKE), self._loudest_db + HAND_DB)
         shaken = sum(cue.all_ways > least_db for cue in soon)
-        return shaken > _ticks(1.25) or any(cue.turned for cue in soon)
+        return shaken > _ticks(1.25) * (self._state != State.HANDLED) or any(
+            cue.turned for cue in soon
+        )
 
     @property
     def _loudest_db(self) -> float:

@@ -67,7 +67,8 @@ def assess(windows: Floats, units: Sequence[str]) -> NDArray[np.object_]:
 def _clipped(samples: Floats, *, audio: bool) -> bool:
     """A limit is an extreme value that is far more common than the value next to it.
 
-    That sets clipping apart from coarse quantisation and from a steady tone.
+    That sets clipping apart from coarse quantisation and from a steady tone. A phone that
+    writes each value several times needs that many more.
     """
     held = 0
     for side in (samples, -samples):
@@ -77,4 +78,6 @@ def _clipped(samples: Floats, *, audio: bool) -> bool:
             held += int(count)
     if audio:  # A lossy codec smears the flat tops of clipped sound around full scale.
         held = max(held, int(np.count_nonzero(np.abs(np.abs(samples) - 1.01) < 0.03)))
-    return held >= max(HEAVY_CLIPPING * len(samples), _MIN_CLIPPED)
+    inside = samples[(samples > samples.min()) & (samples < samples.max())]
+    repeats = len(inside) / (1 + np.count_nonzero(np.diff(inside)))
+    return held >= max(HEAVY_CLIPPING * len(samples), _MIN_CLIPPED * max(1, round(repeats)))

@@ -65,10 +65,13 @@ class Ride:
         states: list[State] = []
         for part in parts:
             states += [*sensor.push(part, speeds[len(states) :][: len(part)]), *sensor.close()]
-        judged = np.array(states)
-        if is_still(ticker, ticks).mean() > 1 - LEAST_SHAKEN:
-            judged[(judged < State.STANDING) & np.isnan(speeds)] = State.STANDING
-        return cls(ticker, ticks, judged, speeds, level)
+        return cls(ticker, ticks, np.array(states), speeds, level)
+
+    @property
+    def never_ran(self) -> bool:
+        """Whether it is too quiet throughout for a running vehicle, and no speed says otherwise."""
+        still = is_still(self.ticker, self.ticks) | (self.states == State.HANDLED)
+        return bool(still.mean() > 1 - LEAST_SHAKEN and not (self.speeds >= STANDSTILL).any())
 
 
 def tick_speeds(ticks: Ticks, journey: Journey | None) -> Floats:
@@ -84,7 +87,7 @@ def sense_motion(recording: Recording) -> Motion:
     if ride is None:
         none, never = np.zeros(0), np.zeros(0, bool)
         return Motion(none, never, never, none, np.zeros((0, 2)), none)
-    ticks, states = ride.ticks, ride.states
+    ticks, states = ride.ticks, np.maximum(ride.states, State.STANDING * ride.never_ran)
     level = np.sqrt(np.fmax.reduce(ticks.power, axis=1))
     push, yaw = level_pushes(ride.ticker, ticks, states)
     return Motion(ticks.time_s, states == State.STANDING, states < State.STANDING, level, push, yaw)
@@ -100,10 +103,7 @@ def level_pushes(ticker: Ticker, ticks: Ticks, states: Ints) -> tuple[Floats, Fl
         known = slow[np.isfinite(slow).all(axis=1)]
         if handled[first] or not len(known):
             continue
-        if ticker.channel.gravity:
-            up = axes.unit(np.median(known, axis=0))
-        else:
-            up = axes.up_from_spread(axes.push_spread(known).mean(axis=0))
+        up = axes.vertical(known, gravity=bool(ticker.channel.gravity))
         push[first:last] = slow @ axes.level_plane(up).T
         yaw[first:last] = ticks.spin[first:last] @ up
     return push, yaw

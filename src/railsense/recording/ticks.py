@@ -9,7 +9,6 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from railsense.arrays import Bools, Floats, Ints
 from railsense.features.bands import taper
@@ -19,6 +18,7 @@ from railsense.recording import axes
 from railsense.recording.faults import Repeats
 from railsense.recording.inputs import Input
 from railsense.recording.recording import FULL_SCALE, Block, Channel, Recording
+from railsense.recording.windows import slices
 
 TICK_S = 0.25
 FRAME_TICKS = 4
@@ -31,7 +31,7 @@ UP_TICKS = 480
 TOP = 0.45
 """The share of the rate up to which bands reach."""
 ACCELERATION = "m/s^2"
-TINY = 1e-30
+TINY, SILENT_DB = 1e-30, -250.0
 
 
 def decibels(power: Floats) -> Floats:
@@ -86,9 +86,10 @@ class Ticker:
         taken = [recording.channels.index(channel) for channel in channels]
         linear = [taken[at] for at in axes.triple(channels, axes.ACCELEROMETER)]
         alike = [at for at in taken if recording.channels[at].unit == channels[0].unit]
-        self._lanes = linear or alike
+        self.lanes = linear or alike
+        """Where the channels that are measured lie in a block."""
         self._turning = axes.triple(recording.channels, axes.GYROSCOPE) if linear else []
-        self.channel = recording.channels[self._lanes[-1]]
+        self.channel = recording.channels[self.lanes[-1]]
         """One of those that are measured. All have its unit."""
         self.three_axes = bool(linear)
         self.is_accelerometer = self.three_axes and self.channel.unit == ACCELERATION
@@ -106,7 +107,7 @@ class Ticker:
         self.thirds_hz, self._weights = _thirds(self._frame, self.rate)
         self.heard = max(1, int((self.octaves_hz <= _highest_hz(wanted.rate)).sum()))
         """How many of the octaves `wanted` would have at its own rate. Only those judge."""
-        self._repeats = Repeats(self.rate, len(self._lanes))
+        self._repeats = Repeats(self.rate, len(self.lanes))
         self._spreads: Floats = np.zeros((0, 3, 3))
         self._begin_piece(0)
 
@@ -119,7 +120,7 @@ class Ticker:
         """Take the next block, and return the ticks that it completes. `close` before a gap."""
         if block.start > self._end:
             self._begin_piece(block.start)
-        taken = self._lanes + self._turning
+        taken = self.lanes + self._turning
         whole = taken == list(range(len(block.samples)))
         self._held.append(block.samples if whole else block.samples[taken])
         self._end += block.samples.shape[-1]
@@ -149,8 +150,8 @@ class Ticker:
         held = self._held[0] if len(self._held) == 1 else np.concatenate(self._held, axis=-1)
         first = self._held_from
         starts = np.maximum(ends - self._length, self._origin)
-        lanes = len(self._lanes)
-        samples = _cut(held, starts - first, self._length)
+        lanes = len(self.lanes)
+        samples = slices(held, starts - first, self._length)
         spin = samples[:, lanes:].mean(axis=-1) if self._turning else _unknown(len(ends))
         samples = samples[:, :lanes]
         with np.errstate(invalid="ignore", over="ignore"):
@@ -158,7 +159,7 @@ class Ticker:
             slow = np.einsum("nct->nc", samples) / np.float32(self._length)
             if self._frame > self._length:
                 frame_starts = np.maximum(ends - self._frame, self._origin)
-                frames = _cut(held[:lanes], frame_starts - first, self._frame)
+                frames = slices(held[:lanes], frame_starts - first, self._frame)
                 middle = frames.mean(axis=-1)
                 frames -= middle[..., None]
                 samples -= middle[..., None]
@@ -227,11 +228,6 @@ def _thirds(frame: int, rate: float) -> tuple[Floats, Floats]:
     low, high = (middles * 2 ** (side / 6) / bin_hz for side in (-1, 1))
     shares = (np.minimum(bins + 0.5, high) - np.maximum(bins - 0.5, low)).clip(0)
     return middles, np.asarray(shares * 2 / (taper(frame) ** 2).mean(), np.float32)
-
-
-def _cut(held: Floats, starts: Ints, length: int) -> Floats:
-    """Return a copy of shape (starts, channels, length)."""
-    return np.ascontiguousarray(sliding_window_view(held, length, axis=-1).swapaxes(0, 1)[starts])
 
 
 def _peaks(samples: Floats) -> tuple[Ints, Floats]:

@@ -14,6 +14,8 @@ from railsense.recording.recording import Block, Recording
 
 MIN_SAMPLES = 16
 MAX_SECONDS = 600.0
+LONG_SLICE = 4000
+"""Samples. Longer slices are copied faster one by one than by an index."""
 
 
 @dataclass(frozen=True)
@@ -97,11 +99,17 @@ class Windower:
 
     def _cut(self, starts: Ints) -> Windows:
         held = self._held[0] if len(self._held) == 1 else np.concatenate(self._held, axis=-1)
-        every = sliding_window_view(held, self.length, axis=-1).swapaxes(0, 1)
-        windows = Windows(starts, np.ascontiguousarray(every[starts - self._held_from]))
+        windows = Windows(starts, slices(held, starts - self._held_from, self.length))
         self._heard = int(starts[-1]) + self.length
         self._held, self._held_from = [held[:, -self.length :]], self._end - self.length
         return windows
+
+
+def slices(signal: Floats, starts: Ints, length: int) -> Floats:
+    """Copy stretches of a signal (channels, samples) into one array (starts, channels, length)."""
+    if length > LONG_SLICE:
+        return np.stack([signal[:, start : start + length] for start in starts.tolist()])
+    return np.ascontiguousarray(sliding_window_view(signal, length, axis=-1).swapaxes(0, 1)[starts])
 
 
 def cut(recording: Recording, seconds: float, *, overlap: bool = True) -> Iterator[Windows | Hole]:

@@ -6,12 +6,14 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from railsense.arrays import Floats
+from railsense.drawable import Drawable
 from railsense.model.card import Card
 from railsense.reading.options import ReadOptions
 
 if TYPE_CHECKING:
     import polars as pl
 
+IMPACT, ROUGH, QUIET = "impact", "rough", "quiet"
 EXCERPTS = 100
 """How many findings of a recording, or of a batch, keep their samples. So memory stays flat."""
 
@@ -92,7 +94,7 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Scan:
+class Scan(Drawable, view="scan"):
     """The result for one recording."""
 
     recording: str
@@ -127,10 +129,13 @@ class Scan:
     """The card of the model that the ride was learnt into, if the scan was given none."""
 
 
+def urgency(finding: Finding) -> tuple[bool, float, float]:
+    """The one order of findings: by the size of the departure, louder or quieter, then by
+    confidence. Those at known assets come after all others.
+    """
+    return not finding.expected, abs(finding.severity_db or 0), finding.confidence
+
+
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    """Sort by severity, then by confidence. Findings at known assets go last."""
-
-    def rank(finding: Finding) -> tuple[bool, float, float]:
-        return bool(finding.expected), -(finding.severity_db or 0), -finding.confidence
-
-    return sorted(findings, key=rank)
+    """Sort by `urgency`."""
+    return sorted(findings, key=urgency, reverse=True)

@@ -2,6 +2,7 @@
 
 import statistics
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,24 +12,56 @@ from railsense.features.peak import peak_frequency
 from railsense.model.card import Card
 from railsense.model.labels import UNKNOWN
 from railsense.model.severity import severity_db
-from railsense.scanning.results import Finding, WindowScore
-from railsense.scanning.verdicts import KMH
+from railsense.recording.ticks import TICK_S
+from railsense.scanning.blows import ORDINARY_DB, Blow
+from railsense.scanning.gauge import Reading
+from railsense.scanning.results import IMPACT, QUIET, ROUGH, Finding, WindowScore
+from railsense.scanning.verdicts import KMH, chance_unknown
 
 WAVELENGTHS_M = (0.02, 1.0)
 """Where a peak is sought: corrugation, from short pitch to long wave."""
-TOSS_UP = 0.6
-BRIEF = 2
-"""Windows: as many as hold any one instant."""
 RECENT_WINDOWS = 256
 """A wavelength is the median over this many windows at most."""
+BRIEF_S = 1.0
+"""All axles of a bogie have met a blow within this time."""
+CLEAR_DB = 3.0
+"""A finding is rough or quiet if its severity is at least this."""
+_NOTHING = np.zeros(0, np.float32)
 
 
-class Heard(NamedTuple):
-    """A scored window with its band levels in dB, and its samples (channels, samples)."""
+class ScoredWindow(NamedTuple):
+    """One channel's window with its ticks. One that was not judged has no more than those."""
 
     score: WindowScore
-    levels: Floats
-    samples: Floats
+    readings: Sequence[Reading]
+    chances: Sequence[float] = ()
+    """Of each class, and last of being unknown."""
+    unknown: float = 0.0
+    """How sure it is to be unknown, were there no limit on what its level counts for."""
+    slow: bool = False
+    levels: Floats = _NOTHING
+    """Of its bands, in dB."""
+    samples: Floats = _NOTHING
+    """Shape (channels, samples)."""
+
+
+def blow_finding(recording: str, blow: Blow, window: ScoredWindow) -> Finding:
+    """Return a blow that no other finding stands for. `window` is the one that holds it best."""
+    peak, score = blow.reading, window.score
+    return Finding(
+        recording,
+        score.channel,
+        UNKNOWN,
+        round(max(peak.peak_s - TICK_S, score.start_s), 6),
+        round(min(peak.peak_s + TICK_S, score.end_s), 6),
+        round(chance_unknown(blow.strangeness), 6),
+        severity_db=round(peak.peak_db, 2),
+        speed_kmh=score.speed_kmh,
+        kind=IMPACT,
+        peak_s=round(peak.peak_s, 4),
+        peak=_four_digits(peak.peak),
+        excerpt=window.samples.copy(),
+    )
 
 
 class Stretch:
@@ -40,25 +73,27 @@ class Stretch:
         self._channel, self._start_s, self.end_s = "", np.inf, -np.inf
         self._count = self._timed = 0
         self._confidence = self._speed_sum = 0.0
+        self._flagged = False
+        """Whether the model flagged a window by itself, and not only its level with the others'."""
         self._power: Floats = np.zeros(1)
         self._loudest: tuple[float, Floats | None] = (-np.inf, None)
+        self._hardest: Reading | None = None
         self._wavelengths: deque[float] = deque(maxlen=RECENT_WINDOWS)
 
-    @property
-    def worth_a_visit(self) -> bool:
-        """False while it is empty, or a brief toss-up between a known fault and normal track."""
-        tossed = self._label != UNKNOWN and self._card.normal is not None
-        if tossed and self._confidence < TOSS_UP:
-            return self._count > BRIEF
-        return self._count > 0
-
-    def add(self, window: Heard) -> None:
+    def add(self, window: ScoredWindow, chance: float) -> None:
+        """`chance` is how likely the window is to have this label."""
         score = window.score
+        self._confidence = max(
+            self._confidence,
+            score.confidence or 0 if score.label == self._label else round(chance, 6),
+        )
+        for reading in window.readings:
+            if reading.peak > (self._hardest.peak if self._hardest else 0):
+                self._hardest = reading
         self._channel, self.end_s = score.channel, score.end_s
         self._start_s = min(self._start_s, score.start_s)
         self._count += 1
-        if score.label == self._label:
-            self._confidence = max(self._confidence, score.confidence or 0)
+        self._flagged |= score.label != self._card.normal
         self._power = self._power + 10 ** (window.levels.astype(np.float64) / 10)
         if (level := float(window.levels.mean())) > self._loudest[0]:
             self._loudest = level, window.samples.copy()
@@ -69,6 +104,10 @@ class Stretch:
 
     def finding(self) -> Finding:
         clear = [wavelength for wavelength in self._wavelengths if np.isfinite(wavelength)]
+        severity, hardest = self._severity_db(), self._hardest
+        kind = self._kind(severity)
+        if kind == IMPACT and hardest and self._label == UNKNOWN:
+            severity = round(hardest.peak_db, 2)
         mostly_clear = 2 * len(clear) > len(self._wavelengths)
         return Finding(
             self._recording,
@@ -77,11 +116,22 @@ class Stretch:
             self._start_s,
             self.end_s,
             self._confidence,
-            severity_db=self._severity_db(),
+            severity_db=severity,
             speed_kmh=round(self._speed_sum / self._timed, 2) if self._timed else None,
             wavelength_mm=round(statistics.median(clear), 1) if mostly_clear else None,
+            kind=kind,
+            peak_s=hardest and round(hardest.peak_s, 4),
+            peak=hardest and _four_digits(hardest.peak),
             excerpt=self._loudest[1],
         )
+
+    def _kind(self, severity: float | None) -> str | None:
+        if severity is None:
+            return None
+        is_brief = self.end_s - self._start_s <= BRIEF_S + 1.5 * self._card.window_s
+        if is_brief and self._flagged and self._hardest and self._hardest.peak_db > ORDINARY_DB:
+            return IMPACT
+        return None if abs(severity) < CLEAR_DB else ROUGH if severity > 0 else QUIET
 
     def _severity_db(self) -> float | None:
         if self._reference is None or self._card.normal_levels is None:
@@ -89,9 +139,13 @@ class Stretch:
         excess = 10 * np.log10(self._power / self._count) - self._reference
         return round(severity_db(excess, self._card.normal_levels), 2)
 
-    def _wavelength_mm(self, window: Heard, speed: float) -> float:
+    def _wavelength_mm(self, window: ScoredWindow, speed: float) -> float:
         """Return the wavelength of the clear peak in the channel that stands out most, or NaN."""
         excess = window.levels if self._reference is None else window.levels - self._reference
         samples = window.samples[excess.reshape(len(window.samples), -1).max(axis=1).argmax()]
         low_hz, high_hz = (speed / metres for metres in reversed(WAVELENGTHS_M))
         return 1000 * speed / peak_frequency(samples, self._card.rate_hz, low_hz, high_hz)
+
+
+def _four_digits(value: float) -> float:
+    return float(f"{value:.4g}")

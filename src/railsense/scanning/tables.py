@@ -14,6 +14,7 @@ WINDOW_COLUMNS = (
     "latitude",
     "longitude",
     "direction",
+    "error_m",
 )
 TEXT_COLUMNS = ("recording", "channel", "label", "reason", "expected", "rail", "kind", "between")
 

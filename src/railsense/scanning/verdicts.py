@@ -1,14 +1,24 @@
 """From a window's scores and circumstances to its label. Nothing unheard is called normal."""
 
+from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 from railsense.errors import RailsenseError
 from railsense.model.card import Card
 from railsense.model.labels import NOT_ASSESSED, UNKNOWN
+from railsense.recording.faults import RECORDER_FAULT
+from railsense.recording.motion import REASONS, State
+from railsense.recording.quality import DEAD, GAP, SILENCE
+from railsense.scanning.blows import is_struck
+from railsense.scanning.gauge import Reading
 
-STANDSTILL = "standstill"
+STANDSTILL, HANDLING = REASONS[State.STANDING], REASONS[State.HANDLED]
 UNTRAINED_SPEED = "untrained speed"
+DOUBTFUL = "doubtful"
 CONFIDENT = 0.8
+STRUCK_SHARE = 0.65
+"""Blows ring on, so a window with one in it counts as only this share of its roughness."""
 KMH = 3.6
 """Kilometres per hour in one metre per second."""
 
@@ -17,6 +27,18 @@ class Verdict(NamedTuple):
     label: str
     confidence: float | None = None
     reason: str | None = None
+
+
+class Conditions(NamedTuple):
+    """What a window's ticks say about it."""
+
+    reason: str = ""
+    """Why it cannot be judged, if so."""
+    slow: bool = False
+    departure: float = 0.0
+    """How rough or quiet it is, where 1 is the limit of the ordinary."""
+    struck: bool = False
+    """Whether it holds a peak that may be a blow."""
 
 
 def check_sensitivity(sensitivity: float | None, default: float = 1.0) -> float:
@@ -33,8 +55,36 @@ def doubt_about_speed(card: Card, speed_kmh: float | None) -> str:
     return "" if card.speeds_kmh[0] <= speed_kmh <= card.speeds_kmh[1] else UNTRAINED_SPEED
 
 
+def conditions(readings: Sequence[Reading], flaw: str, *, measured: bool) -> Conditions:
+    """Sum up a window's ticks. `flaw` is what its quality lacks; a `measured` speed says it ran."""
+    if not readings or flaw in (GAP, SILENCE, DEAD):
+        return Conditions()
+    states = [it.state for it in readings]
+    slow = False
+    if any(states):
+        if State.HANDLED in states:
+            return Conditions(HANDLING)
+        if not measured and 2 * states.count(State.STANDING) > len(states):
+            return Conditions(STANDSTILL)
+        slow = State.SLOW in states or State.STANDING in states
+    if 2 * sum(it.broken for it in readings) >= len(readings):
+        return Conditions(RECORDER_FAULT)
+    # A tick's spectrum covers the second before it, so a window's first ones tell of its past.
+    own = readings[min(3, len(readings) - 1) :]
+    rough = median(it.rough for it in own)
+    quiet = 0 if slow else min(it.quiet for it in readings[len(own) // 2 + 1 :] or readings)
+    departure, struck = max(rough, quiet), is_struck(readings)
+    departure *= STRUCK_SHARE if struck else 1
+    return Conditions("", slow, departure if departure > 0 else 0.0, struck)
+
+
+def chance_unknown(strangeness: float) -> float:
+    """Return a half at the limit of the familiar, and nearly 1 at twice that."""
+    return 1 - 1 / (1 + min(strangeness, 1e6) ** 4)
+
+
 def judge(card: Card, top: int, probability: float, strangeness: float, doubt: str) -> Verdict:
-    """Label a scored window. `strangeness` is its novelty times the sensitivity.
+    """Label a scored window by itself. Above a `strangeness` of 1 it is unknown.
 
     Under a `doubt`, such as an untrained speed, a confident, known fault still counts. But the
     track cannot be cleared, and being unlike the training data means nothing.
@@ -42,7 +92,7 @@ def judge(card: Card, top: int, probability: float, strangeness: float, doubt: s
     label, strange = card.classes[top], strangeness > 1
     if doubt and (strange or label == card.normal or probability < CONFIDENT):
         return Verdict(NOT_ASSESSED, reason=doubt)
-    familiarity = 1 / (1 + strangeness**4)
+    unknown = chance_unknown(strangeness)
     if strange:
-        return Verdict(UNKNOWN, round(1 - familiarity, 6))
-    return Verdict(label, round(probability if card.classifier_input else familiarity, 6))
+        return Verdict(UNKNOWN, round(unknown, 6))
+    return Verdict(label, round(probability if card.classifier_input else 1 - unknown, 6))

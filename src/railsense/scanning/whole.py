@@ -1,7 +1,6 @@
 """Scan a whole recording: a stream that ends."""
 
-import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -10,85 +9,107 @@ from railsense.errors import RailsenseError
 from railsense.model.scorer import Scorer
 from railsense.output import as_text
 from railsense.reading.placement import plan_journey
+from railsense.recording.inputs import without_gravity
 from railsense.recording.recording import Recording
+from railsense.scanning import hindsight
 from railsense.scanning.fingerprint import fingerprint
 from railsense.scanning.locate import locate, place_rows
 from railsense.scanning.options import ScanOptions
-from railsense.scanning.results import EXCERPTS, Finding, Scan, WindowScore, worst_first
+from railsense.scanning.profile import Measurements
+from railsense.scanning.results import EXCERPTS, IMPACT, Finding, Scan, WindowScore, worst_first
 from railsense.scanning.scanner import Scanner, Step
+from railsense.scanning.swaying import SwayMeter
 from railsense.scanning.tables import WINDOW_COLUMNS, schema, scores_table
-from railsense.track.journey import Journey
 
 ROWS_AT_A_TIME = 8192
 
 
 def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -> Scan:
-    """Return a recording's located findings, and the score of each of its windows."""
+    """Return a recording's located findings, its profile, and the score of each of its windows."""
+    card, placement = scorer.card, options.placement
     recording = replace(recording, name=as_text(recording.name))
-    placement = options.placement
+    if any(channel.gravity is False for channel in card.channels):
+        recording = without_gravity(recording)
     journey = plan_journey(recording, placement)
     scanner = Scanner(scorer, recording, journey, sensitivity=options.sensitivity)
-    findings, tables, assets = _Findings(), [], placement.known_assets
-    rows: list[WindowScore] = []
-    problems = list(recording.problems)
-    for step in _steps(scanner, recording, problems):
-        rows += step.windows
-        if len(rows) >= ROWS_AT_A_TIME:
-            tables.append(scores_table(rows))
-            rows = []
-        closed = [event.finding for event in step.events if event.event == "close"]
-        for finding in locate(closed, journey, assets) if len(assets) else closed:
-            findings.add(finding)
-    tables.append(scores_table(rows))
-    placed = [_placed(table, recording.name, journey) for table in tables if len(table)]
-    if not placed:
+    sway, problems = SwayMeter(recording, scanner.ticker), list(recording.problems)
+    kept = _Results(scanner, lambda findings: locate(findings, journey, placement.known_assets))
+    for block in recording.blocks():
+        problems += block.problems
+        kept.add(scanner.push(block))
+        sway.push(block)
+    kept.add(scanner.close())
+    journey.finish()
+    windows = kept.windows()
+    if windows.is_empty():
         raise RailsenseError(f"{recording.name}: holds no samples. Record it again.")
-    windows = pl.concat(placed)
+
+    findings = kept.findings()
+    ticks, profile = kept.measurements.tables(scanner.views, windows, sway.result(), journey)
+    problems += hindsight.problems(windows, scanner.copied_s)
+    if misfit := hindsight.misfit(recording.name, scanner.strange_share, windows):
+        windows, findings = hindsight.unjudged(windows), [f for f in findings if f.kind == IMPACT]
+    windows = place_rows(hindsight.with_blows(windows, findings, card.normal), journey)
+    name = pl.lit(recording.name).alias("recording")
     return Scan(
         recording.name,
-        tuple(worst_first(locate(findings.closed, journey, assets))),
-        windows,
+        tuple(findings),
+        windows.with_columns(name).select(WINDOW_COLUMNS).cast(schema(WINDOW_COLUMNS)),
         duration_s=windows["end_s"][-1],
-        normal=scorer.card.normal,
+        normal=card.normal,
         path=as_text(recording.path.resolve()) if recording.path else None,
         start=placement.clock(recording),
         basis=journey.basis,
-        route=journey.route.digest if journey.route and journey.basis == "route" else None,
+        route=journey.digest,
         start_km=placement.start_km,
         problems=tuple(dict.fromkeys([*problems, *journey.problems])),
         normal_excerpts=scanner.normal_excerpts,
+        misfit=misfit,
         fingerprint=fingerprint(recording.path) if recording.path else None,
         reading=options.reading,
+        profile=None if profile is None else profile.select(name, pl.all()),
+        ticks=ticks,
     )
 
 
-def _steps(scanner: Scanner, recording: Recording, problems: list[str]) -> Iterator[Step]:
-    for block in recording.blocks():
-        problems += block.problems
-        yield scanner.push(block)
-    yield scanner.close()
+class _Results:
+    """Holds a scanner's steps compactly: rows as tables, and only the worst findings' excerpts."""
 
+    def __init__(
+        self, scanner: Scanner, place: Callable[[Sequence[Finding]], list[Finding]]
+    ) -> None:
+        self.measurements = Measurements(scanner.ticker)
+        self._order = {view: at for at, view in enumerate(scanner.views)}
+        self._place = place
+        self._rows: list[WindowScore] = []
+        self._tables: list[pl.DataFrame] = []
+        self._worst: list[Finding] = []
+        self._others: list[Finding] = []
 
-def _placed(scores: pl.DataFrame, name: str, journey: Journey) -> pl.DataFrame:
-    return (
-        place_rows(scores, journey)
-        .with_columns(recording=pl.lit(name))
-        .select(WINDOW_COLUMNS)
-        .cast(schema(WINDOW_COLUMNS))
-    )
+    def add(self, step: Step) -> None:
+        self._rows += step.windows
+        if len(self._rows) >= ROWS_AT_A_TIME:
+            self._tables.append(scores_table(self._rows))
+            self._rows = []
+        self._worst += (event.finding for event in step.events if event.event == "close")
+        if len(self._worst) > 3 * EXCERPTS:
+            self._drop_excerpts()
+        for judged in step.ticks:
+            self.measurements.add(judged)
 
+    def windows(self) -> pl.DataFrame:
+        """Return the rows in time order, and at one time in the order of the channels."""
+        order = pl.col("channel").replace_strict(self._order, default=0)
+        return pl.concat([*self._tables, scores_table(self._rows)]).sort("start_s", order)
 
-class _Findings:
-    """Closed findings, of which only the worst keep their excerpt."""
+    def findings(self) -> list[Finding]:
+        """Return the findings, placed and worst first."""
+        if len(self._worst) > EXCERPTS:
+            self._drop_excerpts()
+        in_time = sorted([*self._worst, *self._others], key=lambda it: (it.start_s, it.channel))
+        return worst_first(self._place(in_time))
 
-    def __init__(self) -> None:
-        self.closed: list[Finding] = []
-        self._with_excerpt: list[tuple[bool, float, float, int]] = []
-
-    def add(self, finding: Finding) -> None:
-        rank = not finding.expected, finding.severity_db or 0, finding.confidence, len(self.closed)
-        self.closed.append(finding)
-        heapq.heappush(self._with_excerpt, rank)
-        if len(self._with_excerpt) > EXCERPTS:
-            *_, mildest = heapq.heappop(self._with_excerpt)
-            self.closed[mildest] = replace(self.closed[mildest], excerpt=None)
+    def _drop_excerpts(self) -> None:
+        ranked = worst_first(self._place(self._worst))
+        self._worst = ranked[:EXCERPTS]
+        self._others += (replace(finding, excerpt=None) for finding in ranked[EXCERPTS:])

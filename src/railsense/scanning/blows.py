@@ -1,0 +1,104 @@
+"""Single blows: peaks that stand out from the ride, from their surroundings and from its joints."""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import NamedTuple
+
+from railsense.recording.motion import State
+from railsense.recording.ticks import TICK_S
+from railsense.scanning.gauge import Reading
+
+ORDINARY_DB = 11.0
+"""A blow's peak is this far over that of an ordinary tick."""
+SURROUNDINGS_DB = 3.5
+"""And this far over those of the seconds around it, or it is only part of a rough stretch."""
+LONGEST, PLATEAU_DB = 7, 1.5
+"""Nor do so many ticks around it come this close to it."""
+JOINTS_DB = 3.5
+"""And this far over what strikes regularly: on the whole ride, just before it, or just after."""
+
+STRUCK_DB = (4.0, 8.5)
+"""A window whose ticks' peaks lie on both sides of this range is struck, and not rough."""
+
+APART = round(1 / TICK_S)
+"""Peaks within so many ticks are one blow, met by one axle after another."""
+NEAR = round(2.5 / TICK_S)
+CLEAR_OF_STOPS = round(2 / TICK_S)
+BEAT, BEATS = round(4 / TICK_S), 4
+REACH = APART + BEAT * BEATS
+"""How many ticks on either side decide a blow."""
+
+
+class Blow(NamedTuple):
+    reading: Reading
+    strangeness: float
+    """Above 1."""
+
+
+def is_struck(readings: Sequence[Reading]) -> bool:
+    """Return whether ticks hold a peak that stands out from the ride, on track that is ordinary."""
+    peaks_db = [it.peak_db for it in readings]
+    return max(peaks_db) > STRUCK_DB[1] and min(peaks_db) < STRUCK_DB[0]
+
+
+class BlowFinder:
+    """Takes one channel's readings in turn, and reports each blow `REACH` ticks after it."""
+
+    def __init__(self, sensitivity: float) -> None:
+        self._extra_db = -20 * math.log10(sensitivity) / 2 if sensitivity else math.inf
+        self._recent: list[Reading] = []
+        self._suspects: deque[int] = deque()
+
+    def take(self, readings: Sequence[Reading]) -> Iterator[Blow]:
+        least_db, first = ORDINARY_DB + self._extra_db, len(self._recent)
+        self._suspects += (first + at for at, it in enumerate(readings) if it.peak_db > least_db)
+        self._recent += readings
+        yield from self._decide(len(self._recent) - REACH)
+        spent = max(0, len(self._recent) - 2 * REACH)
+        del self._recent[:spent]
+        self._suspects = deque(at - spent for at in self._suspects)
+
+    def close(self) -> Iterator[Blow]:
+        """End the current piece."""
+        yield from self._decide(len(self._recent))
+        self._recent.clear()
+
+    def _decide(self, before: int) -> Iterator[Blow]:
+        while self._suspects and self._suspects[0] < before:
+            at = self._suspects.popleft()
+            if (spare_db := self._spare_db(at) - self._extra_db) > 0:
+                yield Blow(self._recent[at], 10 ** (spare_db / 20))
+
+    def _spare_db(self, at: int) -> float:
+        """Return by how much a peak meets the hardest of the conditions."""
+        own = self._recent[at]
+        is_top = own.peak > max(self._peaks(at - APART, at), default=0)
+        is_top = is_top and own.peak >= max(self._peaks(at, at + APART + 1))
+        near = self._recent[max(0, at - CLEAR_OF_STOPS) : at + CLEAR_OF_STOPS + 1]
+        if not is_top or any(it.state in (State.STANDING, State.HANDLED) for it in near):
+            return -math.inf
+        before = (at - APART - BEAT * (count + 1) for count in range(BEATS))
+        after = (at + APART + 1 + BEAT * count for count in range(BEATS))
+        regular = max(self._regular(list(side)) for side in (before, after))
+        around = median(self._peaks(at - NEAR, at + NEAR + 1))
+        plateau = sorted(self._peaks(at - NEAR, at + NEAR + 1))[-LONGEST:][0]
+        return min(
+            _over_db(own.peak, plateau) - PLATEAU_DB,
+            own.peak_db - ORDINARY_DB,
+            own.beat_db - JOINTS_DB,
+            _over_db(own.peak, around) - SURROUNDINGS_DB,
+            _over_db(own.peak, regular) - JOINTS_DB,
+        )
+
+    def _regular(self, starts: Sequence[int]) -> float:
+        """Return the peak that all but one of some beats reach."""
+        return sorted(max(self._peaks(start, start + BEAT), default=0) for start in starts)[1]
+
+    def _peaks(self, first: int, last: int) -> list[float]:
+        return [it.peak for it in self._recent[max(first, 0) : max(last, 0)] if it.peak >= 0]
+
+
+def _over_db(peak: float, other: float) -> float:
+    return 20 * math.log10(peak / other) if other else math.inf
