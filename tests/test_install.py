@@ -53,7 +53,7 @@ def test_telemetry_is_off_before_onnx_runtime_starts(tmp_path, monkeypatch, chos
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     if chosen is not None:
         monkeypatch.setenv("ORT_DISABLE_TELEMETRY", chosen)
-    said = python("import railsense.onnx_runtime", cwd=tmp_path).splitlines()
+    said = python("import railsense.model.scorer", cwd=tmp_path).splitlines()
     assert said == [seen, *["no events"] * (not chosen)]
 
 

@@ -12,7 +12,7 @@ _user_has_chosen = bool(os.environ.get(SWITCH))
 if not _user_has_chosen:
     os.environ[SWITCH] = "1"
 
-import onnxruntime  # noqa: E402
+import onnxruntime  # noqa: E402, TID251
 
 if not _user_has_chosen:
     onnxruntime.disable_telemetry_events()  # in case the program had started it already

@@ -67,7 +67,8 @@ def test_a_cluster_gives_the_local_output_even_if_a_worker_is_killed(fleet, tmp_
             yield outcome
 
     local = scan("local")
-    assert (len(local[0].findings), len(local[0].failures), len(local[1])) == (12, 1, 1)
+    assert (len(local[0].findings), len(local[0].failures)) == (12, 1)
+    assert sum("03.wav: the file is cut off" in message for message in local[1]) == 1
     assert scan("whole", scheduler=client.scheduler.address) == local
 
     token = progress.display.set(kill_a_worker_midway)
