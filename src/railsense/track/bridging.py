@@ -1,25 +1,20 @@
 """Places where no position tells: between two known ones, and from stop to stop."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.track.course import Rows
-from railsense.track.matching import SIGNAL, WAYS, Line, Odds, Run, open_end, weigh
+from railsense.track.course import Anchor, Rows
+from railsense.track.legs import IN_TRAIN_M, SURE, Legs
+from railsense.track.matching import Line, weigh
 from railsense.track.pace import Pace
 from railsense.track.route import Route
 from railsense.track.stops import Stations
 
-SURE = 0.9
-"""The probability at which a halt is named."""
 SURE_UNAIDED = 0.995
 """With no known place to count from, one halt must be this sure before any is named."""
-IN_TRAIN_M = 25.0
-"""How far from a stop's point the sensor may halt."""
 DRAWING_IN = 1.0
 """In m/s."""
 DETOUR_M = 300.0
@@ -27,16 +22,6 @@ DETOUR_M = 300.0
 have been anywhere between them."""
 MOST_ERROR_M = 250.0
 """Reckoning on from one known place ends when its error reaches this."""
-
-
-class Anchor(NamedTuple):
-    """A known place."""
-
-    time_s: float
-    metres: float
-    error_m: float
-    speed: float = 0.0
-    direction: int = 0
 
 
 @dataclass
@@ -59,11 +44,11 @@ class Bridges:
         inner = self._stops_ahead(start, way)
         inner = inner[way * (end.metres - inner) > 2 * IN_TRAIN_M]
         anchors = [start, end]
-        if len(inner) and len((ride := _Ride(self, start, end)).runs) > 1:
+        if len(inner) and len((legs := Legs(self.pace, start, end)).runs) > 1:
             line = self._line(np.sort(np.r_[start.metres, inner, end.metres]))
-            first, last = (ride.pinned(line, at, it, way) for at, it in ((0, start), (-1, end)))
-            odds = weigh(ride.runs, line, first, last, may_turn=False)
-            anchors[1:1] = ride.anchors(odds, line, slice(1, -1))
+            first, last = (legs.pinned(line, at, it, way) for at, it in ((0, start), (-1, end)))
+            odds = weigh(legs.runs, line, first, last, may_turn=False)
+            anchors[1:1] = legs.anchors(odds, line, slice(1, -1))
         self._join(anchors)
 
     def lead(self, known: Anchor, until_s: float) -> None:
@@ -72,14 +57,14 @@ class Bridges:
         ahead = self._stops_ahead(known, -known.direction if back else known.direction)
         anchors, free = [known], Anchor(until_s, np.nan, np.nan, np.nan)
         if len(ahead) and known.direction:
-            ride, line = (
-                _Ride(self, *sorted([known, free])),
+            legs, line = (
+                Legs(self.pace, *sorted([known, free])),
                 self._line(np.sort([known.metres, *ahead])),
             )
-            pin = ride.pinned(line, -1 if back else 0, known, known.direction)
-            loose = ride.loose(line, begins=back)
-            odds = weigh(ride.runs, line, *((loose, pin) if back else (pin, loose)), may_turn=False)
-            anchors += ride.anchors(odds, line, slice(-1) if back else slice(1, None))
+            pin = legs.pinned(line, -1 if back else 0, known, known.direction)
+            loose = legs.loose(line, begins=back)
+            odds = weigh(legs.runs, line, *((loose, pin) if back else (pin, loose)), may_turn=False)
+            anchors += legs.anchors(odds, line, slice(-1) if back else slice(1, None))
         self._join(anchors := sorted(anchors))
         self._reckon(anchors[0 if back else -1], until_s)
 
@@ -92,14 +77,13 @@ class Bridges:
         line = self._line(self.stations.metres, self.stations.lap_m)
         # A recording that begins or ends on the move, but by a named stop, is slow there.
         start = Anchor(start_s, np.nan, np.nan, DRAWING_IN if len(first_m) else np.nan)
-        ride = _Ride(
-            self, start, Anchor(end_s, np.nan, np.nan, DRAWING_IN if len(last_m) else np.nan)
-        )
+        end = Anchor(end_s, np.nan, np.nan, DRAWING_IN if len(last_m) else np.nan)
+        legs = Legs(self.pace, start, end)
         begins, ends = (
-            ride.loose(line, first_m, begins=True),
-            ride.loose(line, last_m, begins=False),
+            legs.loose(line, first_m, begins=True),
+            legs.loose(line, last_m, begins=False),
         )
-        odds = weigh(ride.runs, line, begins, ends, may_turn=True)
+        odds = weigh(legs.runs, line, begins, ends, may_turn=True)
         aided = len(first_m) + len(last_m) > 0
         # The user's word is doubted only on strong evidence. Without it, the ride must show which
         # of all the stops it began at, and that it was on this line.
@@ -108,7 +92,7 @@ class Bridges:
         stands_out = odds.evidence > np.log(2 * len(line.metres) / (1 - SURE_UNAIDED))
         if not aided and not (stands_out and odds.at.max() >= SURE_UNAIDED):
             return True
-        if anchors := ride.anchors(odds, line, slice(None)):
+        if anchors := legs.anchors(odds, line, slice(None)):
             self._join(anchors)
             self._reckon(anchors[0], start_s)
             self._reckon(anchors[-1], end_s)
@@ -161,7 +145,7 @@ class Bridges:
         gone = guess.metres if order > 0 else guess.length_m - guess.metres
         error = np.hypot(known.error_m, 2 * guess.trust.length * gone)
         next_m = abs(self._stops_ahead(known, way)[:1] - known.metres)
-        if len(next_m) and guess.length_m <= next_m[0] * (1 + 3 * guess.trust.length) + IN_TRAIN_M:
+        if len(next_m) and guess.length_m <= next_m[0] * (1 + 4 * guess.trust.length) + IN_TRAIN_M:
             gone = gone * min(next_m[0] / max(guess.length_m, 1), 1)
             self.bounds.append(
                 (times[0], times[1], *sorted([known.metres, known.metres + way * next_m[0]]))
@@ -173,77 +157,3 @@ class Bridges:
             np.isnan(error) | ((gone > 0) & (way == 0)), np.nan, known.metres + way * gone
         )
         self.rows.append(Rows(guess.time, metres, error))
-
-
-class _Ride:
-    """The events and runs of a stretch of time."""
-
-    def __init__(self, bridges: Bridges, start: Anchor, end: Anchor) -> None:
-        self._pace, self._ends = bridges.pace, (start, end)
-        spans = self._pace.spans
-        spans = spans[(spans[:, 1] > start.time_s) & (spans[:, 0] < end.time_s)]
-        events = spans.clip(start.time_s, end.time_s).tolist()
-        self._moving = [
-            not events or events[0][0] > start.time_s + 1,
-            not events or events[-1][1] < end.time_s - 1,
-        ]
-        self._events = np.array(
-            [[start.time_s] * 2] * self._moving[0] + events + [[end.time_s] * 2] * self._moving[1]
-        )
-        self._speeds = np.zeros(len(self._events))
-        self._speeds[[0, -1]] = np.where(self._moving, [start.speed, end.speed], 0)
-        self._unplaced = np.zeros(len(self._events), bool)
-        self._unplaced[[0, -1]] = self._moving & np.isnan([start.metres, end.metres])
-
-    @cached_property
-    def runs(self) -> list[Run]:
-        runs = []
-        for at, (start_s, end_s) in enumerate(self._events.ravel()[1:-1].reshape(-1, 2).tolist()):
-            speeds = self._speeds[at : at + 2]
-            guess = self._pace.guess(start_s, end_s, speeds)
-            clipped = bool(self._unplaced[at : at + 2].any())
-            runs.append(Run(guess, self._pace.across(guess), clipped))
-        return runs
-
-    def pinned(self, line: Line, event: int, known: Anchor, way: int) -> Floats:
-        """Return the weights for an end of the ride whose place is known."""
-        weights = np.zeros((len(self._events), 2, len(line.metres)))
-        weights[event, int(way < 0), np.searchsorted(line.metres, known.metres)] = 1
-        return weights
-
-    def loose(self, line: Line, named_m: Floats | None = None, *, begins: bool) -> Floats:
-        """Return the weights for an end of the ride that is anywhere, or at one of `named_m`."""
-        order = 1 if begins else -1
-        weights, runs = np.zeros((len(self._events), 2, len(line.metres))), self.runs[::order]
-        moving = self._moving[0 if begins else 1]
-        if named_m is not None and len(named_m):
-            weights[0] = named = np.isin(line.metres, named_m)
-            if moving and len(weights) > 1:  # the vehicle may just have been drawing in, or out
-                weights[1] = named * (np.exp(-runs[0].guess.length_m / (2 * IN_TRAIN_M)) + 0.002)
-        else:
-            for event in range(moving, min(len(weights), 5)):
-                weights[event] = open_end(runs[:event], line)[::-order]
-                weights[event] *= 1 if moving or not event else SIGNAL
-        return weights[::order]
-
-    def anchors(self, odds: Odds, line: Line, among: slice) -> list[Anchor]:
-        """Return the arrival and the departure of each event whose stop is sure."""
-        anchors: list[Anchor] = []
-        for event in range(len(self._events))[among]:
-            ways, stop = odds.at[event], int(odds.at[event].sum(axis=0).argmax())
-            if ways[:, stop].sum() < SURE:
-                continue
-            way = int(WAYS[ways[:, stop].argmax()])
-            metres, error = float(line.metres[stop]), IN_TRAIN_M
-            if line.lap_m and anchors:
-                metres = anchors[-1].metres + way * (
-                    way * (metres - anchors[-1].metres) % line.lap_m
-                )
-            speed = self._speeds[event]
-            if self._unplaced[event]:
-                error *= 3
-            way *= ways[:, stop].max() >= SURE
-            anchors += [
-                Anchor(it, metres, error, speed, way) for it in np.unique(self._events[event])
-            ]
-        return anchors

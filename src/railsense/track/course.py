@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,16 @@ TURNING_M = 10.0
 """The direction is that of the net movement over this far before and after a place."""
 UNSEEN_ACCELERATION = 0.5
 """In m/s^2: by how much the speed may change between two rows without showing."""
+
+
+class Anchor(NamedTuple):
+    """A known place."""
+
+    time_s: float
+    metres: float
+    error_m: float
+    speed: float = 0.0
+    direction: int = 0
 
 
 @dataclass(frozen=True)

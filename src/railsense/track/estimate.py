@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.track.bridging import Anchor, Bridges
+from railsense.track.bridging import Bridges
 from railsense.track.chart import Chart, followed
-from railsense.track.course import Course, Rows
+from railsense.track.course import Anchor, Course, Rows
 from railsense.track.measuring import Count, Marks, Origin, by_column, by_constant, on_route
 from railsense.track.odometry import Odometer, Speedometer
 from railsense.track.pace import MEASURED, Pace

@@ -15,8 +15,8 @@ DECAY_S = 12.0
 """How much of a halt is searched for the push of braking dying away."""
 FADES_S = (2.0, 30.0)
 """The time constants with which a phone takes a steady push for gravity."""
-LATE_S = 5.0
-"""A departure may be heard this long after it is felt."""
+JERK, JERK_S = 0.25, 1.5
+"""The push changes by more than this, in m/s^2 and this time, when a vehicle stops or starts."""
 LAUNCH_S = 8.0
 """For about this long a vehicle speeds up after a halt, and slows down before one."""
 WEAKEST = 0.15
@@ -46,25 +46,27 @@ class Inertia:
 
 
 def felt_halts(motion: Motion) -> Halts:
-    """Return the halts, each ended by the push of starting. The shaking begins seconds later."""
+    """Return the halts, from the jerk of stopping to that of starting where there is a push.
+
+    A vehicle hardly shakes at a crawl, so a halt sounds seconds longer than it is.
+    """
     heard = Halts.where(motion.time_s, motion.standing)
-    if not len(heard.spans) or np.isnan(motion.push).all():
+    if not len(heard.spans):
         return heard
-    time, push, halts = motion.time_s, unfaded(motion, heard.spans), Halts()
+    time, push, halts = motion.time_s, motion.push @ np.array([1, 1j]), Halts()
+    before, after = (np.interp(time + it * JERK_S / 2, time, push) for it in (-1, 1))
+    jerks_s = time[abs(after - before) > JERK]
     for start_s, end_s in heard.spans.tolist():
-        if end_s - time[0] < LATE_S:  # the recording may have begun with the departure
+        if end_s - time[0] < LAUNCH_S / 2 + 1:  # the recording may have begun with the departure
             continue
-        latest_s = max(end_s - LATE_S, start_s + SHORTEST_HALT_S)
-        moments = max(latest_s - REST_S, start_s + 1), latest_s, end_s
-        first, latest, end = np.searchsorted(time, moments)
-        if first < latest < end:
-            calm = np.flatnonzero(abs(push[latest:end] - _median(push[first:latest])) < WEAKEST)
-            end_s = (
-                end_s
-                if len(calm) and calm[-1] == end - latest - 1
-                else time[latest + calm.max(initial=0)]
-            )
-        halts.add(start_s, end_s)
+        arrives, leaves = start_s > time[0], end_s < time[-1]
+        crawl_s = min(LAUNCH_S, (end_s - start_s - SHORTEST_HALT_S) / (1 + (arrives and leaves)))
+        moments = start_s, start_s + crawl_s, end_s - crawl_s, end_s
+        first, arrived, leaving, end = np.searchsorted(jerks_s, moments)
+        halts.add(
+            jerks_s[arrived - 1] if first < arrived and arrives else start_s,
+            jerks_s[leaving] if leaving < end and leaves else end_s,
+        )
     return halts
 
 

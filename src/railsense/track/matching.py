@@ -21,6 +21,8 @@ ANY_LENGTH = 2.5
 """The range of the logarithm of a run's length, when nothing is known of the line."""
 PLATFORM_M = 25.0
 """The standard deviation of the distance between two halts, about that between their stops."""
+SHARED = 1.4
+"""All runs of a ride may seem too long or too short together: so many times as much as one."""
 CURVE_FACTS = 5.0
 """How many independent facts the curves of one run amount to."""
 CURVE_NOISE = 0.08
@@ -128,7 +130,7 @@ class _Model:
     def __init__(self, runs: list[Run], line: Line, may_turn: bool) -> None:
         self._runs, self._line = runs, line
         self._curves: dict[tuple[int, int], Floats] = {}
-        spread = float(np.median([run.guess.trust.length for run in runs] or [0]))
+        spread = SHARED * float(np.median([run.guess.trust.length for run in runs] or [0]))
         felt = line.curvature is not None and any(run.across is not None for run in runs)
         steps, hands = np.meshgrid(np.linspace(-3, 3, 9), np.arange(1 + felt))
         self._scales, self._hands = steps.ravel() * spread, hands.ravel()

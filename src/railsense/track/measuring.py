@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
-from railsense.track.bridging import DETOUR_M, Anchor
-from railsense.track.course import TURNING_M, Course, Rows
+from railsense.track.bridging import DETOUR_M
+from railsense.track.course import TURNING_M, Anchor, Course, Rows
 from railsense.track.geodesy import dot, unit
 from railsense.track.halts import Halts
 from railsense.track.odometry import JUMP_M, Odometer, Speedometer

@@ -31,7 +31,7 @@ class Trust:
     """The error in the middle of a stretch whose length is known."""
 
 
-MEASURED, FELT, ASSUMED = Trust(0.02, 0.02), Trust(0.12, 0.06), Trust(0.3, 0.12)
+MEASURED, FELT, ASSUMED = Trust(0.02, 0.02), Trust(0.08, 0.06), Trust(0.22, 0.1)
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Pace:
 
     def across(self, guess: Guess) -> Floats | None:
         """Return the push to the left at a guess's times, by the gyroscope if there is one."""
-        if self.motion is None or self.inertia is None:
+        if self.motion is None or self.inertia is None or self.span is None:
             return None
         yaw = np.interp(guess.time, self.motion.time_s, self.motion.yaw)
         felt = np.interp(guess.time, self.inertia.time_s, self.inertia.across)

@@ -41,15 +41,15 @@ class Positions(Series):
         for row, time_s, north, east, speed in zip(known.tolist(), *columns.tolist(), strict=True):
             since_s = time_s - recent[-1][0] if recent else math.inf
             repeats = bool(recent) and (north, east) == recent[-1][1:]
-            if not repeats or since_s < REPEAT_S:
-                self._speed = speed
-            if since_s < (REPEAT_S if repeats else MIN_STEP_S):
+            news = since_s >= (REPEAT_S if repeats else MIN_STEP_S)
+            if repeats and (news or speed == 0) and not self._could_stand():
+                if speed in (0, self._speed):  # one that still changes is the vehicle's own
+                    speeds[row] = math.nan
                 continue
-            if not repeats or self._could_stand():
+            self._speed = speed
+            if news:
                 kept.append((time_s, north, east))
                 recent.append(kept[-1])
-            elif speed in (0, self._speed):  # one that still changes is the vehicle's own
-                speeds[row] = math.nan
         if kept:
             time, latitude, longitude = np.array(kept).T
             self.append(time, to_points(latitude, longitude))

@@ -7,8 +7,8 @@ import numpy as np
 
 from railsense.arrays import Bools, Floats
 from railsense.track.fixes import Fixes
-from railsense.track.halts import Halts, runs_of
-from railsense.track.inertia import unfaded
+from railsense.track.halts import runs_of
+from railsense.track.inertia import felt_halts, unfaded
 from railsense.track.journey import Journey
 from railsense.track.motion import Motion
 
@@ -56,9 +56,7 @@ def find_clock_error(fixes: Fixes, motion: Motion) -> ClockError | None:
     own = time[reach:-reach]
     ticks = np.searchsorted(motion.time_s[:-1], own)
     usable = (motion.standing | motion.running)[ticks] & (abs(motion.time_s[ticks] - own) < STEP_S)
-    push = np.interp(
-        own, motion.time_s, unfaded(motion, Halts.where(motion.time_s, motion.standing).spans)
-    )
+    push = np.interp(own, motion.time_s, unfaded(motion, felt_halts(motion).spans))
     pushed = usable & np.isfinite(motion.push[ticks, 0])
     level = np.interp(own, motion.time_s, np.log(np.maximum(motion.level, 1e-12)))
     heard = usable & np.isfinite(level)
@@ -118,7 +116,9 @@ def _agreement(signal: np.ndarray, logged: Floats) -> Floats:
     shared = abs(shared) if np.iscomplexobj(signal) else np.maximum(shared, 0)
     explained = shared**2 / (abs(log_spread * own_spread) + 1e-6 * count**2)
     facts = count * STEP_S / FACT_S
-    return np.asarray(-np.maximum(facts - 2, 0) / 2 * np.log1p(-np.minimum(explained, 0.99)) - 1)
+    return np.asarray(
+        -np.maximum(facts - 2, 0) / 2 * np.log1p(-0.99 * np.minimum(explained, 1)) - 1
+    )
 
 
 def _best(scores: Floats, middles_s: Floats) -> ClockError | None:
