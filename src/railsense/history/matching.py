@@ -2,7 +2,7 @@
 
 This is dynamic time warping with three changes. The warp is straight for 4 s at a time and pays
 for changing its slope, since a free warp fits any two metro lines. It may run either way. And it
-may leave the line, for which it earns what a fair match would, so only better matches count.
+may leave the line, and earns only by fitting better than another line would.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from railsense.arrays import Bools, Floats, Ints
 from railsense.history.series import interpolate, runs
-from railsense.history.signatures import BANDS, CURVES, LIKENESS, Signature
+from railsense.history.signatures import AHEAD, BANDS, CURVES, LOUDNESS, SIDE, SWAY, Signature
 
 THIN, BLOCK = 2, 8
 """Every second tick is a sample, and the warp is straight for so many samples."""
@@ -19,12 +19,20 @@ ADVANCES = np.array([3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 19])
 REACH = int(ADVANCES[-1])
 STIFFNESS = 20.0
 """The price of a change of speed, times its logarithm squared. Prices are in log-likelihood."""
-LEAVING = 20.0
-"""The price of leaving the line or joining it, except at its ends. A match must earn as much."""
+LEAVING = 35.0
+"""The price of leaving the line or joining it, except at its ends. A match must earn as much, and
+twice that if it covers under half of what it could: one stretch between stops is much like another.
+"""
 WORST_BLOCK = -12.0
-FAIR = 0.9
-"""Off the line, a sample earns this share of what `LIKENESS` would. On real rides, other lines
-earn at most 0.85, and the same line 1.4 to 1.9."""
+WEIGHT, CHANCE = np.zeros((2, BANDS.stop))
+"""For each column of a signature, how much it counts, and the correlation above which it earns.
+That is about what warping reaches between different lines. All vehicles start and stop alike, so
+`AHEAD` and `LOUDNESS` mostly steer, and the other columns tell lines apart."""
+WEIGHT[AHEAD], CHANCE[AHEAD] = 0.5, 0.8
+WEIGHT[LOUDNESS], CHANCE[LOUDNESS] = 0.5, 0.9
+WEIGHT[CURVES], CHANCE[CURVES] = 1.5, 0.75
+WEIGHT[[SWAY, SIDE]], CHANCE[[SWAY, SIDE]] = 0.7, 0.4
+WEIGHT[BANDS], CHANCE[BANDS] = 0.7, 0.25
 MOST_BLOCKS = 900
 """An hour of a ride is matched at a time, which bounds memory."""
 
@@ -40,7 +48,9 @@ def match(ride: Floats, line: Floats, *, forwards: bool = True) -> Floats:
     rows = []
     for part in parts:
         found = (_Search(it.values[part][::THIN], both_ways, shared).run() for it in sides)
-        _, way, samples = max(found, key=lambda it: it[0])
+        earned, way, samples = max(found, key=lambda it: it[0])
+        is_brief = 2 * THIN * BLOCK * (way >= 0).sum() < min(len(part), len(line))
+        way[:] = -1 if is_brief and earned < 2 * LEAVING else way
         rows.append(_rows(way, samples, len(part), len(line)))
     return np.concatenate(rows)
 
@@ -60,15 +70,14 @@ class _Search:
     """Viterbi's algorithm over blocks. A state is a direction and a sample of the line."""
 
     def __init__(self, ride: Floats, line: Floats, shared: Bools) -> None:
-        # The log-likelihood ratio of correlated to independent normal values, as a dot product.
-        trust = shared.astype(float)
-        trust[BANDS] *= min(1, 2 / max(trust[BANDS].sum(), 1))  # bands rise and fall together
-        weight, likeness = (trust * LIKENESS / (1 - LIKENESS**2))[shared], LIKENESS[shared]
-        fair = -0.5 * trust @ np.log(1 - LIKENESS**2)
+        # A sample earns weight * (x * y - chance * (x^2 + y^2) / 2), written as a dot product.
+        weight = WEIGHT * shared
+        weight[BANDS] *= min(1, 2 / max(shared[BANDS].sum(), 1))  # bands rise and fall together
+        weight, chance = weight[shared], CHANCE[shared]
         ride, line = ride[:, shared], line[:, :, shared]
         self._ride = np.column_stack([ride * weight, np.ones(len(ride))]).astype(np.float32)
-        self._own = (1 - FAIR) * fair - 0.5 * ride**2 @ (weight * likeness)
-        terms = np.concatenate([line, -0.5 * (line**2 @ (weight * likeness))[..., None]], axis=2)
+        self._own = -0.5 * ride**2 @ (weight * chance)
+        terms = np.concatenate([line, -0.5 * (line**2 @ (weight * chance))[..., None]], axis=2)
         windows = sliding_window_view(np.pad(terms, ((0, 0), (0, REACH), (0, 0))), REACH + 1, 1)
         self._line = windows.reshape(2 * line.shape[1], -1).T.astype(np.float32)
         at = np.arange(BLOCK) * ADVANCES[:, None] / BLOCK

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from railsense.arrays import Floats
+from railsense.drawable import Drawable
 from railsense.history.marks import Mark
 from railsense.history.sources import Source
 
@@ -143,7 +144,7 @@ class LevelMap:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Drawable, view="comparison"):
     """The sites, most urgent first, and the passes that they come from, oldest first."""
 
     sites: tuple[Site, ...]

@@ -13,8 +13,9 @@ from railsense.recording.recording import RAILS
 AHEAD, CURVES, SWAY, SIDE, LOUDNESS = range(5)
 BANDS = slice(5, 5 + len(BANDS_HZ))
 """The columns of a signature. `SIDE` is the left channel's level over the right one's."""
-LIKENESS = np.array([0.4, 0.7, 0.5, 0.5, 0.4, *[0.5] * len(BANDS_HZ)])
-"""How each column must correlate between two passes. Days on a metro reach these or more."""
+TEXTURE_S = 7.5
+CREEPING_DB = (6.0, 9.0)
+"""Between these depths under a ride's usual level, its texture fades out."""
 START_S = 5.0
 """So soon after a stop, a vehicle is too slow for a curve to push it sideways."""
 LIMIT = 2.0
@@ -30,7 +31,7 @@ class Signature:
     @classmethod
     def of(cls, ride: Ride) -> Self:
         running = ~(ride.standing | ride.handled)
-        values = np.zeros((running.sum(), len(LIKENESS)), np.float32)
+        values = np.zeros((running.sum(), BANDS.stop), np.float32)
         if ride.push is not None:
             ahead, left = _vehicle_push(ride, ride.push)[running].T
             values[:, AHEAD] = detail(ahead, 0.5, 15)
@@ -39,7 +40,7 @@ class Signature:
         levels = {name: it[running].astype(np.float32) for name, it in ride.levels.items()}
         bands = mean(np.array(list(levels.values())), axis=0)
         values[:, LOUDNESS] = detail(mean(bands, axis=1), 1.5, 30)
-        values[:, BANDS] = np.column_stack([detail(band, 0.25, 2.5) for band in bands.T])
+        values[:, BANDS] = np.column_stack([_texture(band) for band in bands.T])
         if set(RAILS) <= set(levels):
             values[:, SIDE] = detail(mean(levels["left"] - levels["right"], axis=1), 0.25, 15)
         return cls(values)
@@ -60,19 +61,38 @@ class Signature:
 
 def detail(values: Floats, finest_s: float, coarsest_s: float, limit: float = LIMIT) -> Floats:
     """Return what varies between two scales of time, softly limited, with unit variance."""
+    filled = _filled(values)
+    varying = _smooth(filled, finest_s) - _smooth(filled, coarsest_s)
+    return _limited(varying * np.isfinite(values), limit)
+
+
+def _texture(level: Floats) -> Floats:
+    """Return a level's detail without the ramps around stops, which all lines have alike."""
+    from scipy.ndimage import median_filter
+
+    filled = _filled(level)
+    fine = _smooth(filled, TICK_S)
+    slow = median_filter(fine, round(TEXTURE_S / TICK_S) | 1, mode="nearest")
+    under_db = np.median(slow) - _smooth(filled, 1)
+    varying = (fine - slow) * np.isfinite(level) * np.interp(under_db, CREEPING_DB, (1, 0))
+    return _limited(varying - _smooth(varying, TEXTURE_S / 2), LIMIT)
+
+
+def _filled(values: Floats) -> Floats:
+    known = np.flatnonzero(np.isfinite(values))
+    rows = np.arange(len(values))
+    return np.interp(rows, known, values[known]) if len(known) else np.zeros(len(values))
+
+
+def _smooth(values: Floats, sigma_s: float) -> Floats:
     from scipy.ndimage import gaussian_filter1d
 
-    known = np.isfinite(values)
-    if known.sum() < 2:
-        return np.zeros(len(values))
-    filled = np.interp(np.arange(len(values)), np.flatnonzero(known), values[known])
-    fine, coarse = (
-        gaussian_filter1d(filled, it / TICK_S, truncate=3) if it else filled
-        for it in (finest_s, coarsest_s)
-    )
-    varying = np.where(known, fine - coarse, 0)
+    return gaussian_filter1d(values, sigma_s / TICK_S, truncate=3) if sigma_s else values
+
+
+def _limited(varying: Floats, limit: float) -> Floats:
     if varying.std() < 1e-6:
-        return np.zeros(len(values))
+        return np.zeros(len(varying))
     limited = np.tanh(varying / varying.std() / limit)
     return np.asarray(limited / limited.std())
 
