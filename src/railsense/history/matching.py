@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from railsense.arrays import Bools, Floats, Ints
-from railsense.history.series import interpolate, runs
+from railsense.history.series import interpolate
 from railsense.history.signatures import AHEAD, BANDS, CURVES, LOUDNESS, SIDE, SWAY, Signature
 
 THIN, BLOCK = 2, 8
@@ -20,9 +20,10 @@ REACH = int(ADVANCES[-1])
 STIFFNESS = 20.0
 """The price of a change of speed, times its logarithm squared. Prices are in log-likelihood."""
 LEAVING = 35.0
-"""The price of leaving the line or joining it, except at its ends. A match must earn as much, and
-twice that if it covers under half of what it could: one stretch between stops is much like another.
-"""
+"""The price of leaving the line or joining it, except at its ends."""
+CONVINCING, CLOSE = 60.0, 4.5
+"""A match must earn the first, and twice that unless each block earns the second. One stretch of
+a metro earns 70 to 90 on another day, at 5 to 8 a block."""
 WORST_BLOCK = -12.0
 WEIGHT, CHANCE = np.zeros((2, BANDS.stop))
 """For each column of a signature, how much it counts, and the correlation above which it earns.
@@ -48,9 +49,7 @@ def match(ride: Floats, line: Floats, *, forwards: bool = True) -> Floats:
     rows = []
     for part in parts:
         found = (_Search(it.values[part][::THIN], both_ways, shared).run() for it in sides)
-        earned, way, samples = max(found, key=lambda it: it[0])
-        is_brief = 2 * THIN * BLOCK * (way >= 0).sum() < min(len(part), len(line))
-        way[:] = -1 if is_brief and earned < 2 * LEAVING else way
+        _, way, samples = max(found, key=lambda it: it[0])
         rows.append(_rows(way, samples, len(part), len(line)))
     return np.concatenate(rows)
 
@@ -82,6 +81,7 @@ class _Search:
         self._line = windows.reshape(2 * line.shape[1], -1).T.astype(np.float32)
         at = np.arange(BLOCK) * ADVANCES[:, None] / BLOCK
         self._spread = np.maximum(0, 1 - abs(at[..., None] - np.arange(REACH + 1))).astype("f")
+        self._has_curves = bool(shared[CURVES])
         self._blocks, self._samples = len(ride) // BLOCK, line.shape[1]
 
     def _scores(self, block: int) -> Floats:
@@ -119,25 +119,30 @@ class _Search:
         return max(float(total.max()), off), *self._trace(state, advance, joined, left_from)
 
     def _trace(self, state: int, advance: Ints, joined: Ints, left: Ints) -> tuple[Ints, Floats]:
-        way, ends = np.full(self._blocks, -1), np.zeros((self._blocks, 2))
-        earned = np.zeros(self._blocks)
+        way, ends = np.full(self._blocks, -1), np.zeros((self._blocks, 2), int)
+        last = self._blocks
         for block in reversed(range(self._blocks)):
             if state >= 0:
                 way[block], end = divmod(state, self._samples)
-                index = advance[block, way[block], end]
-                begin = end - ADVANCES[index]
-                ends[block], earned[block] = (begin, end), self._earned(block, index, state)
-                state = -1 if joined[block, way[block], begin] else state - ADVANCES[index]
-                if state >= 0:
+                begin = end - ADVANCES[advance[block, way[block], end]]
+                ends[block] = begin, end
+                if not joined[block, way[block], begin]:
+                    state -= end - begin
                     continue
-            state = int(left[block])
-        for first, last in runs(way >= 0):
-            if earned[first:last].sum() < LEAVING:
-                way[first:last] = -1
-        return way, ends
+                if not self._is_convincing(range(block, last), way[block], ends):
+                    way[block:last] = -1
+            state, last = int(left[block]), block
+        return way, ends.astype(float)
 
-    def _earned(self, block: int, index: int, state: int) -> float:
-        rows = slice(block * BLOCK, (block + 1) * BLOCK)
-        stretched = (self._ride[rows].T @ self._spread[index]).ravel()
-        earned = stretched @ self._line[:, state - ADVANCES[index]] + self._own[rows].sum()
-        return max(float(earned), WORST_BLOCK)
+    def _is_convincing(self, blocks: range, way: int, ends: Ints) -> bool:
+        """One stretch between two stops is much like another, so a short match must be close."""
+        steps = np.diff(ends[blocks])[:, 0]
+        earned = -STIFFNESS * float((np.diff(np.log(steps)) ** 2).sum())
+        for block, index in zip(blocks, np.searchsorted(ADVANCES, steps), strict=True):
+            rows = slice(block * BLOCK, (block + 1) * BLOCK)
+            stretched = (self._ride[rows].T @ self._spread[index]).ravel()
+            fit = stretched @ self._line[:, way * self._samples + ends[block, 0]]
+            earned += max(float(fit + self._own[rows].sum()), WORST_BLOCK)
+        if not self._has_curves and 2 * len(blocks) >= min(self._blocks, self._samples / BLOCK):
+            return earned >= CONVINCING / 2  # Sound alone earns less, by chance as well.
+        return earned >= CONVINCING * (1 if earned >= CLOSE * len(blocks) else 2)

@@ -1,14 +1,17 @@
 """What a ride feels like while it runs, in terms that another phone on another day shares."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from railsense.arrays import Floats
+from railsense.arrays import Bools, Floats
 from railsense.history.rides import BANDS_HZ, TICK_S, Ride
 from railsense.history.series import mean, runs
 from railsense.recording.recording import RAILS
+
+Complexes: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 
 AHEAD, CURVES, SWAY, SIDE, LOUDNESS = range(5)
 BANDS = slice(5, 5 + len(BANDS_HZ))
@@ -18,6 +21,8 @@ CREEPING_DB = (6.0, 9.0)
 """Between these depths under a ride's usual level, its texture fades out."""
 START_S = 5.0
 """So soon after a stop, a vehicle is too slow for a curve to push it sideways."""
+FADING_S, REBOUND = 8.0, 0.12
+"""A phone that takes out gravity takes out any push that lasts so long. In m/s^2, what it leaves."""
 LIMIT = 2.0
 """In standard deviations. A new fault must not pull its ride out of place."""
 
@@ -102,6 +107,7 @@ def _vehicle_push(ride: Ride, push: Floats) -> Floats:
     turned = np.full_like(push, np.nan)
     for first, last in runs(~ride.handled):
         level = np.nan_to_num(push[first:last]) @ np.array([1, 1j])
+        level = _unfaded(level, ride.standing[first:last])
         legs = runs(~ride.standing[first:last])
         starts = np.array([_start(level, *leg) for leg in legs], complex)
         # Squares agree for a vehicle that changes ends. With no start, curves push the most.
@@ -113,8 +119,24 @@ def _vehicle_push(ride: Ride, push: Floats) -> Floats:
     return turned
 
 
+def _unfaded(level: Complexes, standing: Bools) -> Complexes:
+    """Undo a phone's slow fading of steady pushes, which would tell forwards from backwards.
+
+    It shows after each stop: the end of the braking leaves a push that dies away.
+    """
+    ticks = round(FADING_S / TICK_S)
+    stops = [first for first, last in runs(standing) if first and last - first > ticks + 4]
+    rebounds = [abs(level[at : at + 4].mean() - level[at + ticks :][:4].mean()) for at in stops]
+    if not rebounds or np.median(rebounds) < REBOUND:
+        return level
+    # The sum is made to forget, or the phone's own small errors would pile up in it.
+    lost = np.cumsum(level - level.mean()) / ticks
+    drift = _smooth(lost.real, 5 * FADING_S) + 1j * _smooth(lost.imag, 5 * FADING_S)
+    return np.asarray(level + lost - drift)
+
+
 def _start(
-    level: "np.ndarray[tuple[int], np.dtype[np.complex128]]", begin: int, end: int
+    level: Complexes, begin: int, end: int
 ) -> complex:
     """Return the push after the stop before a leg, less that before the stop after it."""
     ticks = min(round(START_S / TICK_S), (end - begin) // 2)
