@@ -66,7 +66,8 @@ def _look(level: Floats, change: Floats, scale: Scale, caution: Floats, found: F
     if not (risen >= limit).any():
         return
     near, far = reach + 2, reach + 1 + max(width, 12)
-    sides = mean(np.array([window_means(level, -far, -near), window_means(level, near, far)]), 0)
+    before, after = window_means(level, -far, -near), window_means(level, near, far)
+    sides = (np.fmin(before, after) + np.fmax(before, after)) / 2
     over = window_means(level, -reach, reach) - sides
     for first, last in runs((risen >= limit) & (over >= scale.least_db)):
         most, rows = risen[first:last].max(), slice(max(first - reach, 0), last + reach)

@@ -34,6 +34,8 @@ WEIGHT[LOUDNESS], CHANCE[LOUDNESS] = 0.5, 0.9
 WEIGHT[CURVES], CHANCE[CURVES] = 1.5, 0.75
 WEIGHT[[SWAY, SIDE]], CHANCE[[SWAY, SIDE]] = 0.7, 0.4
 WEIGHT[BANDS], CHANCE[BANDS] = 0.7, 0.25
+BEAM = 80
+"""Samples on either side of a place that has no rival."""
 MOST_BLOCKS = 900
 """An hour of a ride is matched at a time, which bounds memory."""
 
@@ -48,7 +50,11 @@ def match(ride: Floats, line: Floats, *, forwards: bool = True) -> Floats:
     parts = np.array_split(np.arange(len(ride)), -(-len(ride) // (THIN * BLOCK * MOST_BLOCKS)))
     rows = []
     for part in parts:
-        found = (_Search(it.values[part][::THIN], both_ways, shared).run() for it in sides)
+        found = []
+        for side in sides:
+            found.append(_Search(side.values[part][::THIN], both_ways, shared).run())
+            if found[-1][0] >= CLOSE * len(found[-1][1]):
+                break
         _, way, samples = max(found, key=lambda it: it[0])
         rows.append(_rows(way, samples, len(part), len(line)))
     return np.concatenate(rows)
@@ -78,45 +84,51 @@ class _Search:
         self._own = -0.5 * ride**2 @ (weight * chance)
         terms = np.concatenate([line, -0.5 * (line**2 @ (weight * chance))[..., None]], axis=2)
         windows = sliding_window_view(np.pad(terms, ((0, 0), (0, REACH), (0, 0))), REACH + 1, 1)
-        self._line = windows.reshape(2 * line.shape[1], -1).T.astype(np.float32)
+        self._line = windows.reshape(2, line.shape[1], -1).astype(np.float32)
         at = np.arange(BLOCK) * ADVANCES[:, None] / BLOCK
         self._spread = np.maximum(0, 1 - abs(at[..., None] - np.arange(REACH + 1))).astype("f")
         self._has_curves = bool(shared[CURVES])
         self._blocks, self._samples = len(ride) // BLOCK, line.shape[1]
 
-    def _scores(self, block: int) -> Floats:
+    def _scores(self, block: int, near: slice) -> Floats:
         """Return what a block earns, by advance, direction and the sample where it begins."""
         rows = slice(block * BLOCK, (block + 1) * BLOCK)
         stretched = (self._ride[rows].T @ self._spread).reshape(len(ADVANCES), -1)
-        earned = stretched @ self._line + np.float32(self._own[rows].sum())
-        return np.asarray(np.maximum(earned, WORST_BLOCK)).reshape(len(ADVANCES), 2, -1)
+        earned = stretched @ self._line[:, near].mT + np.float32(self._own[rows].sum())
+        return np.asarray(np.maximum(earned, WORST_BLOCK)).swapaxes(0, 1)
 
     def run(self) -> tuple[float, Ints, Floats]:
         """Return the total, each block's direction (0, 1, or -1 off the line) and its two ends."""
         shape = 2, self._samples
         slopes = np.log(ADVANCES / BLOCK).astype(np.float32)
         joining = np.where(np.arange(self._samples) < BLOCK, 0, LEAVING).astype(np.float32)
-        total, slope, off = np.zeros(shape, np.float32), np.zeros(shape, np.float32), 0.0
+        total = np.full(shape, -np.inf, np.float32)
         advance, joined = (np.zeros((self._blocks, *shape), it) for it in (np.int8, bool))
-        left_from = np.full(self._blocks, -1)
+        left_from, off, near = np.full(self._blocks, -1), 0.0, slice(0, self._samples)
         for block in range(self._blocks):
             leaving = total - joining[::-1]
             if leaving.max() > off:
                 left_from[block], off = leaving.argmax(), float(leaving.max())
-            joined[block] = off - joining > total if block else True
-            total = np.where(joined[block], off - joining * bool(block), total)
-            bending = (slopes[:, None, None] - slope) ** 2 * (STIFFNESS * ~joined[block]).astype(
-                "f"
-            )
-            reached = self._scores(block) + total - bending
-            total = np.full(shape, -np.inf, np.float32)
+            fresh = off - joining[near] * bool(block)
+            joined[block, :, near] = joins = fresh > total[:, near]
+            bending = (slopes[:, None, None] - slopes[advance[block - 1, :, near]]) ** 2
+            reached = self._scores(block, near) + np.maximum(total[:, near], fresh)
+            reached -= STIFFNESS * bending * ~joins
+            ending = np.full_like(reached, -np.inf)
             for index, step in enumerate(ADVANCES):
-                better = reached[index, :, :-step] > total[:, step:]
-                np.copyto(total[:, step:], reached[index, :, :-step], where=better)
-                np.copyto(advance[block, :, step:], index, where=better)
-            slope = slopes[advance[block]]
+                ending[index, :, step:] = reached[index, :, :-step]
+            total[:] = -np.inf
+            total[:, near], advance[block, :, near] = ending.max(axis=0), ending.argmax(axis=0)
+            near = self._worth_a_look(total, off)
         state = int(total.argmax()) if total.max() > off else -1
         return max(float(total.max()), off), *self._trace(state, advance, joined, left_from)
+
+    def _worth_a_look(self, total: Floats, off: float) -> slice:
+        """While one place is far ahead and keeps earning, the rest of the line can wait."""
+        best, at = float(total.max()), int(total.argmax()) % self._samples
+        near = slice(max(at - BEAM, 0), min(at + BEAM, self._samples))
+        rival = max(total[:, : near.start].max(initial=off), total[:, near.stop :].max(initial=off))
+        return near if best - rival > LEAVING - 2 * CLOSE else slice(0, self._samples)
 
     def _trace(self, state: int, advance: Ints, joined: Ints, left: Ints) -> tuple[Ints, Floats]:
         way, ends = np.full(self._blocks, -1), np.zeros((self._blocks, 2), int)
@@ -141,7 +153,7 @@ class _Search:
         for block, index in zip(blocks, np.searchsorted(ADVANCES, steps), strict=True):
             rows = slice(block * BLOCK, (block + 1) * BLOCK)
             stretched = (self._ride[rows].T @ self._spread[index]).ravel()
-            fit = stretched @ self._line[:, way * self._samples + ends[block, 0]]
+            fit = stretched @ self._line[way, ends[block, 0]]
             earned += max(float(fit + self._own[rows].sum()), WORST_BLOCK)
         if not self._has_curves and 2 * len(blocks) >= min(self._blocks, self._samples / BLOCK):
             return earned >= CONVINCING / 2  # Sound alone earns less, by chance as well.

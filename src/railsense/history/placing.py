@@ -226,15 +226,16 @@ def _by_signal(rides: Sequence[Ride], result: Placement, memo: Memo) -> None:
 
 def _largest_group(rides: Sequence[Ride], memo: Memo) -> tuple[Guide, dict[str, Floats]]:
     """Begin with the oldest ride, unless most of the others do not match it."""
-    best: tuple[Guide, dict[str, Floats]] = Guide(), {}
+    best: tuple[float, Guide, dict[str, Floats]] = 1, Guide(), {}
     left = sorted(rides, key=lambda ride: (ride.scan.basis != "stops", not ride.has_chainage))
-    while len(left) > max(len(best[1]), 1):
+    while len(left) > best[0]:
         guide, places = Guide.begun_by(left[0], memo)
-        found = _follow(guide, left, {left[0].name: places}, memo) if guide else {}
-        if len(found) > max(len(best[1]), 1):
-            best = guide, found
-        left = [ride for ride in left[1:] if ride.name not in found]
-    return best
+        found = _follow(guide, rides, {left[0].name: places}, memo) if guide else {}
+        shares = {name: float(np.isfinite(own).mean()) for name, own in found.items()}
+        if len(found) > 1 and sum(shares.values()) > best[0]:
+            best = sum(shares.values()), guide, found
+        left = [ride for ride in left[1:] if shares.get(ride.name, 0) < 0.5]
+    return best[1:]
 
 
 def _follow(

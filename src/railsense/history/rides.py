@@ -62,12 +62,17 @@ class Ride:
 
 
 def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
-    rows = _rows_of_windows(scan.windows) if scan.ticks is None else scan.ticks
-    first = rows.unique("time_s", keep="first", maintain_order=True).sort("time_s")
+    rows = scan.ticks
+    if rows is None or len(rows) < 2:
+        rows = _rows_of_windows(scan.windows)
+    by_channel = rows.partition_by("channel")
+    first = by_channel[0] if len({len(it) for it in by_channel}) == 1 else rows.unique("time_s")
+    first = first.sort("time_s")
     time_s = first["time_s"].to_numpy().astype(float)
     position, push = _columns(first, "latitude", "longitude"), _columns(first, "push_1", "push_2")
-    heard = scan.windows.filter(pl.col("label") != NOT_ASSESSED).partition_by("channel")
-    findings = tuple(replace(it, excerpt=None) for it in scan.findings)
+    heard = scan.windows.select("channel", "start_s", "end_s", "label")
+    heard = heard.filter(pl.col("label") != NOT_ASSESSED)
+    findings = tuple(it if it.excerpt is None else replace(it, excerpt=None) for it in scan.findings)
     return Ride(
         scan.recording,
         folder,
@@ -81,7 +86,7 @@ def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
             ticks=None,
             own_card=None,
         ),
-        {it["channel"][0]: union(_columns(it, "start_s", "end_s")) for it in heard},
+        {it["channel"][0]: union(_columns(it, "start_s", "end_s")) for it in heard.partition_by("channel")},
         time_s,
         _columns(first, "chainage_m")[:, 0],
         _error_m(scan.windows, time_s),
@@ -92,7 +97,7 @@ def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
         push.astype(np.float32) if np.isfinite(push).any() else None,
         {
             it["channel"][0]: levels
-            for it in rows.partition_by("channel")
+            for it in by_channel
             if np.isfinite(levels := _levels(it, time_s)).any()
         },
     )
@@ -100,7 +105,8 @@ def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
 
 def views(levels: Floats) -> Floats:
     """Return levels in bands as levels in `VIEWS`."""
-    return np.column_stack([mean(levels[:, bands], axis=1) for bands in VIEWS])
+    by_band = levels.T.astype(np.float32)
+    return np.array([mean(by_band[bands], axis=0) for bands in VIEWS]).T
 
 
 def _error_m(windows: pl.DataFrame, time_s: Floats) -> Floats:
@@ -115,18 +121,17 @@ def _columns(table: pl.DataFrame, *names: str) -> Floats:
 
 
 def _levels(ticks: pl.DataFrame, time_s: Floats) -> Floats:
-    levels = np.full((len(time_s), len(BANDS_HZ)), np.nan, np.float16)
-    octaves = [it.name for it in ticks if it.name.startswith("hz_") and it.is_finite().any()]
+    levels = np.full((len(BANDS_HZ), len(time_s)), np.nan, np.float16)
+    octaves = [it.name for it in ticks if it.name.startswith("hz_") and it.count()]
     lowest_hz = WIND_HZ if f"hz_{SOUND_HZ}" in octaves else 0
-    ticks = ticks.filter(pl.col("reason").is_null())
     rows = np.searchsorted(time_s, ticks["time_s"].to_numpy())
+    running = ticks["reason"].is_null().to_numpy()
     for band, hz in enumerate(BANDS_HZ):
-        names = [name for name in (f"hz_{hz}", f"hz_{2 * hz}") if name in octaves]
-        if names and hz >= lowest_hz:
-            levels[rows, band] = np.nan_to_num(
-                _columns(ticks, *names).mean(axis=1), nan=np.nan, neginf=np.nan
-            )
-    return levels
+        own = [ticks[it].to_numpy() for it in (f"hz_{hz}", f"hz_{2 * hz}") if it in octaves]
+        if own and hz >= lowest_hz:
+            level = np.mean(own, axis=0)
+            levels[band, rows] = np.where(running & np.isfinite(level), level, np.nan)
+    return levels.T
 
 
 def _rows_of_windows(windows: pl.DataFrame) -> pl.DataFrame:

@@ -55,14 +55,12 @@ def window_means(values: Floats, first: int, last: int, least: int = 1) -> Float
     It is NaN where fewer than `least` of these are known.
     """
     known, reach = np.isfinite(values), max(abs(first), abs(last)) + 1
-
-    def sums(terms: Floats) -> Floats:
-        total = np.pad(terms, reach).cumsum(dtype=float)
-        ends, starts = total[reach + last :], total[reach + first - 1 :]
-        return np.asarray(ends[: len(terms)] - starts[: len(terms)])
-
-    count = sums(known.astype(float))
-    return divide(sums(np.where(known, values, 0)), count * (count >= least))
+    totals = np.zeros((2, len(values) + 2 * reach))
+    totals[:, reach:-reach] = np.where(known, values, 0), known
+    totals = totals.cumsum(axis=1)
+    ends, starts = totals[:, reach + last :], totals[:, reach + first - 1 :]
+    total, count = ends[:, : len(values)] - starts[:, : len(values)]
+    return np.asarray(total / np.where(count >= least, count, np.nan))
 
 
 def spread(values: Floats) -> float:

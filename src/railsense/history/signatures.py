@@ -66,6 +66,8 @@ class Signature:
 
 def detail(values: Floats, finest_s: float, coarsest_s: float, limit: float = LIMIT) -> Floats:
     """Return what varies between two scales of time, softly limited, with unit variance."""
+    if np.isnan(values).all():
+        return np.zeros(len(values))
     filled = _filled(values)
     varying = _smooth(filled, finest_s) - _smooth(filled, coarsest_s)
     return _limited(varying * np.isfinite(values), limit)
