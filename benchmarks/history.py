@@ -21,8 +21,62 @@ from railsense import Finding, Scan
 from railsense.scanning.folder import write_scans
 from railsense.scanning.tables import WINDOW_COLUMNS, schema
 
+RIDES = DATA.parent / "rides"
 LINE_M, SPEED, PASSES = 50_000, 60 / 3.6, 200
 OCTAVES = [f"hz_{2**it}" for it in range(3, 14)]
+
+
+def stronger(ride, at_s, db, folder):
+    """Scan a copy of a metro ride in which 3 s of all axes are stronger."""
+    copy = folder / "changed" / ride.name
+    copy.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(ride / "Metadata.csv", copy / "Metadata.csv")
+    table = pl.read_csv(ride / "Accelerometer.csv")
+    inside = (pl.col("seconds_elapsed") - pl.col("seconds_elapsed").min() - at_s).abs() <= 1.5
+    gain = pl.when(inside).then(10 ** (db / 20)).otherwise(1)
+    table.with_columns(pl.col("x", "y", "z") * gain).write_csv(copy / "Accelerometer.csv")
+    (scan,) = railsense.scan(None, copy, folder / "scan", jobs=1).scans
+    return replace(scan, start=datetime(2030, 1, 1, tzinfo=UTC))
+
+
+def trials(folder, count):
+    """Yield each ride's scan as the latest, with its changed copies and the three other scans."""
+    rides = sorted((RIDES / "metro").iterdir())
+    scans = railsense.scan(None, rides, folder / "metro", jobs=1).scans
+    stops, rng = pl.read_csv(RIDES / "standing.csv"), np.random.default_rng(0)
+    for ride, scan in zip(rides, scans, strict=True):
+        # From the first stop to the last that is listed, by the recordists' own labels.
+        stood = stops.filter(ride=f"metro/{ride.name}").select("start_s", "end_s").to_numpy()
+        ran = zip(stood[:-1, 1], stood[1:, 0], strict=True)
+        times = np.concatenate([np.arange(start + 1.5, end - 1.5, 0.1) for start, end in ran])
+        changed = [
+            (db, at_s, stronger(ride, at_s, db, folder))
+            for at_s in rng.choice(times, count)
+            for db in (9, 6)
+        ]
+        latest = replace(scan, start=datetime(2030, 1, 1, tzinfo=UTC))
+        yield latest, changed, [it for it in scans if it is not scan]
+
+
+def judge(others, latest, at_s=-np.inf):
+    """Return whether the changed 3 s are a changed site, and how many other sites are new."""
+    found, new = False, 0
+    for site in railsense.compare([*others, latest]).sites:
+        visit = site.history[-1]
+        if visit.state == "seen" and visit.start_s <= at_s + 1.5 and visit.end_s >= at_s - 1.5:
+            found |= site.trend in ("new", "growing", "returned") and (site.change_db or 0) >= 3
+        else:
+            new += site.trend == "new"
+    return found, new
+
+
+def metro(folder, count=50):
+    columns = "latest ride", "found at 9 dB", "found at 6 dB", "new if unchanged", "most other new"
+    heading(f"3 s made stronger at {count} random places", *columns)
+    for latest, changed, others in trials(folder, count):
+        results = np.array([judge(others, scan, at_s) for _, at_s, scan in changed])
+        shares = (f"{it:.0%}" for it in results[:, 0].reshape(-1, 2).mean(axis=0))
+        row(latest.recording, *shares, judge(others, latest)[1], results[:, 1].max())
 
 
 def long_pass(day, *, gps, ticks):
@@ -57,8 +111,9 @@ def long_pass(day, *, gps, ticks):
         columns |= {"push_1": np.gradient(speed) * 4 + 0 * push, "push_2": push}
         columns |= {"chainage_m": chainage, "speed_kmh": 3.6 * speed + 0 * chainage, **place}
         tables.append(
-            pl.DataFrame({"channel": channel, "time_s": time_s, **columns}, nan_to_null=True)
-            .with_columns(pl.col("^hz_.*$").cast(pl.Float32), reason=pl.lit(None, pl.String))
+            pl.DataFrame(
+                {"channel": channel, "time_s": time_s, **columns}, nan_to_null=True
+            ).with_columns(pl.col("^hz_.*$").cast(pl.Float32), reason=pl.lit(None, pl.String))
         )
         ends = np.sort([chainage[:-4:2], chainage[4::2]], axis=0).round(1)
         windows.append(

@@ -34,7 +34,7 @@ WEIGHT[LOUDNESS], CHANCE[LOUDNESS] = 0.5, 0.9
 WEIGHT[CURVES], CHANCE[CURVES] = 1.5, 0.75
 WEIGHT[[SWAY, SIDE]], CHANCE[[SWAY, SIDE]] = 0.7, 0.4
 WEIGHT[BANDS], CHANCE[BANDS] = 0.7, 0.25
-BEAM = 80
+BEAM = 250
 """Samples on either side of a place that has no rival."""
 MOST_BLOCKS = 900
 """An hour of a ride is matched at a time, which bounds memory."""

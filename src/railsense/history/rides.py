@@ -72,7 +72,9 @@ def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
     position, push = _columns(first, "latitude", "longitude"), _columns(first, "push_1", "push_2")
     heard = scan.windows.select("channel", "start_s", "end_s", "label")
     heard = heard.filter(pl.col("label") != NOT_ASSESSED)
-    findings = tuple(it if it.excerpt is None else replace(it, excerpt=None) for it in scan.findings)
+    findings = tuple(
+        it if it.excerpt is None else replace(it, excerpt=None) for it in scan.findings
+    )
     return Ride(
         scan.recording,
         folder,
@@ -86,7 +88,10 @@ def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
             ticks=None,
             own_card=None,
         ),
-        {it["channel"][0]: union(_columns(it, "start_s", "end_s")) for it in heard.partition_by("channel")},
+        {
+            it["channel"][0]: union(_columns(it, "start_s", "end_s"))
+            for it in heard.partition_by("channel")
+        },
         time_s,
         _columns(first, "chainage_m")[:, 0],
         _error_m(scan.windows, time_s),

@@ -22,7 +22,7 @@ CREEPING_DB = (6.0, 9.0)
 START_S = 5.0
 """So soon after a stop, a vehicle is too slow for a curve to push it sideways."""
 FADING_S, REBOUND = 8.0, 0.12
-"""A phone that takes out gravity takes out any push that lasts so long. In m/s^2, what it leaves."""
+"""A phone that takes out gravity fades any push in so many seconds, and leaves so many m/s^2."""
 LIMIT = 2.0
 """In standard deviations. A new fault must not pull its ride out of place."""
 
@@ -137,9 +137,7 @@ def _unfaded(level: Complexes, standing: Bools) -> Complexes:
     return np.asarray(level + lost - drift)
 
 
-def _start(
-    level: Complexes, begin: int, end: int
-) -> complex:
+def _start(level: Complexes, begin: int, end: int) -> complex:
     """Return the push after the stop before a leg, less that before the stop after it."""
     ticks = min(round(START_S / TICK_S), (end - begin) // 2)
     leaving, arriving = level[begin : begin + ticks].sum(), level[end - ticks : end].sum()

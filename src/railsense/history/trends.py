@@ -49,7 +49,11 @@ def growth(story: Story, since: int = 0) -> int:
         return 1
     severity_db = np.array([story.history[at].severity_db for at in seen], float)
     series = np.array([abs(severity_db), story.length_m[seen], story.level_db[seen]])
-    return _direction(*series[:, -RECENT:]) or _direction(*series)
+    found = _direction(*series[:, -RECENT:]) or _direction(*series)
+    lengths = series[1, -RECENT:]
+    shorter = -_rise(lengths) >= max(GROWTH_M, np.fmin.reduce(lengths) / 3)
+    # The level is that of the site's present stretch, so it cannot show what was ground off.
+    return found or -(story.has_shrunk and bool(shorter))
 
 
 def _direction(severity_db: Floats, length_m: Floats, level_db: Floats) -> int:
@@ -57,9 +61,7 @@ def _direction(severity_db: Floats, length_m: Floats, level_db: Floats) -> int:
     shortest = np.fmin.reduce(length_m)
     for way in 1, -1:
         scanned = way * louder >= GROWTH_DB or way * longer >= max(GROWTH_M, shortest / 3)
-        # The level is that of the site's present stretch, so it cannot show what was ground off.
-        shrunk = way < 0 and np.fmax.reduce(length_m) >= 3 * shortest + GROWTH_M and scanned
-        if way * level >= GROWTH_DB or shrunk or (scanned and not way * level < BORNE_OUT_DB):
+        if way * level >= GROWTH_DB or (scanned and not way * level < BORNE_OUT_DB):
             return way
     return 0
 

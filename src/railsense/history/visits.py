@@ -33,6 +33,8 @@ class Story:
     """Where a scan saw it and assessed all of its place."""
     level_db: Floats
     """Where it was seen, if levels can speak for it. More is worse, for a quiet site too."""
+    has_shrunk: bool
+    """Whether its latest sighting is much shorter than those just before, and levels agree."""
 
 
 def tell_stories(passes: Sequence[Run], measured: Sequence[Mapping[str, Levels]]) -> list[Story]:
@@ -44,11 +46,22 @@ def tell_stories(passes: Sequence[Run], measured: Sequence[Mapping[str, Levels]]
     for rail, sightings in sorted(by_rail.items()):
         groups = find_groups(sightings)
         whole = assessed(passes, rail, np.array([group.reach for group in groups]))
-        spans = [_present_span(*it) for it in zip(groups, whole, strict=True)]
+        spans, wide = np.array([_spans(*it) for it in zip(groups, whole, strict=True)]).swapaxes(
+            0, 1
+        )
+        has_shrunk = (spans != wide).any(axis=1)
+        if len(shorter := np.flatnonzero(has_shrunk)):
+            before = gather(passes, measured, rail, wide[shorter], np.zeros(len(shorter), bool))
+            has_shrunk[shorter] = [
+                _is_calmer(groups[it], before[at]) for at, it in enumerate(shorter)
+            ]
+        spans = np.where(has_shrunk[:, None], spans, wide)
         is_blow = np.array([kind_of(group) == "impact" for group in groups])
-        evidence = gather(passes, measured, rail, np.array(spans), is_blow)
+        evidence = gather(passes, measured, rail, spans, is_blow)
         stories += [
-            _story(group, spans[at], passes, evidence[at], whole[at])
+            _story(
+                group, tuple(spans[at].tolist()), passes, evidence[at], whole[at], has_shrunk[at]
+            )
             for at, group in enumerate(groups)
         ]
     return stories
@@ -72,19 +85,40 @@ def _extent(sightings: Sequence[Sighting]) -> tuple[float, float]:
     return min(it.start for it in sightings), max(it.end for it in sightings)
 
 
-def _present_span(group: Group, whole: Bools) -> tuple[float, float]:
-    """A pass that assessed only a part of a site does not show how long it is."""
+def _is_calmer(group: Group, told: Evidence) -> bool:
+    """Return whether the level of a site's old stretch has fallen, or cannot tell."""
+    *earlier, latest = sorted({seen.visit for seen in group.own})
+    if not earlier or not (told.standing_out[earlier] >= PLAIN_DB).any():
+        return True
+    fall = mean(told.level[earlier[-RECENT:]], axis=0) - told.level[latest]
+    return not np.fmax.reduce(-fall if group.is_quiet else fall) < CHANGE_DB - 1
+
+
+def _spans(group: Group, whole: Bools) -> tuple[tuple[float, float], tuple[float, float]]:
+    """Return where a site lies if it has shrunk as its latest sighting says, and if it has not.
+
+    A pass that assessed only a part of it does not show how long it is.
+    """
     seen = _by_visit(group.own)
     spans = [_extent(seen[at]) for at in seen]
     complete = [span for at, span in zip(seen, spans, strict=True) if whole[at]]
     start, end = (complete or spans)[-1]
     limit = LONGER * (end - start) + LONGER_M if complete else np.inf
-    like = [it for it in spans[-RECENT:] if it[1] - it[0] <= limit] + [(start, end)]
-    return min(it[0] for it in like), max(it[1] for it in like)
+    recent = [*spans[-RECENT:], (start, end)]
+    return _hull([it for it in recent if it[1] - it[0] <= limit]), _hull(recent)
+
+
+def _hull(spans: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    return min(it[0] for it in spans), max(it[1] for it in spans)
 
 
 def _story(
-    group: Group, span: tuple[float, float], passes: Sequence[Run], told: Evidence, whole: Bools
+    group: Group,
+    span: tuple[float, float],
+    passes: Sequence[Run],
+    told: Evidence,
+    whole: Bools,
+    has_shrunk: bool,
 ) -> Story:
     seen = _by_visit(group.sightings)
     flagged, sign = list(seen), -1 if group.is_quiet else 1
@@ -120,7 +154,7 @@ def _story(
             start, end = _extent(found)
             length_m[at] = min(end - start, sum(it.end - it.start for it in found))
     level_db = np.where((states == "seen") & is_plain, level[:, view], np.nan)
-    return Story(group, span, history, length_m, level_db)
+    return Story(group, span, history, length_m, level_db, bool(has_shrunk))
 
 
 def _listed(values: Floats) -> list:  # type: ignore[type-arg]
