@@ -21,7 +21,7 @@ from railsense.scanning.whole import scan_recording
 Teacher = Callable[[Recording, ScanOptions], Scorer]
 """Learns a model from the very recording that it is to scan."""
 
-OVERHEAD_S = 0.005
+OVERHEAD_S = 0.015
 BYTES_PER_S = 100e6
 
 
