@@ -110,6 +110,8 @@ def test_a_manifest_may_carry_an_amount(data):
     manifest(data, "file;label;Oil (ml)\nnormal/a.wav;x;0\nÖl/c.wav;oil;2,5\n")
     assert [each.amount for each in read_examples([data], amount="oil (ml)")] == [0, 2.5]
     assert read_examples([data])[1].amount is None
+    (alone,) = read_examples([manifest(data, "file,ml\nÖl/c.wav,2\n", name="a.csv")], amount="ml")
+    assert (alone.label, alone.amount) == (None, 2)
 
 
 @pytest.mark.parametrize(

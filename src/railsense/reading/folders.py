@@ -100,7 +100,7 @@ def _by_header(line: str, path: Path) -> Holds | None:
     positions = Holds.POSITIONS if {names.LATITUDE, names.LONGITUDE} <= roles else Holds(0)
     if roles & {*AXES, *RAILS}:
         return Holds.SIGNAL | positions
-    if "file" in words and len(words) > 1:
+    if "file" in words and (len(words) > 1 or names.TIME not in roles):
         return Holds.FILES
     if "start" in words and words & {"end", "duration"}:
         return Holds.LABELS

@@ -218,7 +218,7 @@ def read_manifest(path: Path, amount: str | None) -> list[Example]:
     rows = read_rows(path, expect=list_names("file", "label", "run", "fold", "start", "end"))
     headers = tuple(rows[0].cells) if rows else ()
     columns = {word: find_column(headers, word)[0] for word in ("file", "label", "run", "fold")}
-    needed = ["file", "label"]
+    needed = ["file", "label"] if amount is None or columns["label"] else ["file"]
     if amount is not None:
         columns["amount"] = next((it for it in headers if key(it) == key(amount)), "")
         needed.append("amount")
@@ -249,7 +249,7 @@ def _example(row: Row, columns: Mapping[str, str], needed: Iterable[str]) -> Exa
         raise row.error(f"{header} must be 0 or more.")
     return Example(
         _file(row, row[columns["file"]]),
-        _tidy(row[columns["label"]]),
+        _tidy(row[columns["label"]]) or None,
         row[columns["run"]],
         row[columns["fold"]].removesuffix(".0").removesuffix(",0") or None,
         start,

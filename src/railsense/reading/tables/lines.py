@@ -105,7 +105,7 @@ class LineParser:
             frame = self._read(
                 data.replace(b'"', b"") if self._dialect.quoted else data, typed=True
             )
-        except PolarsError:
+        except (PolarsError, OSError):  # It unpacks whatever starts like zlib.
             return None
         empty, named = (
             [cells.null_count() for cells in frame.get_columns()],
