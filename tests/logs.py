@@ -7,6 +7,7 @@ from railsense.track.fixes import Fixes
 from railsense.track.journey import Journey
 
 GEOD = Geod(ellps="WGS84")
+LAP_M = 3000
 
 
 def degrees(east, north, origin=(47.0, 8.0)):
@@ -15,6 +16,11 @@ def degrees(east, north, origin=(47.0, 8.0)):
     bearing, distance = np.degrees(np.arctan2(east, north)), np.hypot(east, north)
     longitude, latitude, _ = GEOD.fwd(origin[1] * ones, origin[0] * ones, bearing, distance)
     return latitude, longitude
+
+
+def on_ring(metres):
+    angle, radius = 2 * np.pi * metres / LAP_M, LAP_M / (2 * np.pi)
+    return radius * np.sin(angle), radius * np.cos(angle)
 
 
 def fixes_at(times, east, north=0.0, *, noise=0.0, seed=0, origin=(47.0, 8.0), **stated):

@@ -7,21 +7,13 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from logs import degrees, fixes_at, run_with_stop, streamed
+from logs import LAP_M, degrees, fixes_at, on_ring, run_with_stop, streamed
 
 from railsense.scanning.locate import place_rows
 from railsense.track.chart import Chart
 from railsense.track.fixes import Fixes
 from railsense.track.journey import STANDSTILL, Journey
 from railsense.track.route import Route
-
-LAP_M = 3000
-
-
-def on_ring(metres):
-    angle, radius = 2 * np.pi * metres / LAP_M, LAP_M / (2 * np.pi)
-    return radius * np.sin(angle), radius * np.cos(angle)
-
 
 RING = Chart((Route(*degrees(*on_ring(np.linspace(0, LAP_M, 600)))),))
 

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -20,6 +21,9 @@ LEAP = 4.0
 SHORTEST_BRANCH_M = 400.0
 MOST_LINES = 32
 
+Links = list[list[tuple[int, float]]]
+"""For each point, its neighbours and what it costs to go there."""
+
 
 def through_lines(pieces: Sequence[Floats]) -> list[Floats]:
     """Return the main line, and then each other line that has track of its own.
@@ -29,10 +33,8 @@ def through_lines(pieces: Sequence[Floats]) -> list[Floats]:
     """
     if len(pieces) == 1:
         return list(pieces)
-    graph, lines = _Graph(pieces), []
-    for way in graph.ways():
-        lines.append(graph.degrees[graph.tidied(way)])
-    return lines
+    graph = _Graph(pieces)
+    return [graph.degrees[graph.tidied(way)] for way in islice(graph.ways(), MOST_LINES)]
 
 
 class _Graph:
@@ -41,32 +43,30 @@ class _Graph:
 
         self.degrees, self._given, self._piece = _densified(pieces)
         self._points = to_points(self.degrees[:, 1], self.degrees[:, 0])
-        self._spots = shapely.points(self._points @ level_plane(self._points))
+        flat = self._points @ level_plane(self._points)
+        self._spots = shapely.points(flat)
         self._index = shapely.STRtree(self._spots)
         joined = np.flatnonzero(np.diff(self._piece) == 0)
         track = np.column_stack([joined, joined + 1])
         tips = np.flatnonzero(np.bincount(track.ravel(), minlength=len(self._piece)) < 2)
         shared = self._pairs(np.flatnonzero(self._given), 0.01)
         leaps = np.r_[self._pairs(tips, OFF_ROUTE_M), self._holes(tips, track)]
-        beside = self._pairs(np.arange(len(self._piece)), BESIDE_M)
+        beside = self._pairs(
+            np.unique(flat // (BESIDE_M / 2), axis=0, return_index=True)[1], BESIDE_M
+        )
         self._along = self._links((track, 1), (shared, 1), (leaps, LEAP))
         self._across = self._links((track, 1), (leaps, 1), (beside, 1))
 
     def ways(self) -> Iterator[Ints]:
         """Yield the points of each line: first those of the part that has the most track."""
-        left, found, parts = np.ones(len(self._piece), bool), 0, []
-        while left.any():
-            reach = self._search(self._across, int(left.argmax()))[0]
-            left &= np.isinf(reach)
-            parts.append(np.where(np.isinf(reach), -1, reach))
-        parts = heapq.nlargest(MOST_LINES, parts, key=lambda reach: (reach >= 0).sum())
-        for reach in parts:
-            if found and reach.max() < SHORTEST_BRANCH_M / 2:
-                continue
-            for way in self._ways_in(reach):
-                yield way
-                if (found := found + 1) == MOST_LINES:
-                    return
+        parts, seen = [], set[int]()
+        for point in range(len(self._piece)):
+            if point not in seen:
+                parts.append(_search(self._across, point)[0])
+                seen.update(parts[-1])
+        for number, reach in enumerate(heapq.nlargest(MOST_LINES, parts, key=len)):
+            if not number or max(reach.values()) >= SHORTEST_BRANCH_M / 2:
+                yield from self._ways_from(_furthest(reach))
 
     def tidied(self, way: Ints) -> Ints:
         """Turn a way to run as its first piece does, and drop the points that were added to it."""
@@ -83,31 +83,24 @@ class _Graph:
             kept = np.r_[kept, kept[0]]
         return np.asarray(kept)
 
-    def _ways_in(self, reach: Floats) -> Iterator[Ints]:
+    def _ways_from(self, start: int) -> Iterator[Ints]:
         # The ends are found with the tracks tied together, or a double track would seem a loop.
-        start = int(reach.argmax())
-        reach = self._search(self._across, start)[0]
-        inside = np.isfinite(reach)
-        main = self._longest(start, int(np.where(inside, reach, -1).argmax()))
-        if (ring := self._closed(main)) is not None:
-            main = ring
+        main = self._rounded(self._longest(start, _furthest(_search(self._across, start)[0])))
         yield main
         covered = self._beside(main)
         while True:
-            away = self._search(self._across, *np.flatnonzero(covered).tolist())[0]
-            tip = int(np.where(inside, away, -1).argmax())
-            if away[tip] < SHORTEST_BRANCH_M:
+            away = _search(self._across, *np.flatnonzero(covered).tolist())[0]
+            if away[tip := _furthest(away)] < SHORTEST_BRANCH_M:
                 return
-            ways = (self._way(self._along, int(end), tip) for end in main[[0, -1]])
-            branch = max(ways, key=len)
+            branch = max((_way(self._along, int(end), tip) for end in main[[0, -1]]), key=len)
             covered |= self._beside(np.r_[branch, tip])
-            if len(branch):
+            if len(branch) > 1:
                 yield branch
 
     def _longest(self, start: int, end: int) -> Ints:
         """Return the way between two ends of a line, on one track if it has several."""
         here, there = (self._pairs(np.array([it]), BESIDE_M)[:, 1] for it in (start, end))
-        best = self._way(self._along, start, end)
+        best = _way(self._along, start, end)
         for piece in np.intersect1d(self._piece[here], self._piece[there])[:1]:
             own = np.flatnonzero(self._piece == piece)
             if (
@@ -116,18 +109,25 @@ class _Graph:
                 and len(own) < 1.2 * len(best) + 2
             ):
                 return own
-        return best if len(best) else self._way(self._across, start, end)
+        return best if len(best) else _way(self._across, start, end)
 
-    def _closed(self, way: Ints) -> Ints | None:
-        """Return the ring that a way is one half of, if there is one."""
+    def _rounded(self, way: Ints) -> Ints:
+        """Carry on a way that ends halfway round a ring, or halfway round a terminal loop."""
         ends = self._points[way[[0, -1]]]
         inner = length(self._points[way, None] - ends).min(axis=1) > 3 * BESIDE_M
         if not inner.any():
-            return None
-        blocked = self._beside(way[inner])
-        links = [[] if out else it for it, out in zip(self._along, blocked.tolist(), strict=True)]
-        back = self._way(links, int(way[-1]), int(way[0]))
-        return np.r_[way, back[1:]] if len(back) else None
+            return way
+        blocked = self._beside(way[inner]).tolist()
+        links = [[] if out else it for it, out in zip(self._along, blocked, strict=True)]
+        if len(back := _way(links, int(way[-1]), int(way[0]))):
+            return np.r_[way, back[1:]]
+        for _ in range(2):
+            reach = _search(links, int(way[-1]))[0]
+            rejoins = {point: metres for point, metres in reach.items() if blocked[point]}
+            if max(rejoins.values(), default=0) > SHORTEST_BRANCH_M / 2:
+                way = np.r_[way, _way(links, int(way[-1]), _furthest(rejoins))[1:]]
+            way = way[::-1]
+        return way
 
     def _beside(self, way: Ints) -> Bools:
         near = np.zeros(len(self._piece), bool)
@@ -156,8 +156,8 @@ class _Graph:
         out, on = tip - self._points[inward[pairs[:, 0]]], other - tip
         return np.asarray((out * on).sum(axis=1) >= 0.8 * length(out) * length(on))
 
-    def _links(self, *kinds: tuple[Ints, float]) -> list[list[tuple[int, float]]]:
-        links: list[list[tuple[int, float]]] = [[] for _ in self._piece]
+    def _links(self, *kinds: tuple[Ints, float]) -> Links:
+        links: Links = [[] for _ in self._piece]
         for pairs, cost in kinds:
             metres = cost * length(self._points[pairs[:, 0]] - self._points[pairs[:, 1]])
             for one, other, it in zip(*pairs.T.tolist(), metres.tolist(), strict=True):
@@ -165,28 +165,34 @@ class _Graph:
                 links[other].append((one, it))
         return links
 
-    def _way(self, links: list[list[tuple[int, float]]], start: int, end: int) -> Ints:
-        """Return the points of the shortest way; none if there is no way."""
-        before, way = self._search(links, start)[1], [end]
-        while way[-1] in before and way[-1] != start:
-            way.append(before[way[-1]])
-        return np.array(way[::-1] if way[-1] == start else [], int)
 
-    @staticmethod
-    def _search(
-        links: list[list[tuple[int, float]]], *starts: int
-    ) -> tuple[Floats, dict[int, int]]:
-        """Return each point's distance and the point before it. SciPy is not on board."""
-        reach, before = np.full(len(links), np.inf), {}
-        queue = [(0.0, start, start) for start in sorted(starts)]
-        while queue:
-            metres, point, last = heapq.heappop(queue)
-            if point not in before:
-                reach[point], before[point] = metres, last
-                for other, step in links[point]:
-                    if other not in before:
-                        heapq.heappush(queue, (metres + step, other, point))
-        return reach, before
+def _search(links: Links, *starts: int) -> tuple[dict[int, float], dict[int, int]]:
+    """Return the distance of each point in reach, and the point before it.
+
+    This is Dijkstra's search. SciPy has it, but is not installed on board.
+    """
+    reach: dict[int, float] = {}
+    before, queue = {}, [(0.0, start, start) for start in sorted(starts)]
+    while queue:
+        metres, point, last = heapq.heappop(queue)
+        if point not in reach:
+            reach[point], before[point] = metres, last
+            for other, step in links[point]:
+                if other not in reach:
+                    heapq.heappush(queue, (metres + step, other, point))
+    return reach, before
+
+
+def _way(links: Links, start: int, end: int) -> Ints:
+    """Return the points of the shortest way; none if there is no way."""
+    before, way = _search(links, start)[1], [end]
+    while way[-1] in before and way[-1] != start:
+        way.append(before[way[-1]])
+    return np.array(way[::-1] if way[-1] == start else [], int)
+
+
+def _furthest(reach: dict[int, float]) -> int:
+    return max(reach, key=reach.__getitem__)
 
 
 def _densified(pieces: Sequence[Floats]) -> tuple[Floats, Bools, Ints]:
