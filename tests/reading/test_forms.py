@@ -1,5 +1,7 @@
 """Files that real recorders, phones and loggers wrote."""
 
+import csv
+import re
 from collections import Counter
 
 import numpy as np
@@ -8,6 +10,7 @@ import soundfile
 from signals import G, names, samples_and_warnings
 
 import railsense
+from railsense.reading.formats import find_recordings
 from railsense.reading.gps.files import read_gps
 from railsense.reading.labels import read_label_track
 
@@ -159,6 +162,51 @@ def test_loggers_that_state_their_own_facts(read, name, rate, seconds, start):
     assert (recording.start and recording.start.isoformat()) == start
     rms = [147.6, 291.7, 436.7] if "gulf" in name else [0.693, 1.387, 2.080]
     np.testing.assert_allclose(recording.samples[:3].std(axis=1), rms, rtol=2e-3)
+
+
+def saved_again(path, folder, delimiter, mark, encoding, quoting):
+    """Save a table as a spreadsheet does: every line as wide as the widest."""
+    text = path.read_text(encoding="utf-8")
+    own = max("\t;,", key=text.splitlines()[-1].count)
+    rows = list(csv.reader(text.splitlines(), delimiter=own))
+    width = max(map(len, rows))
+    with (folder / path.name).open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, delimiter=delimiter, quoting=quoting).writerows(
+            [re.sub(r"^([-\d:]+)\.([\dE+-]+)$", rf"\1{mark}\2", cell) for cell in row]
+            + [""] * (width - len(row))
+            for row in rows
+        )
+    return folder / path.name
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        (",", ".", "utf-8-sig", csv.QUOTE_MINIMAL),
+        (";", ",", "cp1252", csv.QUOTE_MINIMAL),
+        ("\t", ",", "utf-16", csv.QUOTE_MINIMAL),
+        (",", ",", "utf-8", csv.QUOTE_ALL),
+    ],
+    ids=["commas", "semicolons", "unicode text", "quoted"],
+)
+def test_tables_that_a_spreadsheet_has_saved_again(forms, tmp_path, style):
+    for pattern in ("phones/*", "loggers/*", "ni/*.lvm", "st/*.csv", "xio/*"):
+        for path in forms.glob(pattern):
+            first, again = railsense.read(path), railsense.read(saved_again(path, tmp_path, *style))
+            assert (again.rate, again.start, again.channels) == (
+                first.rate,
+                first.start,
+                first.channels,
+            )
+            np.testing.assert_array_equal(again.samples, first.samples, err_msg=path.name)
+    for name in (
+        "gps/gnss_logger.txt",
+        "gps/hemisphere_columns.csv",
+        "sensorlogger/ios_Location.csv",
+    ):
+        first, again = read_gps(forms / name), read_gps(saved_again(forms / name, tmp_path, *style))
+        np.testing.assert_equal(vars(again.fixes), vars(first.fixes))
+    assert len(find_recordings([tmp_path])) == 9
 
 
 def test_clocks_and_channels_of_other_formats(read, forms):

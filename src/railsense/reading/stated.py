@@ -60,9 +60,9 @@ _PATTERNS: tuple[tuple[str, Mapping[str, str]], ...] = (
     (r"\A(?![\s\S]*hz)\"?//[\s\S]*sampletimefine", {"unit sampletimefine": "0.1ms"}),
     (
         r"^\"?# *(?P<names>fix\W+provider\W.*)",
-        {"rows": r"\"?Fix\b", "unit speed": "m/s"},
+        {"rows": r"[\" ]*(?i:fix)\b", "unit speed": "m/s"},
     ),  # Android
-    (r"\bseconds_elapsed\b", {"unit speed": "m/s"}),  # Sensor Logger
+    (r"\bseconds.?elapsed\b", {"unit speed": "m/s"}),  # Sensor Logger
     # WAV: AudioMoth, GUANO, iXML, Sound Devices
     (r"recorded at (?P<time>[\d:.]+) (?P<dmy>\d\d/\d\d/\d{4}) \((?P<zone>utc[-+\d:]*)\)", {}),
     (rf"^timestamp: *{_DATE}[t ]{_TIME}", {"zone": "", "dmy": ""}),

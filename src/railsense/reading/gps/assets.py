@@ -1,6 +1,7 @@
 """Lists of places, such as assets and stops: a table, GeoJSON points or GPX waypoints."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -40,6 +41,7 @@ def read_places(path: Path, what: str) -> list[Asset]:
     else:
         expect = {*list_names("name", "chainage"), "latitude", "lat", "longitude", "lon"}
         rows = read_rows(path, expect=expect)
+        rows = [row for row in rows if _named(row.cells).name.lower() not in ("total", "sum")]
         places = _from_rows(rows) if rows else []
     if not places:
         raise RailsenseError(
@@ -52,9 +54,8 @@ def read_places(path: Path, what: str) -> list[Asset]:
 def _named(cells: Mapping[str, object]) -> Asset:
     filled = tuple(header for header, cell in cells.items() if cell)
     (name, _), (kind, _) = find_column(filled, "name"), find_column(filled, "type")
-    return Asset(
-        str(cells.get(name) or UNNAMED), type=str(cells[kind]) if kind not in ("", name) else ""
-    )
+    text = " ".join(unicodedata.normalize("NFC", str(cells.get(name) or UNNAMED)).split())
+    return Asset(text, type=str(cells[kind]) if kind not in ("", name) else "")
 
 
 def _from_rows(rows: list[Row]) -> list[Asset]:

@@ -15,6 +15,8 @@ GROUPED = {
     ",": re.compile(r"[-+]?[1-9][0-9]{0,2}([.'\s][0-9]{3})+(,[0-9]*)?"),
 }
 """Numbers with thousands separators, by their decimal mark."""
+NEGATIVE = r"^(?:\(([0-9][0-9.,' ]*)\)|([0-9][0-9.,' ]*)-)$"
+"""As accountants' formats write it: (1.5) or 1.5-."""
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _ANGLE = re.compile(r"([-+NSEW]?) *(\d+(?:\.\d+)?(?:[^\w.]+\d+(?:\.\d+)?){0,2})[^\w.]*([NSEW]?)")
@@ -22,7 +24,7 @@ _ANGLE = re.compile(r"([-+NSEW]?) *(\d+(?:\.\d+)?(?:[^\w.]+\d+(?:\.\d+)?){0,2})[
 
 def to_number(cell: str, mark: str) -> float | None:
     """Read a number whose decimal mark is `mark`, with or without thousands separators."""
-    cell = cell.strip().replace("−", "-")
+    cell = re.sub(NEGATIVE, r"-\1\2", cell.strip().replace("−", "-"))
     if GROUPED[mark].fullmatch(cell):
         cell = re.sub(rf"[^-\d{mark}]", "", cell)
     if mark == "," and "." in cell:

@@ -158,24 +158,22 @@ def _table(
     headers = (dialect.header or ("",) * count)[:count]
     note = f"cells are separated by {DELIMITERS[dialect.delimiter]}"
     note += ", with decimal commas" if "," in dialect.spellings else ""
-    units = dialect.units or _stated_units(stated, headers, dialect.delimiter)
     notes = (note,) * (count > 1)
-    facts = units, stated.rate, stated.start
+    facts = _units(stated, headers, dialect), stated.rate, stated.start
     return Table(path, headers, dialect.contents, head, chunks, *facts, None, notes, (), is_whole)
 
 
-def _stated_units(stated: Stated, headers: Sequence[str], delimiter: str) -> tuple[str, ...]:
-    """One unit holds for every signal. Of several, the first column holds the line's own name."""
-    if not stated.units and not stated.unit_of:
+def _units(stated: Stated, headers: Sequence[str], dialect: Dialect) -> tuple[str, ...]:
+    """Above the names, one unit holds for every signal; several start after the line's own name."""
+    if not (dialect.units or stated.units or stated.unit_of):
         return ()
-    cells = split(stated.units, delimiter)
-    if sum(map(bool, cells)) == 1 and cells[0]:
+    cells = split(stated.units, dialect.delimiter)
+    if dialect.units:
+        cells = list(dialect.units)
+    elif cells[0] and not any(cells[1:]):
         signals = (*AXES[:3], *RAILS, OTHER)
         cells = [cells[0] * (parse_name(header).role in signals) for header in headers]
     elif len(cells) < len(headers) or not all(cells[: len(headers)]):
         cells = ["", *cells]
-    cells += [""] * len(headers)
-    return tuple(
-        stated.unit_of.get(header.lower(), cell)
-        for header, cell in zip(headers, cells, strict=False)
-    )
+    pairs = zip(headers, cells + [""] * len(headers), strict=False)
+    return tuple(cell or stated.unit_of.get(header.lower(), "") for header, cell in pairs)

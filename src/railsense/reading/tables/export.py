@@ -63,7 +63,7 @@ def open_alone(path: Path) -> Table:
     """Open a table, with the units, signs and pauses of an export that it is part of."""
     table = open_table(Text.of(path))
     may_pause = _phyphox_clock(table) is not None and (path.parent / "meta").is_dir()
-    is_sensor = "seconds_elapsed" in table.headers and names.key(path.stem) != "gravity"
+    is_sensor = _is_sensor_logger(table) and names.key(path.stem) != "gravity"
     return _in_export(table, folder_members(path.parent)) if may_pause or is_sensor else table
 
 
@@ -83,7 +83,7 @@ def read_export(
         )
     main, recording = plan_reading(tables[0], _own(tables[0], options))
     has_linear = any(name in members for name in LINEAR) or (
-        "accelerometer" in members and "seconds_elapsed" in main.table.headers
+        "accelerometer" in members and _is_sensor_logger(main.table)
     )
     is_linear = recording.channels[0].gravity is False
     if is_linear and not linear and (gravity := find(members, ("gravity",))):
@@ -147,15 +147,20 @@ def find(members: Members, choices: tuple[str, ...]) -> Table | None:
 
 def _in_export(table: Table, members: Members) -> Table:
     pattern = _SENSOR_LOGGER.get(member_name(table.path.name))
-    if pattern and {"seconds_elapsed", "x", "y", "z"} <= set(table.headers):
+    if pattern and _is_sensor_logger(table):
         sign = "-1 " if _is_reversed(members) else ""
         headers = (
-            it if it not in "xyz" else pattern.format(axis=it, sign=sign) for it in table.headers
+            it if it.lower() not in ("x", "y", "z") else pattern.format(axis=it, sign=sign)
+            for it in table.headers
         )
         return replace(table, headers=tuple(headers))
     clock = _phyphox_clock(table)
     events = None if clock is None else find(members, PAUSES)
     return table if clock is None or events is None else _with_pauses(table, clock, events)
+
+
+def _is_sensor_logger(table: Table) -> bool:
+    return "secondselapsed" in map(names.key, table.headers)
 
 
 def _is_reversed(members: Members) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from railsense.errors import RailsenseError
-from railsense.reading.tables.cells import GROUPED, MISSING, WORD_READERS
+from railsense.reading.tables.cells import GROUPED, MISSING, NEGATIVE, WORD_READERS
 from railsense.reading.tables.clock import BRIDGE
 from railsense.reading.tables.dialect import COMMENT, SPACES, Dialect, header_names, split
 from railsense.reading.tables.names import parse_name
@@ -201,7 +201,8 @@ def read_cells(
     if spelling != "," and values.null_count() == cells.null_count():
         return values
     cells = cells.str.strip_chars().str.replace("−", "-", literal=True)
-    if spelling:
-        grouped = cells.str.contains(f"^(?:{GROUPED[spelling].pattern})$").fill_null(False)
-        cells = cells.str.replace_all(rf"[^-\d{spelling}]", "").zip_with(grouped, cells)
+    cells = cells.str.replace(NEGATIVE, "-${1}${2}")
+    pattern = GROUPED[spelling].pattern if spelling else r"-?\d+(?:['\s]\d{3})+"
+    grouped = cells.str.contains(f"^(?:{pattern})$").fill_null(False)
+    cells = cells.str.replace_all(rf"[^-\d{spelling or ''}]", "").zip_with(grouped, cells)
     return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)

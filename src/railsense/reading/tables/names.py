@@ -88,6 +88,7 @@ LIST_COLUMNS = {
 
 _SENSORS = {"a": _ACCELEROMETER, "g": _GYROSCOPE}
 _SENSOR_WORDS = re.compile(r"magnet|orientation|^gravity$|gyro|linear|user|without.?g")
+_JOINT = r"\s+in\s+|[\s_/,.-]+|(?<=[a-z])(?=[A-Z])|\B(?=(?i:degrees|meters|mps|millis|nanos)$)"
 _COUNTS = re.compile(r"lsb|raw|counts?|adc|digits?|-|a\.?u\.?", re.IGNORECASE)
 
 
@@ -178,7 +179,7 @@ def spellings(header: str) -> Iterator[tuple[str, str]]:
     bracketed = re.fullmatch(r"(.+?)\s*[(\[{\uff08]([^(\[{]*)[)\]}\uff09]", header)
     if bracketed and key(bracketed[2]) not in ("x", "y", "z", *RAILS):
         yield bracketed[1], bracketed[2].strip()
-    for joint in re.finditer(r"\s+in\s+|[\s_/,.-]+|(?<=[a-z])(?=[A-Z])", header):
+    for joint in re.finditer(_JOINT, header):
         text, rest = header[: joint.start()], header[joint.end() :]
         if _COUNTS.fullmatch(rest) or (text and not rest[:1].isdigit() and units.parse_unit(rest)):
             yield text, rest
