@@ -107,6 +107,7 @@ def test_a_route_or_assets_that_cannot_be_used_are_mentioned(tmp_path):
     ("lines", "message"),
     [
         (["name,km", "A,0"], "one stop"),
+        (["km,note", "0,x", "1,y"], "does not name"),
         (["name,km", "A,0", "B,2", "C,1", "D,3"], "C does not lie beyond B"),
         (["name,km,lat,lon", "A,0,,", "B,,47,8"], "some stops a chainage"),
         (["name,km", "Cité,0", "Odéon,1"], "unknown stop 'Opera'.*Cité, Odéon"),

@@ -120,7 +120,7 @@ class _Graph:
         blocked = self._beside(way[inner]).tolist()
         links = [[] if out else it for it, out in zip(self._along, blocked, strict=True)]
         if len(back := _way(links, int(way[-1]), int(way[0]))):
-            return np.r_[way, back[1:]]
+            return np.concatenate([way, back[1:]])
         for _ in range(2):
             reach = _search(links, int(way[-1]))[0]
             rejoins = {point: metres for point, metres in reach.items() if blocked[point]}

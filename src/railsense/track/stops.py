@@ -34,10 +34,12 @@ class Stops:
             [(it.start_m, it.end_m, it.latitude, it.longitude) for it in places]
         ).T
         points = np.nan_to_num(to_points(latitude, longitude), nan=np.nan, posinf=np.nan)
-        stops = cls(tuple(place.name for place in places), (start + end) / 2, points)
+        stops = cls(tuple(" ".join(it.name.split()) for it in places), (start + end) / 2, points)
         steps = np.diff(stops.spaced_m)
         if len(places) < 2:
             raise RailsenseError("lists one stop. List the line's stops in their order.")
+        if len(set(stops.names)) < 2:
+            raise RailsenseError("does not name its stops. Give them a column called name.")
         if np.isnan(steps).any():
             raise RailsenseError("gives some stops a chainage and others a position. Use one.")
         for at in np.flatnonzero(steps * np.sign(np.median(steps)) <= 0)[:1]:
