@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn import metrics as reference
 
 from railsense.learning import metrics
@@ -59,3 +60,9 @@ def test_calibration_undoes_overconfidence():
     logits = rng.normal(size=(20000, 3))
     y = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     assert fit_sharpness(4 * logits, y) == pytest.approx(0.25, rel=0.05)
+
+
+@pytest.mark.parametrize("runs", [2, 8, 50])
+def test_runs_that_are_all_right_leave_the_doubt_of_their_number(runs):
+    low, high = metrics.accuracy_interval(np.ones(20 * runs, bool), np.arange(20 * runs) // 20, 0)
+    assert (low, high) == pytest.approx(binomtest(runs, runs).proportion_ci())

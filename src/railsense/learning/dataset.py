@@ -38,6 +38,8 @@ class Dataset:
     """How some files were read when they were scanned. `options` outranks these."""
     opened: Mapping[Path, Recording] = field(default_factory=dict)
     """Recordings that are open already, and whose problems somebody else reports."""
+    warns: bool = True
+    """Whether doubts about the recordings' places become warnings. A scan reports its own."""
 
     @classmethod
     def read(
@@ -57,7 +59,7 @@ class Dataset:
         path = recording.path or Path(recording.name)
         example = Example(path, NORMAL, str(path), speed_kmh=placement.speed_kmh)
         whole = cls((example,), (NORMAL,), NORMAL, ReadOptions(), frozenset([path]), placement)
-        return replace(whole, opened={path: recording})
+        return replace(whole, opened={path: recording}, warns=False)
 
     @classmethod
     def read_for(cls, card: Card, sources: Iterable[Path], options: ReadOptions) -> "Dataset":

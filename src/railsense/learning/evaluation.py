@@ -15,7 +15,7 @@ from railsense.learning.events import EventTally
 from railsense.learning.fitting import Plan, fit_model
 from railsense.learning.folds import choose_folds
 from railsense.learning.splits import held_out, split_units
-from railsense.learning.table import Table
+from railsense.learning.table import WindowTable
 from railsense.model.labels import NOT_ASSESSED, UNKNOWN
 from railsense.model.scorer import Scorer
 from railsense.progress import steps
@@ -51,7 +51,7 @@ class Evaluation(Drawable, view="evaluation"):
         return asdict(self)
 
 
-def cross_validate(plan: Plan, dataset: Dataset, table: Table) -> Evaluation | None:
+def cross_validate(plan: Plan, dataset: Dataset, table: WindowTable) -> Evaluation | None:
     """Fit everything anew in each fold. Return None if no window can be held out."""
     folds, words = choose_folds(dataset, table, plan.seed)
     tests = list(held_out(folds))
@@ -62,13 +62,13 @@ def cross_validate(plan: Plan, dataset: Dataset, table: Table) -> Evaluation | N
     return _evaluate(shown, dataset, table, words, plan.seed) if tests else None
 
 
-def evaluate_model(scorer: Scorer, dataset: Dataset, table: Table, seed: int) -> Evaluation:
+def evaluate_model(scorer: Scorer, dataset: Dataset, table: WindowTable, seed: int) -> Evaluation:
     """Test a finished model on data that has its classes."""
     words = "no split: a trained model on all of this data, which should be new to it"
     return _evaluate([(scorer, np.ones(len(table), bool))], dataset, table, words, seed)
 
 
-def _require_rows(plan: Plan, training: Iterable[int], table: Table) -> None:
+def _require_rows(plan: Plan, training: Iterable[int], table: WindowTable) -> None:
     for label, count in enumerate(training):
         if count < plan.recipe.min_rows:
             raise RailsenseError(
@@ -79,7 +79,11 @@ def _require_rows(plan: Plan, training: Iterable[int], table: Table) -> None:
 
 
 def _evaluate(
-    trials: Iterable[tuple[Scorer, Bools]], dataset: Dataset, table: Table, split: str, seed: int
+    trials: Iterable[tuple[Scorer, Bools]],
+    dataset: Dataset,
+    table: WindowTable,
+    split: str,
+    seed: int,
 ) -> Evaluation:
     """Score each model, through its ONNX graphs, on the rows that come with it."""
     probabilities = np.zeros((len(table), len(dataset.classes)))

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,10 @@ import numpy as np
 
 from railsense.arrays import Bools, Floats
 from railsense.learning.dataset import Dataset
-from railsense.learning.table import Table
+from railsense.learning.table import WindowTable
 from railsense.model.labels import NOT_ASSESSED
 from railsense.model.scorer import Scorer
 from railsense.reading.labels import Example
-from railsense.reading.placement import Placement
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan
 from railsense.scanning.whole import scan_recording
@@ -32,7 +31,7 @@ class EventTally:
     """
 
     dataset: Dataset
-    table: Table
+    table: WindowTable
     labelled: int = 0
     found: int = 0
     named: int = 0
@@ -54,7 +53,8 @@ class EventTally:
             if tested[rows].any():
                 examples = [self.dataset.examples[index] for index in indexes]
                 stated = {example.speed_kmh or None for example in examples}
-                placement = Placement(speed_kmh=stated.pop() if len(stated) == 1 else None)
+                kmh = stated.pop() if len(stated) == 1 else None
+                placement = replace(self.dataset.placement, speed_kmh=kmh)
                 options = ScanOptions(self.dataset.options, placement)
                 scan = scan_recording(scorer, self.dataset.recordings[path], options)
                 self._count(scan, examples, _nearest(self.table.centre_s[rows], tested[rows]))

@@ -1,28 +1,28 @@
 """Fit a recipe to a table, and turn the result into a model that is checked against it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from railsense import __version__
-from railsense.arrays import Floats, Ints
+from railsense.arrays import Floats
 from railsense.errors import RailsenseError
-from railsense.learning.blend import Blend, Candidate
-from railsense.learning.calibration import INNER_FOLDS, Calibrated
 from railsense.learning.novelty import Novelty, steady_columns
 from railsense.learning.ordinary import OrdinaryRunning
-from railsense.learning.recipes import AUTO_CANDIDATES, NOVELTY_KINDS, Recipe
+from railsense.learning.recipes import NOVELTY_KINDS, Recipe
+from railsense.learning.recipes import Plan as Plan
 from railsense.learning.replay import TOLERATED_SPEED
 from railsense.learning.splits import split_units
-from railsense.learning.table import Table
+from railsense.learning.table import WindowTable
 from railsense.model.card import LEVELS, Card
 from railsense.model.probe import make_probe
 from railsense.model.scorer import CLASSIFIER, NOVELTY, Scorer, side_by_side
 from railsense.model.severity import normal_levels
-from railsense.recording.inputs import Input
 from railsense.scanning.verdicts import KMH
+
+if TYPE_CHECKING:
+    from railsense.learning.classifier import Classifier
 
 SPEED_MARGIN = 1.1
 """How far beyond its training speeds a model without replays is trusted."""
@@ -31,28 +31,7 @@ QUIETER_CLIPS_DB = 6.0
 """A run may be this much quieter than the usual clip of its class, and still be running."""
 
 
-@dataclass(frozen=True)
-class Plan:
-    """All that is settled before any fit."""
-
-    recipe: Recipe
-    input: Input
-    classes: tuple[str, ...]
-    normal: str | None
-    sensitivity: float = 1.0
-    seed: int = 0
-    jobs: int = 1
-
-    @property
-    def normal_index(self) -> int | None:
-        return None if self.normal is None else self.classes.index(self.normal)
-
-    @property
-    def classifier_input(self) -> tuple[str, ...]:
-        return self.recipe.kinds_for(self.input) if len(self.classes) > 1 else ()
-
-
-def fit_model(plan: Plan, table: Table, scores: dict[str, Any] | None = None) -> Scorer:
+def fit_model(plan: Plan, table: WindowTable, scores: dict[str, Any] | None = None) -> Scorer:
     """Fit everything to a table's rows. `scores` is the evaluation to record in the card."""
     runs = split_units(table.y, table.runs, moments=table.moments)
     rows, replays = (side_by_side(it, NOVELTY_KINDS) for it in (table.features, table.replays))
@@ -63,8 +42,11 @@ def fit_model(plan: Plan, table: Table, scores: dict[str, Any] | None = None) ->
         rows, table.y, runs, replays
     )
     graphs = {NOVELTY: novelty.to_onnx(rows.shape[1])}
-    classifier = _fit_classifier(plan, table, runs) if plan.classifier_input else None
-    if classifier is not None:
+    classifier = None
+    if plan.classifier_input:
+        from railsense.learning.classifier import fit_classifier
+
+        classifier = fit_classifier(plan, table, runs)
         width = sum(table.features[kind].shape[1] for kind in plan.classifier_input)
         graphs[CLASSIFIER] = classifier.to_onnx(width)
 
@@ -76,33 +58,8 @@ def fit_model(plan: Plan, table: Table, scores: dict[str, Any] | None = None) ->
     return scorer
 
 
-def _fit_classifier(plan: Plan, table: Table, runs: Ints) -> Blend | Calibrated:
-    recipe, kinds = plan.recipe, plan.classifier_input
-    rows = side_by_side(table.features, kinds)
-    if recipe.classifier is None:
-        kind_of = np.repeat(kinds, [table.features[kind].shape[1] for kind in kinds])
-        candidates = {
-            name: Candidate(np.flatnonzero(np.isin(kind_of, taken)), kernel)
-            for name, (taken, kernel) in AUTO_CANDIDATES.items()
-            if set(taken) & set(kinds)
-        }
-        replays = side_by_side(table.replays, kinds)
-        return Blend(candidates, plan.seed, plan.jobs).fit(rows, table.y, runs, replays)
-
-    estimator = recipe.build(plan.input, plan.seed)
-    # The inner fits that calibrate are made without generated rows, which would take minutes.
-    calibrated = Calibrated(
-        estimator, 1 if recipe.network else INNER_FOLDS, recipe.min_rows, plan.seed
-    )
-    if recipe.augment is None:
-        return calibrated.fit(rows, table.y, runs)
-    names = np.array(plan.classes)[table.y]  # sorted as their numbers are, and fit for messages
-    augmented = recipe.augment(estimator, plan.seed).fit(rows, names, runs)
-    return calibrated.fit(rows, table.y, runs, fitted=augmented)
-
-
 def _card(
-    plan: Plan, table: Table, classifier: Blend | Calibrated | None, scores: dict[str, Any] | None
+    plan: Plan, table: WindowTable, classifier: "Classifier | None", scores: dict[str, Any] | None
 ) -> Card:
     normal = table.features[LEVELS][table.y == plan.normal_index]
     estimator = getattr(classifier, "estimator_", None)
@@ -133,7 +90,7 @@ def _card(
     )
 
 
-def _rides(table: Table) -> list[OrdinaryRunning]:
+def _rides(table: WindowTable) -> list[OrdinaryRunning]:
     return [ride for example, ride in table.rides.items() if example in table.examples]
 
 
@@ -142,7 +99,7 @@ def _last_step(estimator: Any) -> Any:
     return _last_step(estimator[-1]) if hasattr(estimator, "steps") else estimator
 
 
-def _running_db(table: Table) -> tuple[float, float] | None:
+def _running_db(table: WindowTable) -> tuple[float, float] | None:
     """Return the range of the rides' running levels, and of the classes' that come in clips."""
     if table.motion_db is None:
         return None
@@ -169,7 +126,7 @@ def _covered_speeds(
 
 
 def _check_export(
-    scorer: Scorer, table: Table, classifier: Blend | Calibrated | None, novelty: Novelty
+    scorer: Scorer, table: WindowTable, classifier: "Classifier | None", novelty: Novelty
 ) -> None:
     """Refuse a model whose graphs do not give the answers of what was fitted."""
     scores = scorer.score_features(table.features)

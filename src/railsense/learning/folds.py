@@ -8,10 +8,10 @@ from railsense.arrays import Ints
 from railsense.errors import RailsenseError
 from railsense.learning.dataset import Dataset
 from railsense.learning.splits import FOLDS, NEVER_HELD_OUT, deal_runs, lone_classes, split_units
-from railsense.learning.table import Table
+from railsense.learning.table import WindowTable
 
 
-def choose_folds(dataset: Dataset, table: Table, seed: int) -> tuple[Ints, str]:
+def choose_folds(dataset: Dataset, table: WindowTable, seed: int) -> tuple[Ints, str]:
     """Return each row's fold, and the split in words."""
     folds: Ints
     stated = [example.fold for example in dataset.examples]

@@ -1,4 +1,7 @@
-"""Scores of predictions against the truth."""
+"""Scores of predictions against the truth.
+
+The libraries are imported where they are used, since a scan without a model comes by here.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +11,7 @@ import numpy as np
 from railsense.arrays import Bools, Floats, Ints
 
 RESAMPLES = 2000
+TAIL = 0.025
 CALIBRATION_BINS = 15
 
 
@@ -25,29 +29,32 @@ def class_scores(truth: Ints, predicted: Ints, classes: Sequence[str]) -> dict[s
     The confusion matrix has a row for each true class and a column for each predicted one, in the
     order of `classes`. Macro F1 leaves out classes that are neither present nor predicted.
     """
-    confusion = np.zeros((len(classes), len(classes)), int)
-    np.add.at(confusion, (truth, predicted), 1)
-    right, support, claimed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    f1 = 2 * right / (support + claimed).clip(1)
-    columns = {
-        "precision": right / claimed.clip(1),
-        "recall": right / support.clip(1),
-        "f1": f1,
-        "support": support,
-    }
+    from sklearn import metrics
+
+    labels = np.arange(len(classes))
+    scores = metrics.precision_recall_fscore_support(
+        truth, predicted, labels=labels, zero_division=0
+    )
+    columns = dict(zip(("precision", "recall", "f1", "support"), scores, strict=True))
+    columns["support"] = columns["support"].astype(int)
     return {
-        "accuracy": float(right.sum() / support.sum()),
-        "macro_f1": float(f1[support + claimed > 0].mean()),
+        "accuracy": float(metrics.accuracy_score(truth, predicted)),
+        "macro_f1": float(metrics.f1_score(truth, predicted, average="macro")),
         "classes": {
             name: {key: column[at].item() for key, column in columns.items()}
             for at, name in enumerate(classes)
         },
-        "confusion": confusion.tolist(),
+        "confusion": metrics.confusion_matrix(truth, predicted, labels=labels).tolist(),
     }
 
 
 def accuracy_interval(correct: Bools, runs: Ints, seed: int) -> list[float] | None:
-    """Return a 95% interval from resampling whole runs; None with only one."""
+    """Return a 95% interval from resampling whole runs; None with only one.
+
+    Resampling cannot draw a kind of run that it has not seen, so a few runs that are all right
+    would give 100% to 100%. The interval therefore also allows for runs, wholly wrong or wholly
+    right, that are too rare to have come up yet: as many as Clopper and Pearson's bound does.
+    """
     members = np.unique(runs, return_inverse=True)[1]
     right, total = np.bincount(members, correct), np.bincount(members)
     if len(total) < 2:
@@ -55,7 +62,10 @@ def accuracy_interval(correct: Bools, runs: Ints, seed: int) -> list[float] | No
     rng = np.random.default_rng(seed)
     draws = (rng.integers(len(total), size=len(total)) for _ in range(RESAMPLES))
     accuracies = [right[draw].sum() / total[draw].sum() for draw in draws]
-    return [float(bound) for bound in np.percentile(accuracies, [2.5, 97.5])]
+    low, high = np.percentile(accuracies, [100 * TAIL, 100 * (1 - TAIL)])
+    unseen, accuracy = 1 - TAIL ** (1 / len(total)), correct.mean()
+    least, most = accuracy * (1 - unseen), accuracy + (1 - accuracy) * unseen
+    return [float(min(low, least)), float(max(high, most))]
 
 
 def calibration_error(confidence: Floats, correct: Bools) -> float:

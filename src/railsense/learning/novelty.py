@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from railsense.arrays import Floats, Ints
 from railsense.features.bands import band_corners
@@ -67,7 +66,7 @@ class _Metric:
 
     def distances(self, rows: Floats) -> Floats:
         white = (rows - self.origin) @ self.whitening
-        return np.asarray(cdist(white, self.means).min(axis=1))
+        return np.asarray(np.min([np.linalg.norm(white - it, axis=1) for it in self.means], axis=0))
 
 
 def steady_columns(spectrum: FeatureSpec, channels: int, width: int) -> Ints:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-
-from sklearn.base import BaseEstimator
+from typing import TYPE_CHECKING
 
 from railsense.features.kinds import KINDS, FeatureSpec, plan
 from railsense.recording.inputs import Input
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 AUTO = "auto"
 NOVELTY_KINDS = ("spectrum", "impulses")
@@ -31,13 +33,13 @@ class Recipe:
     name: str
     kinds: tuple[str, ...]
     """The kinds of feature that its classifier takes, side by side."""
-    classifier: Callable[[Input, int], BaseEstimator] | None = None
+    classifier: "Callable[[Input, int], BaseEstimator] | None" = None
     """Makes its classifier from the input and a seed. None for a blend of candidates."""
     network: bool = False
     """Whether its classifier is a PyTorch network."""
     min_rows: int = 1
     """Training windows needed of each class."""
-    augment: Callable[[BaseEstimator, int], BaseEstimator] | None = None
+    augment: "Callable[[BaseEstimator, int], BaseEstimator] | None" = None
     """From a classifier and a seed, one that adds generated rows and is fitted with the runs."""
     window_s: float = 1.0
     replays: int = 0
@@ -52,7 +54,7 @@ class Recipe:
         kinds = dict.fromkeys([*self.kinds_for(wanted), *NOVELTY_KINDS])
         return tuple(plan(kind, wanted.rate, wanted.length, wanted.stacked) for kind in kinds)
 
-    def build(self, wanted: Input, seed: int) -> BaseEstimator:
+    def build(self, wanted: Input, seed: int) -> "BaseEstimator":
         """Return the unfitted classifier, without its augmentation."""
         if self.classifier is None:
             raise TypeError(f"{self.name} blends several classifiers")
@@ -60,3 +62,24 @@ class Recipe:
 
 
 AUTO_RECIPE = Recipe(AUTO, _EVERY, replays=3)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that is settled before any fit."""
+
+    recipe: Recipe
+    input: Input
+    classes: tuple[str, ...]
+    normal: str | None
+    sensitivity: float = 1.0
+    seed: int = 0
+    jobs: int = 1
+
+    @property
+    def normal_index(self) -> int | None:
+        return None if self.normal is None else self.classes.index(self.normal)
+
+    @property
+    def classifier_input(self) -> tuple[str, ...]:
+        return self.recipe.kinds_for(self.input) if len(self.classes) > 1 else ()

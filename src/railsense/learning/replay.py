@@ -1,7 +1,8 @@
 """Windows as they would be at another speed and gain, so that a model learns to tolerate both."""
 
+from itertools import count as onwards
+
 import numpy as np
-from scipy.fft import next_fast_len
 
 from railsense.arrays import Floats
 from railsense.features.resample import resample
@@ -9,11 +10,15 @@ from railsense.features.resample import resample
 SPEED_FACTOR = 4 / 3
 GAIN_FACTOR = 2.0
 """Replays are up to these factors slower or faster, and quieter or louder."""
+SOUND_GAIN_FACTOR = 5.0
+"""A microphone's gain is whatever somebody set, where an accelerometer's is calibrated."""
 TOLERATED_SPEED = 1.25
 """The factor on which a model can be relied: a little less, since few replays reach the edge."""
 
 
-def random_replays(window: Floats, count: int, rng: np.random.Generator) -> Floats:
+def random_replays(
+    window: Floats, count: int, rng: np.random.Generator, gain_factor: float = GAIN_FACTOR
+) -> Floats:
     """Return (count, channels, samples) from the slowest range of speed to the fastest.
 
     The gains, too, are spread over their whole range.
@@ -21,13 +26,13 @@ def random_replays(window: Floats, count: int, rng: np.random.Generator) -> Floa
     strata = np.stack([np.arange(count), rng.permutation(count)])
     speeds, gains = 2 * (strata + rng.random(strata.shape)) / count - 1
     replays = np.stack([_at_speed(window, speed, rng) for speed in SPEED_FACTOR**speeds])
-    return np.asarray(replays * (GAIN_FACTOR**gains).astype(np.float32)[:, None, None])
+    return np.asarray(replays * (gain_factor**gains).astype(np.float32)[:, None, None])
 
 
 def _at_speed(window: Floats, speed: float, rng: np.random.Generator) -> Floats:
     """Crop a slower replay to the window's length, or fill a faster one with its mirror image."""
     length = window.shape[-1]
-    spare = next_fast_len(round(length / speed)) - length
+    spare = _fast_length(round(length / speed)) - length
     before = rng.integers(abs(spare) + 1)
     played = resample(window, length + spare)
     if spare < 0:
@@ -37,5 +42,11 @@ def _at_speed(window: Floats, speed: float, rng: np.random.Generator) -> Floats:
         return slower
     # Slowing down empties the top of the band, where a run that is really slower still has signal.
     # Half of the replays keep the original's, so that a model cannot take emptiness for slowness.
-    below = resample(resample(window, next_fast_len(round(length * speed))), length)
+    below = resample(resample(window, _fast_length(round(length * speed))), length)
     return np.asarray(slower + window - below)
+
+
+def _fast_length(least: int) -> int:
+    """Return what `scipy.fft.next_fast_len` does, whose import every scan would wait for."""
+    # A length divides a high power of 2 * 3 * 5 * 7 * 11 only if it has no other prime factor.
+    return next(it for it in onwards(max(least, 1)) if pow(2310, it.bit_length(), it) == 0)

@@ -10,17 +10,17 @@ import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
 from railsense.cores import map_on_threads
-from railsense.errors import RailsenseError
+from railsense.errors import RailsenseError, warn
 from railsense.features.kinds import FeatureSpec, extract, highest_hz
 from railsense.learning.dataset import Dataset, length_s
 from railsense.learning.ordinary import OrdinaryRunning, thinned
-from railsense.learning.replay import random_replays
+from railsense.learning.replay import GAIN_FACTOR, SOUND_GAIN_FACTOR, random_replays
 from railsense.learning.spans import labelled_windows
 from railsense.reading.labels import Example
 from railsense.reading.placement import plan_journey
 from railsense.recording.inputs import Adapter, Input
 from railsense.recording.motion import State, motion_levels, running_level
-from railsense.recording.recording import Block, Recording
+from railsense.recording.recording import FULL_SCALE, Block, Recording
 from railsense.recording.ride import Ride
 from railsense.recording.ticks import Ticker
 from railsense.recording.windows import Windows
@@ -35,7 +35,7 @@ LEVEL_WINDOWS = 8
 
 
 @dataclass(frozen=True)
-class Table:
+class WindowTable:
     """Rows in the order of the examples, and of time within each."""
 
     features: dict[str, Floats]
@@ -62,7 +62,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, rows: Bools | Ints) -> "Table":
+    def take(self, rows: Bools | Ints) -> "WindowTable":
         """Return some of the rows."""
         columns: dict[str, Any] = {
             name: it[rows] for name, it in vars(self).items() if isinstance(it, np.ndarray)
@@ -70,6 +70,9 @@ class Table:
         features = {kind: values[rows] for kind, values in self.features.items()}
         replays = {kind: values[rows] for kind, values in self.replays.items()}
         return replace(self, features=features, replays=replays, **columns)
+
+
+Table = WindowTable
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ def tabulate(
     replays: int = 0,
     seed: int = 0,
     jobs: int = 1,
-) -> Table:
+) -> WindowTable:
     """Read every example once, and keep only its features."""
     reader = _Reader(dataset, wanted, specs, replays, seed)
     by_path = defaultdict(list)
@@ -113,7 +116,7 @@ def tabulate(
     file_of = np.unique([str(it.path) for it in dataset.examples], return_inverse=True)[1]
     moments = np.unique(np.stack([file_of[examples], centre_s]), axis=1, return_inverse=True)[1]
     every = {it.kind: np.concatenate([b.features[it.kind] for b in batches]) for it in specs}
-    return Table(
+    return WindowTable(
         features={kind: values[:, 0] for kind, values in every.items()},
         replays={kind: values[:, 1:] for kind, values in every.items()},
         y=dataset.y[examples],
@@ -192,6 +195,9 @@ class _Reader:
                 reasons[labelled & ~kept].tolist(),
                 ride or _motion_db(Ticker(recording, self.wanted, adapter.channels), windows),
             )
+        if self.dataset.warns:
+            for problem in journey.problems:
+                warn(f"{recording.name}: {problem}")
 
     def _ride(
         self,
@@ -220,7 +226,10 @@ class _Reader:
     def _features(self, samples: Floats, rng: np.random.Generator) -> dict[str, Floats]:
         versions = samples[:, None]
         if self.replays:
-            replayed = np.stack([random_replays(window, self.replays, rng) for window in samples])
+            # With one class, level is much of what tells a fault, so it is not given away.
+            is_sound = self.wanted.channels[0].unit == FULL_SCALE and len(self.dataset.classes) > 1
+            gain = SOUND_GAIN_FACTOR if is_sound else GAIN_FACTOR
+            replayed = np.stack([random_replays(it, self.replays, rng, gain) for it in samples])
             versions = np.concatenate([versions, replayed], axis=1)
         features = extract(self.specs, versions.reshape(-1, *samples.shape[1:]), self.wanted.rate)
         return {kind: values.reshape(*versions.shape[:2], -1) for kind, values in features.items()}

@@ -11,7 +11,7 @@ from railsense.learning.dataset import Dataset
 from railsense.learning.evaluation import Evaluation, cross_validate, evaluate_model
 from railsense.learning.fitting import Plan, fit_model
 from railsense.learning.recipes import AUTO, NOVELTY_KINDS
-from railsense.learning.table import Table, explain_unusable, tabulate
+from railsense.learning.table import WindowTable, explain_unusable, tabulate
 from railsense.model.scorer import Scorer
 from railsense.recording import axes
 
@@ -71,7 +71,7 @@ def _threads(plan: Plan) -> Any:
     return limit_threads(openmp=plan.jobs)
 
 
-def _training_table(plan: Plan, dataset: Dataset) -> Table:
+def _training_table(plan: Plan, dataset: Dataset) -> WindowTable:
     recipe = plan.recipe
     specs = recipe.specs(plan.input)
     table = tabulate(

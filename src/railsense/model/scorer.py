@@ -27,6 +27,8 @@ class Scores:
     """Distance from the top class's training data. At sensitivity 1, above 1 is unknown."""
     levels: Floats
     """Band levels in dB, shape (windows, bands)."""
+    amounts: Floats | None = None
+    """Shape (windows, 3): the estimate, and the ends of its 90% interval. None without amounts."""
 
 
 def side_by_side(features: Mapping[str, Floats], kinds: Sequence[str]) -> Floats:
