@@ -36,7 +36,7 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
 
     @cache
     def hints() -> dict[str, Any]:
-        found = {}
+        found: dict[str, Any] = {}
         for name, parameter in signature.parameters.items():
             hint = parameter.annotation
             is_options = get_origin(hint) is Unpack
