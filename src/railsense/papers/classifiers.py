@@ -1,6 +1,5 @@
 """The papers' classifiers by name. Adding one is adding a row to `CLASSIFIERS`."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -113,6 +112,8 @@ def selecting(estimator: BaseEstimator) -> BaseEstimator:
 
 def _f_scores(X: Floats, y: Ints) -> Floats:
     """Return each column's F score; 0 for a constant column, where F is undefined."""
-    with warnings.catch_warnings(action="ignore"):
-        scores, _ = f_classif(X.astype(np.float64), y)
-    return np.where(np.ptp(X, axis=0) > 0, np.nan_to_num(np.abs(scores)), 0)
+    scores, varies = np.zeros(X.shape[1]), np.ptp(X, axis=0) > 0
+    if varies.any():
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores[varies], _ = f_classif(X[:, varies].astype(np.float64), y)
+    return np.nan_to_num(np.abs(scores))

@@ -1,0 +1,1 @@
+"""Results in a notebook. Each module has `plot` and `html` for one class; see `Drawable`."""
