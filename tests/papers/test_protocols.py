@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from railsense.learning.dataset import Dataset
-from railsense.learning.table import Table
+from railsense.learning.table import WindowTable
 from railsense.papers.augment import Augmented
 from railsense.papers.classifiers import CLASSIFIERS
 from railsense.papers.ctgan import CTGAN
@@ -32,7 +32,7 @@ def plan(design, *, runs=40, windows=5, folds=None, classifiers=("knn",)):
         for n in range(runs)
     )
     moments = np.arange(len(run)) // 2
-    table = Table({}, {}, run % 2, run, run, moments, moments, moments, Counter())
+    table = WindowTable({}, {}, run % 2, run, run, moments, moments, moments, Counter())
     entry = Entry("left, right", "x", X, {it: CLASSIFIERS[it].build(0) for it in classifiers})
     return plan_works([entry], design, Dataset(examples, CLASSES, None, ReadOptions()), table)
 

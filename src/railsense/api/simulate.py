@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from railsense.api.checking import checked
 from railsense.errors import RailsenseError, lookup
 from railsense.simulation.folder import NOTICE
 
@@ -13,6 +14,7 @@ OPTIONS = {
 }
 
 
+@checked
 def simulate(
     kind: str,
     folder: str | Path,

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from railsense.api.arguments import PathLike, Paths, as_paths
+from railsense.api.checking import checked
 from railsense.api.simulate import is_simulated
 from railsense.cores import cores
 from railsense.errors import RailsenseError, lookup, warn
@@ -36,6 +37,7 @@ class Study:
     """The findings in plain words: the best method, those tied with it, and chance."""
 
 
+@checked
 def study(
     kind: str,
     data: Paths,

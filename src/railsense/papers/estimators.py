@@ -14,10 +14,10 @@ from onnx import TensorProto
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import VotingClassifier
-from sklearn.multiclass import OneVsOneClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
+from sklearn.utils.validation import validate_data
 
 from railsense.arrays import Floats
 from railsense.learning.export import append
@@ -68,14 +68,17 @@ class PairwiseSVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.C = C
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        svm = LinearSVC(C=self.C, dual=False, tol=1e-3, random_state=0)
-        pairs = OneVsOneClassifier(svm).fit(X, y)
-        self.classes_, count = pairs.classes_, len(pairs.classes_)
-        self.weights_ = np.zeros((count, pairs.n_features_in_, count))
+        rows, labels = validate_data(self, X, y)
+        self.classes_, numbers = np.unique(labels, return_inverse=True)
+        count = len(self.classes_)
+        self.weights_ = np.zeros((count, self.n_features_in_, count))
         self.biases_ = np.diag(np.full(count, np.inf))  # a class is not its own rival
-        for (a, b), pair in zip(combinations(range(count), 2), pairs.estimators_, strict=True):
-            self.weights_[a, :, b], self.weights_[b, :, a] = pair.coef_[0], -pair.coef_[0]
-            self.biases_[a, b], self.biases_[b, a] = pair.intercept_[0], -pair.intercept_[0]
+        svm = LinearSVC(C=self.C, dual=False, tol=1e-3, random_state=0)
+        for a, b in combinations(range(count), 2):
+            own = (numbers == a) | (numbers == b)
+            svm.fit(rows[own], numbers[own] == b)
+            self.weights_[a, :, b], self.weights_[b, :, a] = svm.coef_[0], -svm.coef_[0]
+            self.biases_[a, b], self.biases_[b, a] = svm.intercept_[0], -svm.intercept_[0]
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:

@@ -12,7 +12,7 @@ from railsense.errors import RailsenseError
 from railsense.features.kinds import FeatureSpec, extract
 from railsense.learning.dataset import Dataset
 from railsense.learning.spans import labelled_windows
-from railsense.learning.table import Table, labelled_views
+from railsense.learning.table import WindowTable, labelled_views
 from railsense.reading.labels import Example
 from railsense.recording import quality
 from railsense.recording.inputs import Adapter, Input
@@ -47,7 +47,7 @@ def whole_clip(dataset: Dataset, example: Example, wanted: Input) -> Input | Non
 
 def tabulate_clips(
     dataset: Dataset, wanted: Input, specs: Sequence[FeatureSpec], jobs: int
-) -> Table:
+) -> WindowTable:
     """Return one row for each usable rail of each example, however long it is."""
 
     def read(example: Example) -> tuple[dict[str, Floats], list[str]]:
@@ -65,7 +65,7 @@ def tabulate_clips(
         )
     examples = np.repeat(list(heard), [len(it[specs[0].kind]) for it in heard.values()])
     unknown = np.full(len(examples), np.nan)
-    return Table(
+    return WindowTable(
         features={s.kind: np.concatenate([it[s.kind] for it in heard.values()]) for s in specs},
         replays={},
         y=dataset.y[examples],
@@ -78,7 +78,9 @@ def tabulate_clips(
     )
 
 
-def specimens(dataset: Dataset, table: Table, wanted: Input, *, whole: bool) -> dict[str, Floats]:
+def specimens(
+    dataset: Dataset, table: WindowTable, wanted: Input, *, whole: bool
+) -> dict[str, Floats]:
     """Return, for the figures, the first usable window of each class: (channels, samples)."""
     found = {}
     for label, row in zip(dataset.classes, np.unique(table.y, return_index=True)[1], strict=True):

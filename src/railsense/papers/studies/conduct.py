@@ -8,7 +8,7 @@ import numpy as np
 
 from railsense.errors import RailsenseError, lookup
 from railsense.learning.dataset import Dataset
-from railsense.learning.table import Table
+from railsense.learning.table import WindowTable
 from railsense.papers.studies.protocols import BY_RUN, Design, Work, plan_works
 from railsense.papers.studies.results import Results
 from railsense.papers.studies.runner import run_works
@@ -42,7 +42,7 @@ def choose(names: Names, allowed: Iterable[str], what: str) -> list[str]:
 
 
 def conduct(
-    entries: Sequence[Entry], design: Design, dataset: Dataset, table: Table, options: Options
+    entries: Sequence[Entry], design: Design, dataset: Dataset, table: WindowTable, options: Options
 ) -> Results:
     """Fit and score everything. A method that the data is too small for gets a note instead."""
     works = plan_works(entries, design, dataset, table)
@@ -52,7 +52,7 @@ def conduct(
     return replace(results, parted=tuple(dataset.classes[it] for it in _parted(works, table)))
 
 
-def _parted(works: Iterable[Work], table: Table) -> list[int]:
+def _parted(works: Iterable[Work], table: WindowTable) -> list[int]:
     """Return the classes with a run on both sides of a split that is meant to be by run."""
     parted = np.zeros(len(table), bool)
     for work in works:
@@ -61,7 +61,9 @@ def _parted(works: Iterable[Work], table: Table) -> list[int]:
     return sorted(set(table.y[parted].tolist()))
 
 
-def facts(dataset: Dataset, table: Table, wanted: Input, cut: str, seed: int) -> dict[str, str]:
+def facts(
+    dataset: Dataset, table: WindowTable, wanted: Input, cut: str, seed: int
+) -> dict[str, str]:
     """Describe the data for the page. `cut` says what one window is."""
     classes = [
         f"{label} ({len(set(table.moments[own]))} from {len(set(table.runs[own]))} runs)"

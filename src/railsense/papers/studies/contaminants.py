@@ -8,7 +8,7 @@ from railsense.features.kinds import plan
 from railsense.learning.dataset import Dataset
 from railsense.learning.splits import FOLDS
 from railsense.learning.steady import SEGMENT_S, steady_cut
-from railsense.learning.table import Table, tabulate
+from railsense.learning.table import WindowTable, tabulate
 from railsense.papers.recipes import STFT_CNN, find_recipe
 from railsense.papers.studies import charts, signals, tables
 from railsense.papers.studies.clips import specimens
@@ -80,7 +80,7 @@ def _stacks(wanted: Input) -> dict[str, list[int]]:
 
 
 def _plates(
-    results: Results, dataset: Dataset, table: Table, wanted: Input
+    results: Results, dataset: Dataset, table: WindowTable, wanted: Input
 ) -> dict[str, list[Plate]]:
     windows = specimens(dataset, table, wanted, whole=False)
     channels = [it.name for it in wanted.channels] if wanted.stacked > 1 else [""]

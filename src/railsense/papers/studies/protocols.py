@@ -14,7 +14,7 @@ from railsense.errors import RailsenseError
 from railsense.learning.dataset import Dataset
 from railsense.learning.folds import choose_folds
 from railsense.learning.splits import deal_runs, held_out, split_units
-from railsense.learning.table import Table
+from railsense.learning.table import WindowTable
 from railsense.papers.studies.trials import CTGAN, NONE, Entry, Outcome, Setting, Trial, Truth
 
 BY_RUN, PAPER, SHUFFLED = "by-run", "paper", "shuffled"
@@ -64,7 +64,7 @@ class Design:
 
 
 def plan_works(
-    entries: Sequence[Entry], design: Design, dataset: Dataset, table: Table
+    entries: Sequence[Entry], design: Design, dataset: Dataset, table: WindowTable
 ) -> list[Work]:
     """Return all that a study fits, as pieces that do not depend on each other."""
     truth = _truth(dataset, table)
@@ -126,7 +126,7 @@ def shuffle_by_run(truth: Truth, seed: int) -> Truth:
     return replace(truth, labels=dealt[members.ravel()])
 
 
-def _truth(dataset: Dataset, table: Table) -> Truth:
+def _truth(dataset: Dataset, table: WindowTable) -> Truth:
     windows = table.examples * (table.moments.max() + 1) + table.moments
     for number, label in enumerate(dataset.classes):
         if (count := len(np.unique(windows[table.y == number]))) < 2:
@@ -138,7 +138,7 @@ def _truth(dataset: Dataset, table: Table) -> Truth:
     return Truth(np.array(dataset.classes)[table.y], runs, windows)
 
 
-def _split_by_run(scheme: Scheme, dataset: Dataset, table: Table, seed: int) -> Split:
+def _split_by_run(scheme: Scheme, dataset: Dataset, table: WindowTable, seed: int) -> Split:
     stated = {example.fold for example in dataset.examples}
     if scheme.rotate and None not in stated and len(stated) > 1:
         folds, _ = choose_folds(dataset, table, seed)
