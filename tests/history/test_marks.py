@@ -132,6 +132,7 @@ def test_a_date_that_a_spreadsheet_has_respelt_is_read(tmp_path, saved):
         (lambda text: text.replace(b"2026-03-04", b"03/04/2026"), "may be the month"),
         (lambda text: text.partition(b"\n")[2], "has no column"),
         (lambda text: b"\0" * len(text), "not a table of marks"),
+        (lambda text: text + text.splitlines()[1].replace(b"burn", b"squat"), "id of another"),
         (lambda _: b"call the depot", "not a table of marks"),
     ],
 )

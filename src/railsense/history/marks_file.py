@@ -12,6 +12,7 @@ from railsense.history.marks import Mark, merged
 from railsense.output import staged_file
 from railsense.reading.rows import Row, read_rows
 from railsense.reading.text import Text, read_text
+from railsense.recording.recording import RAILS
 from railsense.spreadsheet import guard
 
 MARKS = "marks.csv"
@@ -19,6 +20,7 @@ COLUMNS = tuple(Mark.model_fields)
 _NUMBERS = ("start_m", "start_s", "end_s")
 _NEEDED = tuple(name for name, field in Mark.model_fields.items() if field.is_required())
 _NO_ROWS = re.compile(r"(.*marked_at.*)?[\s,;]*")
+_WRITE_DATE = "Write it as year-month-day, such as 2026-03-31."
 _DATE = re.compile(r"(\d{1,4})([-./])(\d\d?)\2(\d{1,4})( 0?0:00(:00)?)?")
 
 
@@ -59,7 +61,12 @@ def _read(path: Path) -> list[tuple[Mark, Row]]:
             raise RailsenseError(f"{path}: is not a table of marks.")
         if missing := [name for name in _NEEDED if rows and name not in rows[0]]:
             raise RailsenseError(f"{path}: has no column {missing[0]}.")
-        return [(_mark(row), row) for row in rows]
+        read = [(_mark(row), row) for row in rows]
+        first: dict[str, Mark] = {}
+        for mark, row in read:
+            if first.setdefault(mark.id, mark) != mark:
+                raise row.error(f"has the id of another mark, {mark.id}. Change a digit of it.")
+        return read
     except RailsenseError as error:
         raise RailsenseError(
             f"{error} The file is left as it is. Correct it, or move it away."
@@ -70,6 +77,8 @@ def _mark(row: Row) -> Mark:
     cells: dict[str, object] = {name: row[name] for name in COLUMNS if row[name]}
     cells |= {name: row.number(name) for name in _NUMBERS if row[name]}
     cells |= {"mark": row["mark"].lower(), "repaired_on": _date(row)}
+    if row["channel"].lower() in RAILS:
+        cells["channel"] = row["channel"].lower()
     try:
         return Mark.model_validate(cells)
     except ValidationError as error:
@@ -86,14 +95,15 @@ def explain(error: ValidationError) -> str:
 def _date(row: Row) -> str | None:
     """Return `repaired_on` as year-month-day; a spreadsheet saves dates in its own order."""
     if not (match := _DATE.fullmatch(row["repaired_on"])):
-        return row["repaired_on"] or None
+        if row["repaired_on"]:
+            raise row.error(f"repaired_on is {row['repaired_on']!r}. {_WRITE_DATE}")
+        return None
     first, middle, last = (int(match[at]) for at in (1, 3, 4))
     if len(match[1]) == 4:
         return f"{first}-{middle:02}-{last:02}"
     if match[2] != "." and first != middle and max(first, middle) <= 12:
         raise row.error(
-            f"repaired_on is {match[0]!r}, in which either number may be the month. "
-            "Write it as year-month-day, such as 2026-03-31."
+            f"repaired_on is {match[0]!r}, in which either number may be the month. {_WRITE_DATE}"
         )
     day, month = (middle, first) if middle > 12 else (first, middle)
     return f"{2000 + last % 100}-{month:02}-{day:02}"

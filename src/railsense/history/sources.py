@@ -31,18 +31,23 @@ class Source(BaseModel):
     """The channel, start and end of windows that the model called normal, spread evenly."""
 
     @classmethod
-    def of(cls, scan: Scan) -> Self:
-        judged = scan.windows.filter(pl.col("label") != NOT_ASSESSED).head(1)
-        window_s = round(float((judged["end_s"] - judged["start_s"]).sum()), 6) or 1.0
+    def named(cls, scan: Scan) -> Self:
+        """Return what it takes to make and to place marks, without reading the scan's windows."""
         return cls(
             name=scan.recording,
             path=scan.path,
             fingerprint=scan.fingerprint,
             reading=scan.reading or ReadOptions(),
             normal=scan.normal,
-            window_s=window_s,
-            ordinary=_ordinary(scan, window_s),
         )
+
+    @classmethod
+    def of(cls, scan: Scan) -> Self:
+        """Return also what it takes to train on them."""
+        judged = scan.windows.filter(pl.col("label") != NOT_ASSESSED).head(1)
+        window_s = round(float((judged["end_s"] - judged["start_s"]).sum()), 3) or 1.0
+        learnt = {"window_s": window_s, "ordinary": _ordinary(scan, window_s)}
+        return cls.named(scan).model_copy(update=learnt)
 
 
 def _ordinary(scan: Scan, window_s: float) -> tuple[tuple[str, float, float], ...]:

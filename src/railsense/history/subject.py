@@ -13,7 +13,7 @@ from railsense.history.marks_file import read_marks
 from railsense.history.results import Comparison
 from railsense.history.sources import Source
 from railsense.scanning.folder import INDEX, read_scans
-from railsense.scanning.results import Finding, Scan
+from railsense.scanning.results import Finding
 
 SUBJECT = "review.json"
 """In a comparison's folder, so that it can be reviewed and learnt from without its scans."""
@@ -37,10 +37,10 @@ class Subject:
     """The marks that a comparison took from its scans' folders."""
 
     @classmethod
-    def of_scans(cls, scans: Sequence[Scan], findings: Sequence[Finding]) -> Self:
-        sources = {scan.recording: Source.of(scan) for scan in scans}
-        spans = (Span(sources[it.recording], it.channel, it.start_s, it.end_s) for it in findings)
-        return cls(list(sources.values()), [Target(None, [span]) for span in spans])
+    def of_findings(cls, findings: Sequence[Finding], sources: Sequence[Source]) -> Self:
+        named = {source.name: source for source in sources}
+        spans = (Span(named[it.recording], it.channel, it.start_s, it.end_s) for it in findings)
+        return cls(sources, [Target(None, [span]) for span in spans])
 
     @classmethod
     def of_comparison(cls, comparison: Comparison, own: Sequence[Mark]) -> Self:
@@ -66,7 +66,9 @@ class Subject:
         """Read a folder that `scan` or `compare` wrote. One that holds both gives both."""
         check_reviewable(folder)
         scans = read_scans(folder) if (folder / INDEX).is_file() else []
-        found = cls.of_scans(scans, [it for scan in scans for it in scan.findings])
+        found = cls.of_findings(
+            [it for scan in scans for it in scan.findings], [Source.of(scan) for scan in scans]
+        )
         if not (folder / SUBJECT).is_file():
             return found
         try:

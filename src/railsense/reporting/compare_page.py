@@ -59,7 +59,7 @@ def write_compare_page(
         styles=["review.css"],
         scripts=review_scripts("sites", "strip", "evidence"),
         data={
-            **marking_data(subject, own, ()),
+            **marking_data(subject, own, (), passes[-1].source.window_s),
             "items": _columns(items),
             "left_out": len(comparison.sites) - len(sites),
             "course": {"latitude": course[:, 0].tolist(), "longitude": course[:, 1].tolist()},

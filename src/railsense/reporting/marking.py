@@ -17,7 +17,9 @@ from railsense.spreadsheet import FORMULA
 _READING = TypeAdapter(ReadOptions)
 
 
-def marking_data(subject: Subject, own: Sequence[Mark], classes: Sequence[str]) -> dict[str, Any]:
+def marking_data(
+    subject: Subject, own: Sequence[Mark], classes: Sequence[str], window_s: float
+) -> dict[str, Any]:
     """Return a page's `sources` and `review`. The subject's targets are the page's items."""
     marks = [*subject.inherited, *own]
     places = place_marks(marks, subject.targets)
@@ -36,7 +38,7 @@ def marking_data(subject: Subject, own: Sequence[Mark], classes: Sequence[str]) 
         "review": {
             "classes": classes,
             "normal": next((it.normal for it in subject.sources if it.normal), "normal"),
-            "window_s": subject.sources[-1].window_s,
+            "window_s": window_s,
             "unknown": UNKNOWN,
             "reserved": RESERVED,
             "rails": RAILS,

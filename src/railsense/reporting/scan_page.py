@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from railsense.history.marks import Mark
+from railsense.history.sources import Source
 from railsense.history.subject import Subject
 from railsense.model.card import Card
 from railsense.reporting.claims import model_claims
@@ -42,7 +43,7 @@ def write_scan_page(
     """
     windows, shown = all_windows(scans), findings[:MAX_FINDINGS]
     cards = {scan.recording: own for scan in scans if (own := card or scan.own_card)}
-    subject = Subject.of_scans(scans, shown)
+    subject = Subject.of_findings(shown, [Source.named(scan) for scan in scans])
     joined = stretches(windows)
     longest = joined.sort("seconds", descending=True, maintain_order=True)
     gaps = unassessed(joined).sort("seconds", descending=True, maintain_order=True)
@@ -52,7 +53,9 @@ def write_scan_page(
         styles=["review.css"],
         scripts=review_scripts("report", "ride", "profile", "strip", "excerpt"),
         data={
-            **marking_data(subject, marks, card.classes if card else ()),
+            **marking_data(
+                subject, marks, card.classes if card else (), card.window_s if card else 1
+            ),
             **gather_excerpts(shown, scans, cards, subject),
             "items": as_columns(_findings(shown, scans)),
             "left_out": len(findings) - len(shown),

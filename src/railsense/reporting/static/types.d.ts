@@ -30,6 +30,8 @@ interface Item {
   last_seen?: string | null;
 }
 
+type Span = Pick<Item, "recording" | "channel" | "start_s" | "end_s"> & { item: number };
+
 interface Source {
   name: string;
   file: string;
@@ -80,6 +82,7 @@ interface Data {
   left_out: number;
   sources: Source[];
   course: Columns;
+  visits?: Columns;
   clips: Clip[];
   review: {
     classes: string[];

@@ -22,6 +22,13 @@ function toRows(columns) {
 
 /** @type {Item[]} */
 const items = toRows(data.items);
+/** @type {Span[]} Where a mark can find an item: its own stretch, and a site's earlier sightings. */
+const spans = [
+  ...items.map((it) => ({ ...it, item: it.index })),
+  .../** @type {(Span & {state: string})[]} */ (toRows(data.visits ?? {})).filter(
+    (it) => it.state === "seen",
+  ),
+];
 /** @type {Point[]} */
 const course = toRows(data.course);
 

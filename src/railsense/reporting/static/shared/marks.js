@@ -4,7 +4,7 @@
 const marks = (() => {
   const { classes, normal, reserved, placed, slack_s, least_likeness } = data.review;
   const sites = new Map(items.filter((it) => it.site).map((it) => [it.site, it.index]));
-  const byRecording = grouped(items, (it) => it.recording);
+  const byRecording = grouped(spans, (it) => it.recording);
   /** @type {Map<string, number[]>} */
   const places = new Map(Object.entries(placed));
   /** @type {Map<number, Mark[]>} */
@@ -17,11 +17,11 @@ const marks = (() => {
     return mark.file ? mark.file === file : mark.recording === name;
   }
 
-  /** @type {(mark: Mark, item: Item) => number} */
-  function likeness(mark, item) {
-    const shared = Math.min(mark.end_s, item.end_s) - Math.max(mark.start_s, item.start_s);
-    const covered = Math.max(mark.end_s, item.end_s) - Math.min(mark.start_s, item.start_s);
-    const apart = mark.channel !== item.channel && isRail(mark.channel) && isRail(item.channel);
+  /** @type {(mark: Mark, span: Span) => number} */
+  function likeness(mark, span) {
+    const shared = Math.min(mark.end_s, span.end_s) - Math.max(mark.start_s, span.start_s);
+    const covered = Math.max(mark.end_s, span.end_s) - Math.min(mark.start_s, span.start_s);
+    const apart = mark.channel !== span.channel && isRail(mark.channel) && isRail(span.channel);
     return shared < 0 || apart ? 0 : (shared + 2 * slack_s) / (covered + 2 * slack_s);
   }
 
@@ -31,9 +31,9 @@ const marks = (() => {
     if (site !== undefined) return [site];
     const near = data.sources
       .flatMap((source, at) => (isOf(mark, source) && byRecording.get(at)) || [])
-      .filter((item) => likeness(mark, item) >= least_likeness);
-    const best = Math.max(...near.map((item) => likeness(mark, item)));
-    return near.filter((item) => likeness(mark, item) === best).map((item) => item.index);
+      .filter((span) => likeness(mark, span) >= least_likeness);
+    const best = Math.max(...near.map((span) => likeness(mark, span)));
+    return distinct(near.filter((span) => likeness(mark, span) === best).map((span) => span.item));
   }
 
   /** @param {Mark} mark */

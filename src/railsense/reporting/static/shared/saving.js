@@ -61,7 +61,7 @@
     byId("progress").textContent = sentences(
       `${count(items.filter(marks.decision).length)} of ${counted(items.length, page.noun)} reviewed.`,
       marks.strays() &&
-        `${counted(marks.strays(), "earlier mark")} on what is no longer listed will train too.`,
+        `${counted(marks.strays(), "earlier mark")} on what is no longer listed will stay in marks.csv.`,
     );
     byId("offline").hidden = isServed && !(problem && unsaved);
     control("download").disabled = !unsaved;
@@ -69,7 +69,8 @@
     byId("import-command").textContent = command("review", folder, "--import", fileName());
   }
 
-  const length = data.review.window_s === 1 ? [] : ["--window", `${data.review.window_s}`];
+  const length =
+    Math.abs(data.review.window_s - 1) < 0.05 ? [] : ["--window", `${data.review.window_s}`];
   byId("review-command").textContent = command("review", folder);
   byId("command").textContent = command(
     "train",

@@ -2,7 +2,7 @@
 "use strict";
 
 const sites = /** @type {Site[]} */ (items);
-const visits = grouped(/** @type {Visit[]} */ (toRows(data.visits)), (it) => it.item);
+const visits = grouped(/** @type {Visit[]} */ (toRows(data.visits ?? {})), (it) => it.item);
 const STATES = {
   seen: "seen",
   clear: "clear",

@@ -25,7 +25,6 @@ interface Visit {
 }
 
 interface Data {
-  visits: Columns;
   passes: { name: string; date: string | null; direction: number }[];
   has_chainage: boolean;
   stops: [string, number][];
