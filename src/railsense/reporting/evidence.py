@@ -1,7 +1,6 @@
 """Each pass's clip at each site: kept from the last page, cut from its recording, or its scan's."""
 
 import time
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -99,7 +98,7 @@ def _around(clips: Sequence[Clip], span: Span, slack_s: float = -CLIP_S / 4) -> 
 def _cut(source: Source, spans: dict[Key, Span]) -> dict[Key, Clip]:
     """Return no more than was read, if the file is gone, changed or broken. Its scan said why."""
     clips: dict[Key, Clip] = {}
-    with suppress(RailsenseError, OSError), warnings.catch_warnings(action="ignore"):
+    with suppress(RailsenseError, OSError):
         if not source.path or source.fingerprint not in (None, fingerprint(Path(source.path))):
             return clips
         recording = open_recording(Path(source.path), source.reading)

@@ -40,9 +40,14 @@ def gather_excerpts(
         if size > MAX_BYTES or len(pairs) == MAX_FINDINGS:
             break
         card, first = cards[finding.recording], len(clips)
-        alike = [key for key in references if cards[key[0]].input == card.input]
-        own = finding.recording, finding.channel
-        key = max(alike, key=lambda it: (it[0] == own[0], it[1] == own[1]), default=own)
+        key = finding.recording, finding.channel
+        if key not in references:
+            alike = (other for other in references if cards[other[0]] is card)
+            key = max(
+                alike,
+                key=lambda it: (it[0] == finding.recording, it[1] == finding.channel),
+                default=key,
+            )
         normal = references.get(key)
         axis = _telling_axis(finding.excerpt, normal, card.rate_hz)
         how = card.rate_hz, card.channels[axis]

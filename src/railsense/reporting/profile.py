@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from railsense.reporting.coverage import with_rails
@@ -20,14 +21,14 @@ def page_profile(scans: Sequence[Scan], windows: pl.DataFrame) -> pl.DataFrame:
     Where there are too many rows, neighbours are joined and keep their highest values.
     `windows` are those of `all_windows`.
     """
-    parts = [
-        scan.profile.with_columns(recording=pl.lit(at, pl.Int64))
-        for at, scan in enumerate(scans)
-        if scan.profile is not None and len(scan.profile)
-    ]
+    parts = {
+        at: it.profile for at, it in enumerate(scans) if it.profile is not None and len(it.profile)
+    }
     if not parts:
         return pl.DataFrame({"recording": []})
-    rows = pl.concat(parts, how="diagonal_relaxed").fill_nan(None).sort(*_LANE, "start_s")
+    owners = np.repeat(list(parts), [len(part) for part in parts.values()]).astype(np.int64)
+    rows = pl.concat(parts.values(), how="diagonal_relaxed", rechunk=True)
+    rows = rows.with_columns(recording=owners).fill_nan(None).sort(*_LANE, "start_s")
     stride = -(-len(rows) // MAX_ROWS)
     joined = rows.group_by(*_LANE, step=pl.int_range(pl.len()) // stride, maintain_order=True).agg(
         pl.min("start_s", "start_m"),

@@ -23,7 +23,6 @@ def write_reports(
     failures: Sequence[str] = (),
     simulated: bool = False,
     marks_from: Path | None = None,
-    reading: object = None,
 ) -> None:
     """Write the page, the GeoJSON and the label tracks of one or more scans into a folder.
 
