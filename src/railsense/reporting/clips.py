@@ -4,6 +4,7 @@ import base64
 import io
 import math
 import wave
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,8 @@ from railsense.arrays import Floats
 from railsense.features.stft import spectrogram
 from railsense.history.marks import Span
 from railsense.history.sources import Source
+from railsense.reading.units import GRAVITY
+from railsense.recording.axes import ACCELEROMETER, HARDEST_PUSH, triple, unit
 from railsense.recording.recording import FULL_SCALE, Channel
 from railsense.reporting.pages import data_url
 
@@ -44,7 +47,7 @@ def paint(samples: Floats, rate: float, channel: Channel, span: Span) -> Clip:
         "end_s": round(span.end_s, 3),
         "axis": channel.name,
         "unit": channel.unit,
-        "seconds": round(len(signal) / rate, 3),
+        "seconds": float(f"{len(signal) / rate:.2g}"),
         "edges_hz": [float(f"{edge:.4g}") for edge in edges_hz],
         "top_db": top,
         "step_db": STEP_DB,
@@ -54,6 +57,18 @@ def paint(samples: Floats, rate: float, channel: Channel, span: Span) -> Clip:
         "shift_hz": 0 if is_sound else SHIFT_HZ,
         "sound": data_url(_wav(signal, rate, is_sound), "audio/wav"),
     }
+
+
+def main_channel(stack: Floats, channels: Sequence[Channel]) -> tuple[Floats, Channel]:
+    """Of stacked channels, return the vertical if gravity shows it, or else what shakes most."""
+    if axes := triple(channels, ACCELEROMETER):
+        mean = np.nan_to_num(stack[axes]).sum(axis=1) / max(1, np.isfinite(stack[axes[0]]).sum())
+        if abs(np.linalg.norm(mean) - GRAVITY) < HARDEST_PUSH:
+            return unit(mean) @ stack[axes], Channel("vertical", channels[axes[0]].unit)
+    alike = [at for at, channel in enumerate(channels) if channel.unit == channels[0].unit]
+    # Steps from sample to sample leave out the slow push of braking and of curves.
+    strongest = alike[int(np.nansum(np.diff(stack[alike]) ** 2, axis=1).argmax())]
+    return stack[strongest], channels[strongest]
 
 
 def source_key(source: Source) -> str:

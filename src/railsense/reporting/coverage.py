@@ -8,6 +8,7 @@ import polars as pl
 
 from railsense.model.labels import NOT_ASSESSED
 from railsense.recording import quality
+from railsense.recording.faults import RECORDER_FAULT
 from railsense.scanning import verdicts
 from railsense.scanning.results import Scan
 from railsense.track.rails import rail_column
@@ -21,9 +22,9 @@ MEANINGS = {
     quality.DEAD: "a channel gave no signal",
     quality.CLIPPING: "the signal hit the recorder's limit",
     quality.DROPOUT: "the signal dropped out for part of a window",
-    "handling": "the sensor was picked up or moved",
-    "recorder fault": "the recorder repeated itself, only hissed, or copied one channel to another",
-    "doubtful": "not clearly normal track, and not clearly a fault",
+    verdicts.HANDLING: "the sensor was picked up or moved",
+    RECORDER_FAULT: "the recorder repeated itself, only hissed, or copied one channel to another",
+    verdicts.DOUBTFUL: "not clearly normal track, and not clearly a fault",
 }
 _LANE = ("recording", "channel")
 

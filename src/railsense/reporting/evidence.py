@@ -14,8 +14,15 @@ from railsense.history.marks import Span
 from railsense.history.results import Pass, Site, Visit
 from railsense.history.sources import Source
 from railsense.reading.formats import open_recording
-from railsense.recording.recording import FULL_SCALE, Channel, Recording
-from railsense.reporting.clips import HIGHEST_PLAYED_HZ, Clip, paint, source_key, weight
+from railsense.recording.recording import Channel, Recording
+from railsense.reporting.clips import (
+    HIGHEST_PLAYED_HZ,
+    Clip,
+    main_channel,
+    paint,
+    source_key,
+    weight,
+)
 from railsense.reporting.pages import REPORT, stored_clips
 from railsense.scanning.fingerprint import fingerprint
 
@@ -23,8 +30,6 @@ CLIP_S = 3.0
 MAX_BYTES = 12_000_000
 READING_S = 6.0
 """No further recording is opened after this long. The next `compare` goes on from there."""
-GRAVITY = (8.5, 11.0)
-"""In m/s². A mean acceleration of this size shows which way is up."""
 
 Key = tuple[int, int]
 """The indices of a site and of a pass."""
@@ -131,14 +136,6 @@ def _stretches(recording: Recording, spans: dict[Key, Span]) -> Iterator[tuple[K
 
 
 def _one_channel(samples: Floats, channels: Sequence[Channel], name: str) -> tuple[Floats, Channel]:
-    """Of a stack, return the vertical if gravity shows it, or else the strongest channel."""
     rows = [at for at, it in enumerate(channels) if it.name in name.split("+")]
     rows = rows or list(range(len(channels)))
-    rows = [at for at in rows if channels[at].unit == channels[rows[0]].unit]
-    stack, unit = samples[rows], channels[rows[0]].unit
-    mean = np.nanmean(stack, axis=1)
-    pull = float(np.linalg.norm(mean))
-    if len(rows) > 1 and unit != FULL_SCALE and GRAVITY[0] < pull < GRAVITY[1]:
-        return mean @ stack / pull, Channel("vertical", unit)
-    strongest = rows[int(np.nan_to_num(np.nanstd(stack, axis=1)).argmax())]
-    return samples[strongest], channels[strongest]
+    return main_channel(samples[rows], [channels[at] for at in rows])

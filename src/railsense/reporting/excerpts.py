@@ -1,6 +1,7 @@
 """The clips of a scan's worst findings, each beside one of normal track."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from railsense.arrays import Floats
 from railsense.history.marks import Span
 from railsense.history.subject import Subject
 from railsense.model.card import Card
-from railsense.reporting.clips import Clip, band_levels, paint, weight
+from railsense.model.labels import UNKNOWN
+from railsense.recording.recording import Channel
+from railsense.reporting.clips import Clip, band_levels, main_channel, paint, weight
 from railsense.scanning.results import Finding, Scan
 
 MAX_FINDINGS = 100
@@ -31,7 +34,7 @@ def gather_excerpts(
         for channel, samples in scan.normal_excerpts.items()
     }
     clips: list[Clip] = []
-    normal_clips: dict[tuple[str, str, int], int] = {}
+    normal_clips: dict[tuple[str, str, str], int] = {}
     pairs: dict[int, dict[str, Any]] = {}
     size = 0
     for index, finding in enumerate(findings):
@@ -49,26 +52,39 @@ def gather_excerpts(
                 default=key,
             )
         normal = references.get(key)
-        axis = _telling_axis(finding.excerpt, normal, card.rate_hz)
-        how = card.rate_hz, card.channels[axis]
-        clips.append(paint(finding.excerpt[axis], *how, subject.targets[index].spans[0]))
-        if normal is not None and (*key, axis) not in normal_clips:
-            normal_clips[*key, axis] = len(clips)
-            clips.append(paint(normal[axis], *how, Span(sources[key[0]], key[1], -1, -1)))
-        pairs[index] = {
-            "finding": first,
-            "normal": normal_clips.get((*key, axis)),
-            "recording": key[0],
-        }
+        signal, usual, channel = _one_channel(finding, finding.excerpt, normal, card)
+        clips.append(paint(signal, card.rate_hz, channel, subject.targets[index].spans[0]))
+        if usual is not None and (*key, channel.name) not in normal_clips:
+            normal_clips[*key, channel.name] = len(clips)
+            clips.append(paint(usual, card.rate_hz, channel, Span(sources[key[0]], key[1], -1, -1)))
+        beside = normal_clips.get((*key, channel.name))
+        pairs[index] = {"finding": first, "normal": beside, "recording": key[0]}
         size += sum(map(weight, clips[first:]))
     return {"clips": clips, "pairs": pairs}
 
 
-def _telling_axis(window: Floats, normal: Floats | None, rate: float) -> int:
-    """Return the channel of a stack whose spectrum departs most from normal track."""
-    if len(window) == 1 or normal is None or normal.shape != window.shape:
-        return int(window.std(axis=-1).argmax())
+def _one_channel(
+    finding: Finding, window: Floats, normal: Floats | None, card: Card
+) -> tuple[Floats, Floats | None, Channel]:
+    """Return the same channel of a finding's window and of normal track's.
+
+    A blow or a rough stretch was measured on the main channel. What a model has named may show in
+    any, so that is the one whose spectrum departs most.
+    """
+    channels = card.channels
+    if len(window) == 1:
+        channel = replace(channels[0], name=finding.channel)
+        return window[0], None if normal is None else normal[0], channel
+    signal, channel = main_channel(window, channels)
+    if normal is None:
+        return signal, None, channel
+    if finding.label == UNKNOWN and finding.kind:
+        if channel in channels:
+            return signal, normal[channels.index(channel)], channel
+        return signal, main_channel(normal, channels)[0], channel
     found, usual = (
-        np.log((10 ** (band_levels(it, rate)[0] / 10)).mean(axis=-1)) for it in (window, normal)
+        np.log((10 ** (band_levels(it, card.rate_hz)[0] / 10)).mean(axis=-1))
+        for it in (window, normal)
     )
-    return int(np.square(found - usual).mean(axis=-1).argmax())
+    axis = int(np.square(found - usual).mean(axis=-1).argmax())
+    return window[axis], normal[axis], channels[axis]

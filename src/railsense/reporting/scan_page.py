@@ -69,7 +69,7 @@ def write_scan_page(
         scans=scans,
         card=card,
         self_taught=card is None and bool(cards),
-        misfits=[(it.recording, why) for it in scans if (why := it.misfit)],
+        misfits=[it.misfit for it in scans if it.misfit],
         problems=[(it.recording, "; ".join(it.problems)) for it in scans if it.problems],
         claims=model_claims(card) if card else [],
         failures=failures,

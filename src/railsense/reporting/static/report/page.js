@@ -65,7 +65,7 @@ const page = (() => {
         it.peak_s !== null && clock(it.peak_s),
       ),
       Amount: typeof it.amount === "number" && amount(it.amount, null),
-      Confidence: percent(it.confidence),
+      Confidence: hasOwnName(it) && percent(it.confidence),
       Wavelength: it.wavelength_mm !== null && `${fixed(it.wavelength_mm)} mm`,
       Speed: it.speed_kmh !== null && `${fixed(it.speed_kmh)} km/h`,
       Time: `${clock(it.start_s)} – ${clock(it.end_s)}`,

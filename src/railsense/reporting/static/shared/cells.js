@@ -109,7 +109,7 @@ const cells = (() => {
       Between: it.between,
       Rail: rail(it),
       Position: position(it),
-      Kind: it.kind,
+      Kind: it.kind !== marks.name(it) && it.kind,
       Severity:
         it.severity_db !== null &&
         `${fixed(Math.abs(it.severity_db), 1)} dB ${it.severity_db < 0 ? "below" : "above"} normal`,

@@ -3,7 +3,7 @@
 
 const clips = (() => {
   const RANGE_DB = 50;
-  const [ROWS, OUTLINE_WIDTH, OUTLINE_HEIGHT] = [160, 512, 80];
+  const [ROWS, OUTLINE_WIDTH, OUTLINE_HEIGHT] = [160, 512, 112];
   /** From faint to strong. */
   const SHADES = [
     [68, 1, 84],

@@ -96,7 +96,7 @@ const lanes = (() => {
     const names = {
       ...{ mode: "text", textposition: "top center", hoverinfo: "skip", cliponaxis: false },
       x: labelled.map(x),
-      y: labelled.map((it) => Math.max(0, height(it)) + 1.5 * pad),
+      y: labelled.map(() => most + 1.5 * pad),
       text: labelled.map((it) => charts.plain(named?.(it) ?? "")),
       textfont: { size: 11 },
     };
