@@ -27,6 +27,12 @@ TRENDS = ("growing", "new", "returned", "steady", "improving", "stale", "clear o
 FOUND = [("left", "burn", 30.0, 32.0), ("right", "unknown", 10.0, 14.0)]
 STOPS = [(rail, "standstill", at, at + 2) for at in (0, 20, 38) for rail in ("left", "right")]
 NOTE = "Ground on Tuesday, but the second half is still rough"
+PRINTED = {
+    "report.html": ("1 to 20 of 20", "relabelled Tuesday, 0.300 20 47.00100, 2026-03-02"),
+    "sites.html": ("1 to 24 of 24", "relabelled Tuesday, S0 0.100 20 47.00033, 2026-05-18 11 21"),
+    "study.html": ("class 1", "railsense"),
+}
+"""Some words of each page on paper, and those that its first sheet must have."""
 A4_PX = 688
 """The width between the margins."""
 CUT = """() => [...document.querySelectorAll("html, body:has(#items) .scroll")]
@@ -78,13 +84,14 @@ def folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_no_column_is_cut_on_a_desk_a_phone_or_a_sheet(page, folder, name):
+def test_no_column_is_cut_on_a_desk_a_phone_or_a_sheet(page, folder, program, name):
     page.goto((folder / name).as_uri())
     page.locator("details").evaluate_all("all => all.forEach((it) => (it.open = true))")
     for width in (1366, 1024, 390):
         page.set_viewport_size({"width": width, "height": 800})
         page.wait_for_function(f"() => ({CUT})().length === 0", timeout=10_000)
         if name != "study.html":
+            expect(page.locator("#items.cards")).to_have_count(int(width == 390))
             expect(page.locator("#items tbody tr")).to_have_count(15)
             shown = page.locator("#items tbody tr").first.inner_text()
             assert all(
@@ -94,26 +101,11 @@ def test_no_column_is_cut_on_a_desk_a_phone_or_a_sheet(page, folder, name):
     page.emulate_media(media="print")
     page.evaluate("() => dispatchEvent(new Event('beforeprint'))")
     assert page.evaluate("() => document.documentElement.scrollWidth") == A4_PX
-
-
-@pytest.mark.parametrize(
-    ("name", "last", "cells"),
-    [
-        ("report.html", "20", ["0.300", "20", "47.00100,", "2026-03-02"]),
-        ("sites.html", "24", ["S0", "0.100", "20", "47.00033,", "2026-05-18", "11", "21"]),
-    ],
-)
-def test_the_printed_list_is_whole_and_starts_on_the_first_sheet(
-    page, folder, program, tmp_path, name, last, cells
-):
-    page.goto((folder / name).as_uri())
-    page.pdf(path=tmp_path / "page.pdf", format="A4")
-    text = subprocess.check_output(
-        [program("pdftotext"), "-raw", tmp_path / "page.pdf", "-"], text=True
-    )
-    first_sheet = text.partition("\f")[0].split()
-    assert {"relabelled", "Tuesday,", *cells} <= set(first_sheet)
-    assert re.search(f"1 to {last} of {last}", text)
+    page.pdf(path=(pdf := folder / f"{name}.pdf"), format="A4")
+    text = subprocess.check_output([program("pdftotext"), "-raw", pdf, "-"], text=True)
+    anywhere, first_sheet = PRINTED[name]
+    assert anywhere in text
+    assert set(first_sheet.split()) <= set(text.partition("\f")[0].split())
 
 
 def test_firefox_draws_every_page(folder, program, tmp_path):

@@ -72,9 +72,21 @@ def test_a_user_without_labels_scans_reviews_twice_and_has_a_classifier(page, cl
     assert [(it.label, it.channel) for it in named] == [("=Squeal é", "right")]
 
 
-def test_marks_reach_every_view_and_nothing_is_marked_unseen(page, show):
+def test_by_keyboard_marks_reach_every_view_and_nothing_is_marked_unseen(page, show):
     show([make_scan(found=FOUND)])
-    page.keyboard.type("jlNot Assessed\n")
+    page.locator(ROWS).first.focus()
+    page.keyboard.press("ArrowDown")
+    expect(page.locator(ROWS).nth(1)).to_be_focused()
+    is_left = """(keys) => document.activeElement.dispatchEvent(
+        new KeyboardEvent("keydown", {...keys, bubbles: true, cancelable: true}))"""
+    assert page.evaluate(is_left, {"key": "F5"})
+    assert page.evaluate(is_left, {"key": "p", "ctrlKey": True})
+    page.keyboard.press("p")
+    page.wait_for_function("() => document.querySelector('audio').currentTime > 0")
+    page.keyboard.press("Tab")
+    expect(page.locator("#previous")).to_be_focused()
+
+    page.keyboard.type("lNot Assessed\n")
     expect(page.locator("#refusal")).to_contain_text("reserved")
     page.fill("#new-label", "squat")
     page.click("#confirm")
@@ -100,21 +112,6 @@ def test_marks_reach_every_view_and_nothing_is_marked_unseen(page, show):
     expect(page.locator("#detail-title")).to_have_text("No finding is listed")
     page.fill("#filter-text", "")
     expect(page.locator(f"{ROWS}.unreviewed")).to_have_count(1)
-
-
-def test_a_row_with_the_focus_leaves_other_keys_to_the_browser(page, show):
-    show([make_scan(found=FOUND)])
-    page.locator(ROWS).first.focus()
-    page.keyboard.press("ArrowDown")
-    expect(page.locator(ROWS).nth(1)).to_be_focused()
-    is_left = """(keys) => document.activeElement.dispatchEvent(
-        new KeyboardEvent("keydown", {...keys, bubbles: true, cancelable: true}))"""
-    assert page.evaluate(is_left, {"key": "F5"})
-    assert page.evaluate(is_left, {"key": "p", "ctrlKey": True})
-    page.keyboard.press("p")
-    page.wait_for_function("() => document.querySelector('audio').currentTime > 0")
-    page.keyboard.press("Tab")
-    expect(page.locator("#previous")).to_be_focused()
 
 
 def test_the_list_and_the_charts_agree(page, show):

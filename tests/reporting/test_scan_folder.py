@@ -108,6 +108,14 @@ def test_a_run_in_reverse_swaps_the_rails_but_not_the_channels(tmp_path):
     assert set(data["profile"]["rail"]) == {"right"}
 
 
+@pytest.mark.parametrize(("north", "together"), [(0, True), (0.1, False), (None, False)])
+def test_rides_without_a_route_are_charted_together_only_if_on_one_line(tmp_path, north, together):
+    one, other = (replace(make_scan(name), basis="travelled") for name in "ab")
+    moved = other.windows.with_columns(latitude=other.windows["latitude"] + north)
+    write_reports([one, replace(other, windows=moved)], make_card(), tmp_path)
+    assert page_data(tmp_path)["one_line"] is together
+
+
 def test_a_long_profile_is_thinned_and_keeps_its_peak(tmp_path, monkeypatch):
     monkeypatch.setattr("railsense.reporting.profile.MAX_ROWS", 20)
     scan = make_scan()

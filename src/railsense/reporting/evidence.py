@@ -25,6 +25,7 @@ from railsense.reporting.clips import (
 )
 from railsense.reporting.pages import REPORT, stored_clips
 from railsense.scanning.fingerprint import fingerprint
+from railsense.scanning.results import IMPACT
 
 CLIP_S = 3.0
 MAX_BYTES = 12_000_000
@@ -82,7 +83,12 @@ def _span(site: Site, visit: Visit, run: Pass) -> Span | None:
     if worst.span and worst.peak is not None and worst.length_m:
         share = float(np.clip((worst.peak - worst.span[0]) / worst.length_m, 0, 1))
     ends = (visit.start_s, visit.end_s)[:: run.direction or 1]
-    start_s = max(0.0, float(np.interp(share, (0, 1), ends)) - CLIP_S / 2)
+    # The worst of a long stretch may lie at its very end, and the clip should hold the stretch.
+    margin_s = 0 if site.kind == IMPACT else min(CLIP_S, visit.end_s - visit.start_s) / 2
+    middle_s = np.clip(
+        np.interp(share, (0, 1), ends), visit.start_s + margin_s, visit.end_s - margin_s
+    )
+    start_s = max(0.0, float(middle_s) - CLIP_S / 2)
     return Span(run.source, visit.channel, start_s, start_s + CLIP_S)
 
 

@@ -24,6 +24,8 @@ MAX_FINDINGS = 20_000
 MAX_STRETCHES = 20_000
 MAX_TRACE_POINTS = 15_000
 MAX_LISTED = 200
+SAME_PLACE_M, SAME_PLACE_DEGREES = 20, 0.003
+"""At one chainage, recordings of one line lie within about 300 m of each other."""
 
 
 def write_scan_page(
@@ -61,7 +63,7 @@ def write_scan_page(
             "left_out": len(findings) - len(shown),
             "course": as_columns(rounded(_trace(windows))),
             "recordings": [_recording(scan, cards) for scan in scans],
-            "one_line": _share_chainage(scans),
+            "one_line": _share_chainage(scans, windows),
             "stretches": as_columns(rounded(longest.head(MAX_STRETCHES).drop("seconds"))),
             "profile": as_columns(page_profile(scans, windows)),
         },
@@ -91,10 +93,17 @@ def _recording(scan: Scan, cards: Mapping[str, Card]) -> dict[str, str | None]:
     }
 
 
-def _share_chainage(scans: Sequence[Scan]) -> bool:
-    """Whether these are several recordings whose chainage does not just count from their starts."""
-    origins = {(scan.basis, scan.route, scan.start_km) for scan in scans}
-    return len(scans) > 1 and len(origins) == 1 and scans[0].basis in ("route", "column")
+def _share_chainage(scans: Sequence[Scan], windows: pl.DataFrame) -> bool:
+    """Whether these are several recordings in which a chainage means the same place."""
+    if len(scans) < 2 or len({(it.basis, it.route, it.start_km) for it in scans}) > 1:
+        return False
+    if scans[0].basis != "travelled":
+        return scans[0].basis is not None
+    located = windows.drop_nulls(["start_m", "latitude"])
+    degrees = pl.col("latitude", "longitude")
+    spreads = located.group_by(pl.col("start_m") // SAME_PLACE_M).agg(degrees.max() - degrees.min())
+    agree = spreads.select((pl.max_horizontal(degrees) < SAME_PLACE_DEGREES).all()).item()
+    return located["recording"].n_unique() == len(scans) and bool(agree)
 
 
 def _findings(findings: Sequence[Finding], scans: Sequence[Scan]) -> pl.DataFrame:

@@ -12,6 +12,8 @@ const page = (() => {
   /** @param {Finding} it */
   const date = (it) => data.recordings[it.recording].date;
   /** @param {Finding} it */
+  const extraDate = (it) => !recording(it).includes(date(it) ?? "") && date(it);
+  /** @param {Finding} it */
   const peak = (it) => it.peak !== null && amount(it.peak, data.recordings[it.recording].unit);
   /** @param {Finding} it */
   const hasOwnName = (it) => it.label !== data.review.unknown;
@@ -25,7 +27,7 @@ const page = (() => {
     shared.length,
     shared.between,
     shared.position,
-    severalRecordings && { title: "Recording", kind: "text", value: recording, under: date },
+    severalRecordings && { title: "Recording", kind: "text", value: recording, under: extraDate },
     {
       title: "Time",
       kind: "number",
@@ -69,7 +71,7 @@ const page = (() => {
       Wavelength: it.wavelength_mm !== null && `${fixed(it.wavelength_mm)} mm`,
       Speed: it.speed_kmh !== null && `${fixed(it.speed_kmh)} km/h`,
       Time: `${clock(it.start_s)} – ${clock(it.end_s)}`,
-      Recording: listing(recording(it), date(it)),
+      Recording: listing(recording(it), extraDate(it)),
     };
   }
 

@@ -12,9 +12,13 @@ const styleOf = (() => {
     ["star", "★"],
   ];
   const { classes, normal, unknown } = data.review;
-  const names = [...new Set([...classes, ...distinct(items.map(foundName))])].filter(
-    (it) => it !== normal && it !== unknown,
-  );
+  const names = [
+    ...new Set([
+      ...classes,
+      ...distinct(items.map((it) => it.label)),
+      ...distinct(items.map(foundName)),
+    ]),
+  ].filter((it) => it !== normal && it !== unknown);
   /** @param {string} name */
   return (name) => {
     if (name === unknown) return { colour: "#6b4fbb", shape: "diamond", glyph: "◆" };
