@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import Thread
 
 from railsense.api.arguments import PathLike, Paths, as_paths
+from railsense.api.checking import checked
 from railsense.errors import RailsenseError, warn
 from railsense.history.marks import Mark
 from railsense.history.marks_file import add_marks, read_marks, read_marks_file
@@ -14,6 +15,7 @@ from railsense.history.subject import Subject, check_reviewable
 from railsense.reporting.revision import update_pages
 
 
+@checked
 def review(
     folder: PathLike,
     *,
@@ -53,6 +55,7 @@ def review(
         update_pages(path)
 
 
+@checked
 def import_marks(folder: PathLike, files: Paths) -> int:
     """Merge marks that were downloaded from a page into the folder's `marks.csv`.
 
