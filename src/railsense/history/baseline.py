@@ -8,7 +8,7 @@ import numpy as np
 from railsense.arrays import Floats, Ints
 from railsense.history.passes import Run
 from railsense.history.results import LevelMap
-from railsense.history.rides import VIEWS, views
+from railsense.history.rides import TICK_S, VIEWS, views
 from railsense.history.series import divide, mean, runs, spread, window_means
 
 CELL_M = 2.5
@@ -16,6 +16,8 @@ MEMORY = 5
 """A place's usual level is the mean of its passes; beyond so many, the older ones fade."""
 OWN_WAY = 2
 """With so many passes in its own direction, a pass is compared with those alone."""
+JOLT_S = 3.0
+"""So long before a standstill, the level is that of the vehicle's last jolt."""
 LEAST_TICKS = 40
 """A gain is fitted to no fewer."""
 SPEED_DB = (0.0, 40.0)
@@ -61,7 +63,8 @@ class _Baseline:
 
     def take(self, run: Run, raw: Floats) -> Levels:
         places, way = run.places(), int(run.direction < 0)
-        raw = np.where(np.isfinite(places)[:, None], raw, np.nan).T
+        stopping = window_means(run.ride.standing.astype(float), 0, round(JOLT_S / TICK_S)) > 0
+        raw = np.where(np.isfinite(places) & ~stopping, raw.T, np.nan)
         cells = (np.nan_to_num(places, nan=self._first * CELL_M) / CELL_M).round().astype(int)
         cells -= self._first
         speed = np.log10(np.maximum(run.ride.speed_kmh, 1))
