@@ -20,8 +20,10 @@ from benchmarks.harness import DATA, RAILSENSE, heading, process, row
 from railsense import Finding, Scan
 from railsense.scanning.folder import write_scans
 from railsense.scanning.tables import WINDOW_COLUMNS, schema
+from railsense.simulation.cart.passes import ageing_line, simulate_pass
 
 RIDES = DATA.parent / "rides"
+BURN_M = 110
 LINE_M, SPEED, PASSES = 50_000, 60 / 3.6, 200
 OCTAVES = [f"hz_{2**it}" for it in range(3, 14)]
 
@@ -77,6 +79,31 @@ def metro(folder, count=50):
         results = np.array([judge(others, scan, at_s) for _, at_s, scan in changed])
         shares = (f"{it:.0%}" for it in results[:, 0].reshape(-1, 2).mean(axis=0))
         row(latest.recording, *shares, judge(others, latest)[1], results[:, 1].max())
+
+
+def agreement(folder, seeds=8):
+    heading("A wheel burn in four passes", "clocks", "route", "median spread", "worst", "error")
+    model = railsense.train(railsense.simulate("cart", folder / "cart", passes=1), jobs=1)
+    for off_s, route in (0, True), (5, True), (5, False):
+        spreads, errors = [], []
+        for seed in range(seeds):
+            rng, scans = np.random.default_rng(seed), []
+            for day in range(4):
+                start = datetime(2026, 1, 1 + day, tzinfo=UTC)
+                made = simulate_pass(
+                    ageing_line(day, 4), reverse=day % 2, start=start, seed=4 * seed + day
+                )
+                fixes = replace(made.fixes, time_s=made.fixes.time_s + rng.uniform(-off_s, off_s))
+                recording = replace(made.recording, name=f"day {day}", fixes=fixes)
+                line = {"route": folder / "cart/route.geojson"} if route else {}
+                scans.append(model.scan(recording, **line))
+            sites = railsense.compare(scans).sites
+            burn = min(sites, key=lambda site: abs(sum(site.span) / 2 - BURN_M) - site.seen)
+            peaks = [it.peak if it.peak is not None else np.inf for it in burn.history]
+            spreads.append(np.ptp(peaks))
+            errors.append(abs(np.mean(peaks) - BURN_M))
+        figures = np.median(spreads), max(spreads), np.median(errors)
+        row(f"up to {off_s} s off", "yes" if route else "no", *(f"{it:.1f} m" for it in figures))
 
 
 def long_pass(day, *, gps, ticks):

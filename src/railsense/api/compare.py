@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from railsense.api.arguments import PathLike
+from railsense.api.checking import checked
 from railsense.api.simulate import is_simulated
 from railsense.errors import warn
 from railsense.history.compare import compare_scans
@@ -21,6 +22,7 @@ GEOJSON, GPX = "sites.geojson", "sites.gpx"
 RESULTS = (SITES, SIGHTINGS, PAGE, GEOJSON, GPX, REGISTER)
 
 
+@checked
 def compare(
     scans: PathLike | Iterable[PathLike | Scan],
     output: PathLike | None = None,

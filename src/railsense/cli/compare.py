@@ -45,6 +45,7 @@ def print_comparison(comparison: "Comparison", output: Path) -> None:
         print_table(columns, ([row[name] for name in columns] for row in rows))
     print(f"Sites: {len(sites)}, from {len(comparison.passes)} passes.")
     print(f"Report: {output / 'sites.html'}")
+    print(f"To listen and mark: railsense review {output}")
 
 
 def _row(site: "Site") -> dict[str, Any]:

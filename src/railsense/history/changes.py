@@ -19,9 +19,11 @@ class Scale(NamedTuple):
     least_db: float
 
 
-CHANGE_DB = 4.0
-SCALES = (Scale(1, 2.25 * CHANGE_DB), Scale(5, CHANGE_DB), Scale(20, 1.5 * CHANGE_DB))
+SCALES = (Scale(1, 9.0), Scale(5, 3.5), Scale(20, 6.0))
 """About 1 s, 3 s and 10 s. The short one is noisier, and the long one follows the driving."""
+DRIVEN, LEEWAY_DB = 0.5, 0.5
+"""This share of the change on either side is put down to the driving. A fall there counts for a
+stretch by no more than the second."""
 SPREADS = 2.0
 """Where passes differ more than they do on a metro, a change must also be so many deviations."""
 USUAL_PASSES = 3
@@ -60,17 +62,24 @@ def find_changes(run: Run, rail: str, levels: Levels) -> list[Sighting]:
 
 def _look(level: Floats, change: Floats, scale: Scale, caution: Floats, found: Floats) -> None:
     """Write into `found` the change of each stretch that this scale shows."""
-    reach, width = scale.reach, 2 * scale.reach + 1
+    reach = scale.reach
     risen = window_means(change, -reach, reach, least=reach + 1)
     limit = np.maximum(scale.least_db * caution, SPREADS * spread(risen[::reach]))
-    if not (risen >= limit).any():
+    if not (risen >= limit - LEEWAY_DB).any():
         return
-    near, far = reach + 2, reach + 1 + max(width, 12)
-    before, after = window_means(level, -far, -near), window_means(level, near, far)
-    sides = (np.fmin(before, after) + np.fmax(before, after)) / 2
-    over = window_means(level, -reach, reach) - sides
-    for first, last in runs((risen >= limit) & (over >= scale.least_db)):
+    driven = np.maximum(DRIVEN * _sides(change, reach, 0.0), -LEEWAY_DB)
+    # Beside a stop, the other side is as quiet as running gets.
+    quietest = float(np.percentile(level[np.isfinite(level)], 2))
+    over = window_means(level, -reach, reach) - _sides(level, reach, quietest)
+    for first, last in runs((risen - driven >= limit) & (over >= scale.least_db)):
         most, rows = risen[first:last].max(), slice(max(first - reach, 0), last + reach)
         inside = rows.start + np.flatnonzero(change[rows] >= most / 2)
         own = slice(inside[0], inside[-1] + 1)
         found[own] = np.maximum(found[own], most)
+
+
+def _sides(values: Floats, reach: int, unknown: float) -> Floats:
+    """Return the mean of the track before and after each stretch."""
+    near, far = reach + 2, reach + 1 + max(2 * reach + 1, 12)
+    before, after = window_means(values, -far, -near), window_means(values, near, far)
+    return (np.nan_to_num(before, nan=unknown) + np.nan_to_num(after, nan=unknown)) / 2

@@ -21,11 +21,11 @@ from railsense.history.placing import Placement, place_rides
 from railsense.history.results import Comparison
 from railsense.history.rides import Ride, boil_down
 from railsense.history.sites import add_marked, list_sites
+from railsense.history.stops import find_stops
 from railsense.history.visits import tell_stories
 from railsense.scanning.folder import read_failures, stream_scans
 from railsense.scanning.results import Scan
 
-__all__ = ["Comparison", "compare_scans"]
 ALIGNMENTS = ".alignments.npz"
 COURSE_POINTS = 2000
 
@@ -58,7 +58,8 @@ def compare_scans(
     stories = tell_stories(passes, measured)
     ids = register.name(stories, passes, {mark.site for mark in marks})
     all_stale = any(latest for _, latest in failures)
-    sites = list_sites(stories, ids, passes, placement, marks, all_stale=all_stale)
+    stops = find_stops(passes)
+    sites = list_sites(stories, ids, passes, placement, stops, marks, all_stale=all_stale)
     if stage:
         register.write(stage)
         memo.write(stage / ALIGNMENTS)
@@ -75,6 +76,7 @@ def compare_scans(
         tuple(list_notices(failures, placement.set_aside, sites)),
         has_chainage=placement.measured[0] <= placement.measured[1],
         levels=level_map(passes, measured),
+        stops=stops,
         course=placement.course[:: len(placement.course) // COURSE_POINTS + 1, 1:],
         marks=tuple(marks),
     )

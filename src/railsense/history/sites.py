@@ -9,6 +9,7 @@ from railsense.history.marks import Mark, Span, Target, Verdict, overlaps, verdi
 from railsense.history.passes import Run
 from railsense.history.placing import Placement
 from railsense.history.results import Site, Trend
+from railsense.history.stops import Stops, is_named, stops_around
 from railsense.history.trends import growth, is_stale, trend_of
 from railsense.history.visits import Story, kind_of
 from railsense.model.labels import UNKNOWN
@@ -60,6 +61,7 @@ def list_sites(
     ids: Sequence[str],
     passes: Sequence[Run],
     placement: Placement,
+    stops: Stops,
     marks: Sequence[Mark],
     *,
     all_stale: bool,
@@ -67,7 +69,7 @@ def list_sites(
     said = verdicts(marks, targets(stories, ids, passes)) if marks else [None] * len(ids)
     ranked = []
     for story, site_id, verdict in zip(stories, ids, said, strict=True):
-        site = _site(story, site_id, passes, placement)
+        site = _site(story, site_id, passes, placement, stops)
         site = _marked(site, story, verdict, passes) if verdict else site
         # An old trend still says more about urgency than none.
         ranked.append(
@@ -76,13 +78,16 @@ def list_sites(
     return [site for _, site in sorted(ranked, key=lambda it: it[0])]
 
 
-def _site(story: Story, site_id: str, passes: Sequence[Run], placement: Placement) -> Site:
+def _site(
+    story: Story, site_id: str, passes: Sequence[Run], placement: Placement, stops: Stops
+) -> Site:
     group, (start, end) = story.group, story.span
     assessed = [it for it in story.history if it.state != "not_assessed"]
     seen = [at for at, it in enumerate(story.history) if it.state == "seen"]
     in_order = sorted(group.sightings, key=lambda it: (it.visit, it.end - it.start))
     scanned = [it.finding for it in in_order if it.change_db is None]
     expected = [it.expected for it in scanned if it.expected]
+    named = [it.between for it in scanned if is_named(it.between)]
     low, high = placement.measured
     is_measured = low <= (start + end) / 2 <= high
     latitude, longitude = _position((start + end) / 2, placement)
@@ -105,7 +110,7 @@ def _site(story: Story, site_id: str, passes: Sequence[Run], placement: Placemen
         last_seen=_date(passes[seen[-1]]),
         change_db=assessed[-1].change_db,
         kind=kind_of(group),
-        between=next((it.between for it in reversed(scanned) if it.between), None),
+        between=named[-1] if named else stops_around((start + end) / 2, stops),
         error_m=round(float(np.median(errors_m)), 1) if errors_m and is_measured else None,
         found_label=group.label,
         span=story.span,

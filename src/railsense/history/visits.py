@@ -1,14 +1,13 @@
 """Each site's history: what every pass made of it, by its findings and by its level."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from railsense.arrays import Bools, Floats
 from railsense.history.baseline import Levels
-from railsense.history.changes import CHANGE_DB
 from railsense.history.evidence import Evidence, assessed, gather
 from railsense.history.grouping import Group, find_groups
 from railsense.history.passes import Run, Sighting
@@ -18,6 +17,8 @@ from railsense.history.series import mean
 RECENT = 3
 """A site lies where its latest so many passes saw it, but for those that saw much more of it."""
 LONGER, LONGER_M = 1.5, 15.0
+ALIKE_DB = 4.0
+"""Passes over track that has not changed differ by less."""
 PLAIN_DB = 3.0
 """Levels can speak for a site that stands out by this much. Of others, only findings do."""
 
@@ -42,35 +43,36 @@ def tell_stories(passes: Sequence[Run], measured: Sequence[Mapping[str, Levels]]
     for run in passes:
         for seen in run.sightings:
             by_rail[seen.rail].append(seen)
-    stories = []
-    for rail, sightings in sorted(by_rail.items()):
-        groups = find_groups(sightings)
-        whole = assessed(passes, rail, np.array([group.reach for group in groups]))
-        spans, wide = np.array([_spans(*it) for it in zip(groups, whole, strict=True)]).swapaxes(
-            0, 1
-        )
-        has_shrunk = (spans != wide).any(axis=1)
-        if len(shorter := np.flatnonzero(has_shrunk)):
-            before = gather(passes, measured, rail, wide[shorter], np.zeros(len(shorter), bool))
-            has_shrunk[shorter] = [
-                _is_calmer(groups[it], before[at]) for at, it in enumerate(shorter)
-            ]
-        spans = np.where(has_shrunk[:, None], spans, wide)
-        is_blow = np.array([kind_of(group) == "impact" for group in groups])
-        evidence = gather(passes, measured, rail, spans, is_blow)
-        stories += [
-            _story(
-                group, tuple(spans[at].tolist()), passes, evidence[at], whole[at], has_shrunk[at]
-            )
-            for at, group in enumerate(groups)
-        ]
-    return stories
+    return [
+        story
+        for _, sightings in sorted(by_rail.items())
+        for story in _on_one_rail(find_groups(sightings), passes, measured)
+    ]
+
+
+def _on_one_rail(
+    groups: Sequence[Group], passes: Sequence[Run], measured: Sequence[Mapping[str, Levels]]
+) -> Iterator[Story]:
+    rail = groups[0].rail
+    whole = assessed(passes, rail, np.array([group.reach for group in groups]))
+    both = np.array([_spans(*it) for it in zip(groups, whole, strict=True)])
+    short, wide = both[:, 0], both[:, 1]
+    has_shrunk = np.array([one != other for one, other in both.tolist()])
+    if shorter := np.flatnonzero(has_shrunk).tolist():
+        before = gather(passes, measured, rail, wide[shorter], np.zeros(len(shorter), bool))
+        has_shrunk[shorter] = [_is_calmer(groups[it], before[at]) for at, it in enumerate(shorter)]
+    spans = np.where(has_shrunk[:, None], short, wide)
+    is_blow = np.array([kind_of(group) == "impact" for group in groups])
+    evidence = gather(passes, measured, rail, spans, is_blow)
+    for at, (start, end) in enumerate(spans.tolist()):
+        yield _story(groups[at], (start, end), passes, evidence[at], whole[at], has_shrunk[at])
 
 
 def kind_of(group: Group) -> str | None:
-    """Return the kind that most of its findings have. A scan's outranks that of a change."""
+    """Return the kind that most passes gave it. A scan's outranks that of a change."""
     scanned = [it for it in group.sightings if it.change_db is None]
-    kinds = Counter(it.finding.kind for it in scanned or group.sightings if it.finding.kind)
+    told = {(it.visit, it.finding.kind) for it in scanned or group.sightings}
+    kinds = Counter(kind for _, kind in told if kind)
     return max(sorted(kinds, reverse=True), key=kinds.__getitem__, default=None)
 
 
@@ -91,7 +93,7 @@ def _is_calmer(group: Group, told: Evidence) -> bool:
     if not earlier or not (told.standing_out[earlier] >= PLAIN_DB).any():
         return True
     fall = mean(told.level[earlier[-RECENT:]], axis=0) - told.level[latest]
-    return not np.fmax.reduce(-fall if group.is_quiet else fall) < CHANGE_DB - 1
+    return not np.fmax.reduce(-fall if group.is_quiet else fall) < PLAIN_DB
 
 
 def _spans(group: Group, whole: Bools) -> tuple[tuple[float, float], tuple[float, float]]:
@@ -128,7 +130,7 @@ def _story(
     is_plain = usual_out[view] >= PLAIN_DB
     # A finding lies near the limit of what a scan flags, so the level decides who else saw it.
     weaker = np.fmax.reduce(mean(level[flagged], axis=0) - level, axis=1)
-    alike = is_plain & (weaker < CHANGE_DB) & (2 * standing_out[:, view] >= usual_out[view])
+    alike = is_plain & (weaker < ALIKE_DB) & (2 * standing_out[:, view] >= usual_out[view])
     states = np.select(
         [np.isin(np.arange(len(passes)), flagged), ~told.assessed, alike, told.flagged],
         ["seen", "not_assessed", "seen", "other"],
