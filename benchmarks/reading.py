@@ -1,5 +1,6 @@
-"""Reading speed: a long table against pandas, and many short files."""
+"""Reading: tables against pandas, many short files, long GPS logs, and `inspect --plot`."""
 
+import sys
 import tempfile
 from pathlib import Path
 
@@ -9,7 +10,17 @@ import polars as pl
 import soundfile
 
 import railsense
-from benchmarks.harness import race, speed_heading, speed_row
+from benchmarks.harness import (
+    RAILSENSE,
+    duration,
+    heading,
+    process,
+    race,
+    row,
+    speed_heading,
+    speed_row,
+)
+from benchmarks.release import released
 from railsense.recording.recording import AXES
 
 RATE = 1000
@@ -40,6 +51,40 @@ def short_files(work, paths, peer, read):
     speed_row(work, ours, peer, theirs)
 
 
+def gps_logs(folder, count=1_000_000):
+    """Write ten fixes a second, as a table, as GPX and as NMEA."""
+    at = pl.int_range(count)
+    time = pl.datetime(2026, 3, 1) + pl.duration(milliseconds=100 * at)
+    fixes = pl.select(time=time.dt.strftime("%FT%T%.3fZ"), lat=47 + at / 2e6, lon=8 + at / 4e6)
+    fixes.write_csv(folder / "log.csv", float_precision=7)
+    point = pl.format('<trkpt lat="{}" lon="{}"><time>{}</time></trkpt>', "lat", "lon", "time")
+    points = "\n".join(fixes.select(point).to_series())
+    (folder / "log.gpx").write_text(f"<gpx><trk><trkseg>{points}</trkseg></trk></gpx>")
+    clock, day = time.dt.strftime("%H%M%S%.3f"), time.dt.strftime("%d%m%y")
+    sentence = pl.format("$GPRMC,{},A,4700.0000,N,00800.0000,E,10,90,{},,,A", clock, day)
+    (folder / "log.nmea").write_text("\n".join(pl.select(sentence).to_series()))
+    return [folder / f"log.{suffix}" for suffix in ("csv", "gpx", "nmea")]
+
+
+def against_the_release(folder, rng):
+    with soundfile.SoundFile(folder / "hour.wav", "w", 48_000, 2, "PCM_16") as file:
+        for _ in range(360):
+            file.write(rng.normal(0, 0.1, (480_000, 2)))
+    plot = [*RAILSENSE, "inspect", folder / "hour.wav", "--plot", folder / "hour.png"]
+    works = {"`inspect --plot`, an hour of stereo at 48 kHz": (plot, plot)}
+    for log in gps_logs(folder):
+        code = "import pathlib; from railsense.{}.gps.files import read_gps; "
+        code += f"read_gps(pathlib.Path({str(log)!r}))"
+        commands = ([sys.executable, "-c", code.format(it)] for it in ("reading", "recording"))
+        works[f"A million fixes in {log.name}"] = tuple(commands)
+    heading("Whole processes", "work", "time", "CPU", "MB", "the release's time", "CPU", "MB")
+    with released() as env:
+        for work, (ours, theirs) in works.items():
+            usages = process(*ours), process(*theirs, env=env)
+            cells = ((*map(duration, it[:2]), round(it.megabytes)) for it in usages)
+            row(work, *(cell for three in cells for cell in three))
+
+
 def main():
     rng = np.random.default_rng(0)
     speed_heading("Reading")
@@ -58,6 +103,7 @@ def main():
             "soundfile.read",
             lambda path: soundfile.read(path, dtype="float32")[0],
         )
+        against_the_release(folder, rng)
 
 
 if __name__ == "__main__":

@@ -165,6 +165,9 @@ def test_a_folder_yields_its_recordings_and_nothing_else(tmp_path):
         {
             "b/run.CSV": table,
             "b/log.txt": table,
+            "b/noted.csv": f"Recording,Line 4\nStart time,End time\n{table}",
+            "b/walk.csv": "time,vib,label\n" + "".join(f"{n},{99 + n % 3},a\n" for n in range(50)),
+            "receiver.csv": "TAG,DATE,TIME,LATITUDE,LONGITUDE\nT,090430,194134,48.8N,9.1E\n",
             "b/broken.csv": "",
             "b/._run.CSV": "x",
             "manifest.csv": "file,label\nb/run.CSV,ok\n",
@@ -185,5 +188,13 @@ def test_a_folder_yields_its_recordings_and_nothing_else(tmp_path):
     problems = []
     found = find_recordings([tmp_path, tmp_path / "a.wav"], report=problems.append)
     assert "memo.wma" in problems[0]
-    expected = ["a.wav", "b/broken.csv", "b/log.txt", "b/run.CSV", "phone"]
+    expected = [
+        "a.wav",
+        "b/broken.csv",
+        "b/log.txt",
+        "b/noted.csv",
+        "b/run.CSV",
+        "b/walk.csv",
+        "phone",
+    ]
     assert [path.relative_to(tmp_path).as_posix() for path in found] == expected

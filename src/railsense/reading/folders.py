@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import Flag, auto
+from itertools import pairwise
 from pathlib import Path
 
 from railsense.errors import RailsenseError
@@ -10,7 +11,7 @@ from railsense.reading.rows import find_column, leading_numbers
 from railsense.reading.stated import preamble, read_stated
 from railsense.reading.tables import names
 from railsense.reading.tables.cells import content_of, to_number
-from railsense.reading.tables.dialect import COMMENT, header_names
+from railsense.reading.tables.dialect import COMMENT, header_names, split
 from railsense.reading.tables.table import Content
 from railsense.reading.text import Text
 from railsense.reading.units import DISTANCE, TIME
@@ -76,20 +77,23 @@ def text_holds(path: Path) -> Holds:
         return Holds.GPX
     stated = read_stated(preamble(head.encode()))
     lines = [line for line in head.split("\n", _LINES)[:_LINES] if line.strip()]
+    last = [line for line in head.rsplit("\n", 8)[-8:] if line.strip()] or [""]
     for line in [stated.names] if stated.names else lines:
-        if not re.match(r'[ "]*[-+.]?\d', line) and (holds := _by_header(line, path)) is not None:
+        if (
+            not re.match(r'[ "]*(?:[-+.]?\d|\$)', line)
+            and (holds := _by_header(line, last[len(last) // 2], path)) is not None
+        ):
             return holds
     if _NMEA.search(head):
         return Holds.NMEA
     if _are_labels(lines):
         return Holds.LABELS
     is_table = ".csv" in path.name.lower() or path.suffix.lower() in (".tsv", ".lvm")
-    last = head.rsplit("\n", 8)[-8:]
     return Holds.SIGNAL if is_table or sum(map(_is_numbers, last)) > 2 else Holds(0)
 
 
-def _by_header(line: str, path: Path) -> Holds | None:
-    """Return None unless the line is a header that tells."""
+def _by_header(line: str, row: str, path: Path) -> Holds | None:
+    """Return None unless the line is a header that tells. `row` is a line from further down."""
     delimiter = max("\t;|,", key=line.count) if re.search("[\t;|,]", line) else " "
     header = tuple(header_names(line[:4096], delimiter))
     roles = {names.parse_name(name).role for name in header}
@@ -100,13 +104,20 @@ def _by_header(line: str, path: Path) -> Holds | None:
     positions = Holds.POSITIONS if {names.LATITUDE, names.LONGITUDE} <= roles else Holds(0)
     if roles & {*AXES, *RAILS}:
         return Holds.SIGNAL | positions
-    if "file" in words and (len(words) > 1 or names.TIME not in roles):
+    cells = {
+        name: content_of(cell) for name, cell in zip(header, split(row, delimiter), strict=False)
+    }
+    names_a_file = (
+        "file" in words and cells.get(find_column(header, "file")[0]) is not Content.NUMBER
+    )
+    if names_a_file and (len(words) > 1 or names.TIME not in roles):
         return Holds.FILES
-    if "start" in words and words & {"end", "duration"}:
+    if {"start", "text"} <= words and words & {"end", "duration"}:
         return Holds.LABELS
+    measured = {names.parse_name(name).role for name in cells if cells[name] is Content.NUMBER}
     has_place = positions or names.DISTANCE in roles or find_column(header, "start", DISTANCE)[1]
     is_named_so = "name" in words or re.search("gps|gnss|location", path.stem.lower())
-    if has_place and (is_named_so or names.OTHER not in roles or names.HAS_FIX in roles):
+    if has_place and (is_named_so or names.OTHER not in measured or names.HAS_FIX in roles):
         return positions
     return Holds.SIGNAL | positions if positions else None
 
@@ -114,13 +125,16 @@ def _by_header(line: str, path: Path) -> Holds | None:
 def _are_labels(lines: Sequence[str]) -> bool:
     """Whether the rows are a start, an end that is no earlier, and a text or a class's number."""
     rows = [it for it in lines if not COMMENT.match(it) and re.match(r'[ "]*[-.]?\d', it)]
-    fitting = 0
+    ends = []
     for delimiter, (start, end, *texts) in filter(None, map(leading_numbers, rows)):
         first, last = (to_number(it.replace(",", "."), ".") or 0 for it in (start, end))
         is_text = any(content_of(it) is Content.TEXT for it in texts[:1])
         is_class = delimiter == "\t" and len(texts) == 1 and texts[0].isdigit() and last > first
-        fitting += 0 <= last >= first and (is_text or (is_class and "." in start + end))
-    return fitting > len(rows) / 2
+        if 0 <= last >= first and (is_text or (is_class and "." in start + end)):
+            ends.append(last)
+    # In rows of a time, a signal and a class, the second number would not keep rising.
+    falls = sum(later < end for end, later in pairwise(ends))
+    return len(ends) > len(rows) / 2 and falls <= 3 + len(ends) / 5
 
 
 def _is_numbers(line: str) -> bool:

@@ -26,7 +26,7 @@ from railsense.reading.tables.timeline import Rows
 from railsense.recording.limits import BLOCK_VALUES
 from railsense.recording.recording import AXES, Block, Channel, Recording
 
-_NOMINAL = 0.002
+_NOMINAL = 3e-4
 """A rate that the file states is nominal. Only this near to the stamps' own is it the true one."""
 
 

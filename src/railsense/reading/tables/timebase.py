@@ -31,7 +31,7 @@ _WITH_DAY = {Content.TIME: Content.DATE, Content.UTC_TIME: Content.UTC_DATE}
 _DATES_S = (1e9, 3e9)
 _FIRST_DAY = 36_000
 """No calendar counts fewer units to a date since 2000."""
-_SIGNAL_HZ, _LOG_HZ = (0.95, 26_000), (0.003, 2.9)
+_SIGNAL_HZ, _LOG_HZ = (0.95, 26_000), (0.021, 21)
 _ONLY_SECONDS = 9.5
 """More rows a unit than this are in seconds: no logger counts small fractions of a millisecond."""
 _TRAVEL = (0.15, 150.0)
