@@ -148,6 +148,12 @@ def test_a_log_without_dates_takes_the_day_of_the_recording(tmp_path):
             np.nan,
         ),
         (
+            ["UTC Date,UTC Time,lat,lon", "01.07.2026,120000,47.5,8.25"],
+            "utc",
+            NOON.timestamp(),
+            np.nan,
+        ),
+        (
             ["time_ms,lat,lon,speed (m/s),accuracy", "500,47.5,8.25,-1,4", "900,47.6,8.25,2,90"],
             "elapsed",
             0.5,

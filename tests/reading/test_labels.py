@@ -162,7 +162,8 @@ def test_a_label_track_is_used_however_it_was_saved(tmp_path, name, text, source
         ("run.txt", '1\t2\t"burn\n3\t9\toil\n', "quote"),
         ("rum.txt", "1\t2\tburn\n", "no recording of the same name"),
         ("labels.csv", "file,label\nrun.wav,burn\n", "Pass this file as DATA"),
-        ("manifest.csv", "file,label,start_m,end_m\nrun.wav,burn,1,2\n", "not in seconds"),
+        ("manifest.csv", "file,label,start_m\nrun.wav,burn,1\nrun.wav,oil,9\n", "not in seconds"),
+        ("manifest.csv", "file,label,Start (samples)\nrun.wav,burn,4800\n", "not in seconds"),
     ],
 )
 def test_labels_that_cannot_be_used_are_refused(tmp_path, name, text, message):

@@ -161,10 +161,9 @@ def test_a_given_rate_outranks_a_guessed_unit_but_not_a_stated_rate(tmp_path):
         {"time": [f"{46082 + 9.5 / 24 + at / 10 / 86400:.10f}" for at in INDEX]},
         {"datenum time": [f"{740042 + 9.5 / 24 + at / 10 / 86400:.10f}" for at in INDEX]},
         {"Date": ["2026-03-01"] * COUNT, "Time": [f"09:30:{at / 10:04.1f}" for at in INDEX]},
-        {"Date": ["01.03.2026"] * COUNT, "Time": [f"{93000 + at / 10:08.1f}" for at in INDEX]},
         {"ms": INDEX * 100, "when": [f"2026-03-01 09:30:{at // 10:02}" for at in INDEX]},
     ],
-    ids=["spreadsheet's days", "MATLAB's days", "two columns", "hhmmss", "beside a counter"],
+    ids=["spreadsheet's days", "MATLAB's days", "two columns", "beside a counter"],
 )
 def test_a_date_column_gives_the_start(tmp_path, clock):
     recording = read_text(tmp_path, table_text({**clock, "az": VALUES[2]}))

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from railsense.api.arguments import PathLike
+from railsense.api.checking import checked
 from railsense.api.inputs import Inputs, found_in, listed, opened
 from railsense.cores import cores, map_on_threads
 from railsense.errors import RailsenseError, lookup, warn
@@ -38,6 +39,7 @@ class FeatureTable:
     """A message for each file that could not be read."""
 
 
+@checked
 def feature_table(
     files: Inputs,
     *,

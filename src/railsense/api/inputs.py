@@ -16,16 +16,8 @@ Inputs: TypeAlias = PathLike | Recording | Iterable[PathLike | Recording]
 
 def listed(inputs: Inputs) -> list[Path | Recording]:
     """Return one input or several as a list."""
-    is_one = isinstance(inputs, str | os.PathLike | Recording) or not isinstance(inputs, Iterable)
-    items: list[Path | Recording] = []
-    for item in [inputs] if is_one else inputs:  # type: ignore[union-attr]
-        if not isinstance(item, str | os.PathLike | Recording):
-            raise RailsenseError(
-                f"a {type(item).__name__} is neither a path nor a Recording. For samples in "
-                "memory, pass railsense.Recording.from_array(samples, rate)."
-            )
-        items.append(item if isinstance(item, Recording) else Path(item))
-    return items
+    items = [inputs] if isinstance(inputs, str | os.PathLike | Recording) else inputs
+    return [item if isinstance(item, Recording) else Path(item) for item in items]
 
 
 def found_in(items: list[Path | Recording], besides: Path | None = None) -> list[Path | Recording]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from railsense.api.arguments import PathLike
+from railsense.api.checking import checked
 from railsense.api.inputs import Inputs, found_in, listed, opened
 from railsense.errors import RailsenseError, lookup
 from railsense.output import check_target, staged_file
@@ -32,6 +33,7 @@ class Inspection:
         ]
 
 
+@checked
 def inspect(
     files: Inputs,
     *,

@@ -3,14 +3,16 @@
 import os
 from pathlib import Path
 
-from railsense.errors import RailsenseError, warn
+from railsense.api.checking import checked
+from railsense.errors import warn
 from railsense.reading.formats import open_recording
 from railsense.reading.options import Names, ReadOptions, Units
 from railsense.recording.recording import Recording
 
 
+@checked
 def read(
-    path: str | Path,
+    path: str | os.PathLike[str],
     *,
     rate: float | None = None,
     channels: Names = None,
@@ -42,10 +44,5 @@ def read(
     >>> recording.channels[0].unit, recording.samples.shape
     ('m/s^2', (1, 3))
     """
-    if not isinstance(path, str | os.PathLike):
-        raise RailsenseError(
-            f"a {type(path).__name__} is no path. For samples in memory, use "
-            "railsense.Recording.from_array(samples, rate)."
-        )
     options = ReadOptions.parse(rate=rate, channels=channels, units=units, columns=columns)
     return open_recording(Path(path), options).reporting(warn)

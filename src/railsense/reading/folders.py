@@ -11,7 +11,7 @@ from railsense.reading.rows import find_column, leading_numbers
 from railsense.reading.stated import preamble, read_stated
 from railsense.reading.tables import names
 from railsense.reading.tables.cells import content_of, to_number
-from railsense.reading.tables.dialect import COMMENT, header_names, split
+from railsense.reading.tables.dialect import header_names, split
 from railsense.reading.tables.table import Content
 from railsense.reading.text import Text
 from railsense.reading.units import DISTANCE, TIME
@@ -27,6 +27,7 @@ _EXPORT_FILES = re.compile(
     r"(?:(?:total|linear )?acceler(?:ation|ometer)|gyroscope|raw data|location|metadata)\.csv"
 )
 _NMEA = re.compile(r"\$[A-Z]{2}(?:RMC|GGA|GLL|GSV|GSA|TXT)[,;\t]")
+_STARTS_A_ROW = re.compile(r'[ "]*(?:[-+.]?\d|\$)')
 _LINES = 60
 
 
@@ -48,12 +49,12 @@ def is_document(path: Path) -> bool:
     return bool(_DOCUMENT.fullmatch(path.name.removesuffix(".gz")))
 
 
-def walk(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
+def walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
     """Yield the files in and under a folder, sorted, with a phone's export as its folder.
 
     What is hidden, left by an office program or written by a scan is passed over.
     """
-    seen = (seen or set()) | {folder.resolve()}
+    seen.add(folder.resolve())
     paths = sorted(path for path in folder.iterdir() if not _LITTER.fullmatch(path.name))
     known = {path.name.lower() for path in paths if _EXPORT_FILES.fullmatch(path.name.lower())}
     is_phyphox = any((folder / "meta" / name).is_file() for name in ("time.csv", "device.csv"))
@@ -78,11 +79,9 @@ def text_holds(path: Path) -> Holds:
     stated = read_stated(preamble(head.encode()))
     lines = [line for line in head.split("\n", _LINES)[:_LINES] if line.strip()]
     last = [line for line in head.rsplit("\n", 8)[-8:] if line.strip()] or [""]
-    for line in [stated.names] if stated.names else lines:
-        if (
-            not re.match(r'[ "]*(?:[-+.]?\d|\$)', line)
-            and (holds := _by_header(line, last[len(last) // 2], path)) is not None
-        ):
+    headers = (line for line in lines if not _STARTS_A_ROW.match(line))
+    for header in [stated.names] if stated.names else headers:
+        if (holds := _by_header(header, last[len(last) // 2], path)) is not None:
             return holds
     if _NMEA.search(head):
         return Holds.NMEA
@@ -104,17 +103,14 @@ def _by_header(line: str, row: str, path: Path) -> Holds | None:
     positions = Holds.POSITIONS if {names.LATITUDE, names.LONGITUDE} <= roles else Holds(0)
     if roles & {*AXES, *RAILS}:
         return Holds.SIGNAL | positions
-    cells = {
-        name: content_of(cell) for name, cell in zip(header, split(row, delimiter), strict=False)
-    }
-    names_a_file = (
-        "file" in words and cells.get(find_column(header, "file")[0]) is not Content.NUMBER
-    )
+    cells = zip(header, split(row, delimiter), strict=False)
+    numeric = {name for name, cell in cells if content_of(cell) is Content.NUMBER}
+    names_a_file = "file" in words and find_column(header, "file")[0] not in numeric
     if names_a_file and (len(words) > 1 or names.TIME not in roles):
         return Holds.FILES
     if {"start", "text"} <= words and words & {"end", "duration"}:
         return Holds.LABELS
-    measured = {names.parse_name(name).role for name in cells if cells[name] is Content.NUMBER}
+    measured = {names.parse_name(name).role for name in numeric}
     has_place = positions or names.DISTANCE in roles or find_column(header, "start", DISTANCE)[1]
     is_named_so = "name" in words or re.search("gps|gnss|location", path.stem.lower())
     if has_place and (is_named_so or names.OTHER not in measured or names.HAS_FIX in roles):
@@ -124,7 +120,7 @@ def _by_header(line: str, row: str, path: Path) -> Holds | None:
 
 def _are_labels(lines: Sequence[str]) -> bool:
     """Whether the rows are a start, an end that is no earlier, and a text or a class's number."""
-    rows = [it for it in lines if not COMMENT.match(it) and re.match(r'[ "]*[-.]?\d', it)]
+    rows = list(filter(_STARTS_A_ROW.match, lines))
     ends = []
     for delimiter, (start, end, *texts) in filter(None, map(leading_numbers, rows)):
         first, last = (to_number(it.replace(",", "."), ".") or 0 for it in (start, end))

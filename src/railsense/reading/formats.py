@@ -97,7 +97,7 @@ def find_recordings(paths: Iterable[Path], *, report: Report = str) -> list[Path
 
 def sort_out(folder: Path, report: Report) -> dict[Path, Holds]:
     """Tell what each file in and under a folder holds."""
-    files = {path: holds_of(path) for path in walk(folder)}
+    files = {path: holds_of(path) for path in walk(folder, set())}
     unknown = [it.name for it in files if not (files[it] or _named(it) or is_document(it))]
     if unknown:
         report(

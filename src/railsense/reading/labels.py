@@ -30,7 +30,7 @@ MANIFEST = "manifest.csv"
 _TRACK = re.compile(r"(.*?)(?:[-_. ]labels?)?\.(?:txt|csv|tsv)")
 _TAGS = re.compile(r"\s*\[((?:(?:impact|rough|quiet|(?:left|right) (?:rail|channel))(?:, )?)+)\]$")
 """What a scan's own label tracks add to a label. The last side named is the channel."""
-_LIMIT = re.compile(r"(?:start|begin|onset|end|stop|from|to)(?:sample|frame|index|pos|k?m)s?")
+_LIMIT = re.compile(r"(?:start|begin|onset|end|from).*?(?P<place>k?m|lat\w*|lon\w*)?")
 _LONG_TRACK = 100
 """Lines. A longer text that is mostly numbers is a signal."""
 _SIDES = {"": None, "both": None, "all": None, "l": "left", "r": "right"}
@@ -228,13 +228,22 @@ def read_manifest(path: Path, amount: str | None) -> list[Example]:
             f"{', '.join(headers)}. A manifest starts with the line file,label."
         )
     needed += ["fold"] * any(row[columns["fold"]] for row in rows)
-    is_timed = find_column(headers, "start", TIME)[0] or find_column(headers, "end", TIME)[0]
-    for header in (it for it in headers if _LIMIT.fullmatch(key(it)) and not is_timed):
-        raise RailsenseError(
-            f"{path}: the column {header} is not in seconds, so its stretches cannot be used. Add "
-            "start_s and end_s; or rename it, if each label holds for its whole file."
-        )
-    return [_example(row, columns, needed) for row in rows]
+    examples = [_example(row, columns, needed) for row in rows]
+    if not any(it.start_s is not None or it.end_s is not None for it in examples):
+        _check_untimed(rows, is_repeated=len({it.path for it in examples}) < len(examples))
+    return examples
+
+
+def _check_untimed(rows: list[Row], *, is_repeated: bool) -> None:
+    """Refuse stretches that are not given in seconds. A place may only say where a clip is from."""
+    for header, cell in rows[0].cells.items() if rows else ():
+        found = _LIMIT.fullmatch(key(header))
+        is_limit = found and (is_repeated or not found["place"])
+        if is_limit and content_of(cell) in (Content.NUMBER, Content.TIME):
+            raise RailsenseError(
+                f"{rows[0].path}: the column {header} is not in seconds, so its stretches cannot "
+                "be used. Add start_s and end_s; or rename it, if labels hold for whole files."
+            )
 
 
 def _example(row: Row, columns: Mapping[str, str], needed: Iterable[str]) -> Example:

@@ -79,7 +79,8 @@ def find_column(
     for header in reversed(headers):
         for text, spelled in names.spellings(header[:200]):
             unit = parse_unit(spelled or header)
-            if unit.name == quantity if unit else not spelled or quantity == TIME:
+            is_bare = not spelled or (":" in spelled and quantity == TIME)  # As in "start (mm:ss)"
+            if unit.name == quantity if unit else is_bare:
                 found[names.key(text), unit is None] = header, unit
     wanted = ((name, bare) for bare in (False, True) for name in names.LIST_COLUMNS[word].split())
     return next((found[it] for it in wanted if it in found), ("", None))

@@ -20,6 +20,8 @@ from railsense.reading.times import DAY_S
 
 RATE_AGREEMENT = 0.05
 """A stated rate this near to the stamps' own confirms their unit."""
+_NOMINAL = 0.25
+"""The same for the rate that a file states, which its logger may not have kept up."""
 
 _UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _CALENDARS = {
@@ -80,7 +82,7 @@ def find_timebase(
     The table comes back with a date and a time of day joined, or with steps added up. The rows of
     a GPS log may be few, and in any order.
     """
-    table, times = _with_days(table, layout.times)
+    table, times = _with_days(table, layout.times, is_log)
     clocks = [column for column in times if rises(table.head[column.index])]
     if is_log:
         clocks = [column for column in times if len(known(table.head[column.index]))]
@@ -116,7 +118,7 @@ def find_timebase(
     return table, Timebase(clock, factor, *_epoch(table, clock, factor, clocks), problems)
 
 
-def _with_days(table: Table, times: Sequence[Column]) -> tuple[Table, list[Column]]:
+def _with_days(table: Table, times: Sequence[Column], is_log: bool) -> tuple[Table, list[Column]]:
     """Add a column of days to one of times of day, which receivers may write as 093010."""
     day = next((it for it in times if len(times) > 1 and _is_day(table, it)), None)
     others = [column for column in times if column is not day]
@@ -126,8 +128,8 @@ def _with_days(table: Table, times: Sequence[Column]) -> tuple[Table, list[Colum
     for column in others:
         at, values = column.index, known(table.head[column.index])
         in_pairs = (values < 240_000) & (values % 10_000 < 6000) & (values % 100 < 60)
-        is_packed = contents[at] is Content.NUMBER and in_pairs.all() and (values > _SOON_S).all()
-        if is_packed and not column.unit:
+        is_bare = is_log and contents[at] is Content.NUMBER and not column.unit
+        if is_bare and (in_pairs & (values > _SOON_S)).all():
             table = table.with_column(at, partial(_unpacked, at))
             contents[at] = Content.UTC_TIME if "utc" in names.key(column.header) else Content.TIME
         if contents[day.index] is Content.DAY and contents[at] in _WITH_DAY:
@@ -154,11 +156,8 @@ def _added(at: int, other: int, rows: Chunk, _: float) -> Floats:
 def _are_steps(table: Table, column: Column) -> bool:
     """Whether a column holds the time since the last row: by its name, or as it only wavers."""
     values = known(table.head[column.index])
-    if (
-        table.contents[column.index] is not Content.NUMBER
-        or not values[1:].any()
-        or values.min() < 0
-    ):
+    is_positive = values[1:].any() and values.min() >= 0
+    if table.contents[column.index] is not Content.NUMBER or not is_positive:
         return False
     is_named = re.fullmatch(names.STEPS, names.key(column.name.text))
     takes_turns = np.ptp(values) > 0 and not rises(-values)
@@ -189,11 +188,12 @@ def _factors(
         if is_likely and is_days and _unix_offset(middle, size) is not None:
             return [size]
     sizes = list(_UNITS.values())
-    agreeing = [size for size in sizes if rate and abs(per_unit / size / rate - 1) < RATE_AGREEMENT]
-    if agreeing or per_unit > _ONLY_SECONDS:
-        return agreeing or [1.0]
-    if rate:
-        return [estimate_rate(stamps) / rate]
+    ticks = estimate_rate(stamps) / rate if rate and per_unit <= _ONLY_SECONDS else None
+    near = _NOMINAL if table.rate else RATE_AGREEMENT
+    if ticks:
+        return [size for size in sizes if abs(ticks / size - 1) < near] or [ticks]
+    if per_unit > _ONLY_SECONDS:
+        return [size for size in sizes if rate and abs(per_unit / size / rate - 1) < near] or [1.0]
     likely = [size for size in sizes if low < per_unit / size < high]
     return _by_travel(table, layout, column) or likely or [1.0] * is_log
 
