@@ -1,5 +1,6 @@
 """One contract that every reader keeps."""
 
+import gzip
 import zipfile
 
 import h5py
@@ -70,6 +71,7 @@ WRITERS = {
     "v73.mat": (hdf5, EXACT),
     "a.tdms": (tdms, EXACT),
     "a.zip": (zipped, EXACT),
+    "a.csv.gz": (lambda path: path.write_bytes(gzip.compress(table_text(COLUMNS).encode())), EXACT),
 }
 
 
