@@ -82,6 +82,15 @@ def test_a_mark_goes_to_the_likest_finding(spans, places):
     assert place_marks([make_mark()], findings(*spans)) == [places]
 
 
+def test_a_confirmed_blow_is_the_stretch_that_peaks_there_but_a_rejected_one_is_not():
+    marks = [make_mark(it, ("left", 31, 31.5)) for it in ("confirmed", "rejected")]
+    assert place_marks(marks, findings(("left", 20, 35, 31.25))) == [[0], []]
+    assert place_marks(marks, findings(("left", 20, 35, 22.0))) == [[], []]
+    assert place_marks(
+        [make_mark("rejected", ("left", 20, 35))], findings(("left", 31, 31.5, 31.25))
+    ) == [[0]]
+
+
 def test_a_mark_follows_its_recording_and_not_its_name(tmp_path):
     scan = scanned(tmp_path)
     moved = Source(name="week 1/a.wav", path="/elsewhere/a.wav", fingerprint=scan.fingerprint)

@@ -81,6 +81,7 @@ class Span(NamedTuple):
     channel: str
     start_s: float
     end_s: float
+    peak_s: float | None = None
 
 
 class Target(NamedTuple):
@@ -169,6 +170,13 @@ def overlaps(one: Mark | Span, other: Mark | Span) -> bool:
 
 
 def _likeness(mark: Mark, span: Span) -> float:
+    """One model hears a blow where another hears a long stretch with that blow as its peak.
+
+    They are the same thing; but to reject a part of a stretch is not to reject all of it.
+    """
     shared = min(mark.end_s, span.end_s) - max(mark.start_s, span.start_s)
     covered = max(mark.end_s, span.end_s) - min(mark.start_s, span.start_s)
-    return (shared + 2 * SLACK_S) / (covered + 2 * SLACK_S)
+    has_peak = span.peak_s is not None and mark.start_s <= span.peak_s <= mark.end_s
+    is_part = span.end_s - span.start_s - shared > 2 * SLACK_S
+    least = LEAST_LIKENESS if has_peak and not (is_part and mark.mark == "rejected") else 0
+    return max(least, (shared + 2 * SLACK_S) / (covered + 2 * SLACK_S))

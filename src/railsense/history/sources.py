@@ -3,9 +3,9 @@
 from typing import Self
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel, ConfigDict
 
+from railsense.arrays import Bools, Floats
 from railsense.model.labels import NOT_ASSESSED
 from railsense.reading.options import ReadOptions
 from railsense.scanning.results import Scan
@@ -44,27 +44,27 @@ class Source(BaseModel):
     @classmethod
     def of(cls, scan: Scan) -> Self:
         """Return also what it takes to train on them."""
-        judged = scan.windows.filter(pl.col("label") != NOT_ASSESSED).head(1)
-        window_s = round(float((judged["end_s"] - judged["start_s"]).sum()), 3) or 1.0
-        learnt = {"window_s": window_s, "ordinary": _ordinary(scan, window_s)}
-        return cls.named(scan).model_copy(update=learnt)
+        labels = scan.windows["label"]
+        judged = np.flatnonzero((labels != NOT_ASSESSED).to_numpy())
+        normal = np.flatnonzero(labels.eq_missing(scan.normal).to_numpy())
+        start_s, end_s = (scan.windows[name].to_numpy() for name in ("start_s", "end_s"))
+        window_s = round(float((end_s - start_s)[judged[:1]].sum()), 3) or 1.0
+        clear = normal[_is_clear(scan, start_s[normal], end_s[normal], window_s)]
+        channels = scan.windows["channel"].gather(clear)
+        # Keeping one window in each slot of time leaves out those that overlap it.
+        slots = (start_s[clear] / window_s + 0.25).astype(int)
+        lanes = channels.rank("dense").to_numpy().astype(int) * (slots.max(initial=0) + 1)
+        apart = np.unique(lanes + slots, return_index=True)[1]
+        spread = np.linspace(0, len(apart) - 1, min(len(apart), MAX_ORDINARY)).round().astype(int)
+        chosen = apart[spread]
+        times = (it[clear[chosen]].tolist() for it in (start_s, end_s))
+        ordinary = tuple(zip(channels.gather(chosen).to_list(), *times, strict=True))
+        return cls.named(scan).model_copy(update={"window_s": window_s, "ordinary": ordinary})
 
 
-def _ordinary(scan: Scan, window_s: float) -> tuple[tuple[str, float, float], ...]:
-    # Keeping one window in each slot of time leaves out those that overlap it.
-    slot = (pl.col("start_s") / window_s + 0.25).floor()
-    normal = (
-        scan.windows.select("channel", "start_s", "end_s", "label")
-        .filter(pl.col("label").eq_missing(pl.lit(scan.normal, pl.String)))
-        .filter(slot.is_first_distinct().over("channel"))
-        .drop("label")
-        .sort("channel", "start_s")
-    )
+def _is_clear(scan: Scan, start_s: Floats, end_s: Floats, window_s: float) -> Bools:
+    """A window is clear if every finding that begins before its end is over by its start."""
     margin_s = CLEARANCE_WINDOWS * window_s
     starts = np.sort([finding.start_s - margin_s for finding in scan.findings])
     ends = np.sort([finding.end_s + margin_s for finding in scan.findings])
-    begun = np.searchsorted(starts, normal["end_s"].to_numpy(), side="left")
-    over = np.searchsorted(ends, normal["start_s"].to_numpy(), side="right")
-    clear = normal.filter(begun == over)
-    chosen = np.linspace(0, len(clear) - 1, min(len(clear), MAX_ORDINARY)).round().astype(int)
-    return tuple(clear[chosen].rows())
+    return np.asarray(np.searchsorted(starts, end_s) == np.searchsorted(ends, start_s, "right"))

@@ -39,7 +39,10 @@ class Subject:
     @classmethod
     def of_findings(cls, findings: Sequence[Finding], sources: Sequence[Source]) -> Self:
         named = {source.name: source for source in sources}
-        spans = (Span(named[it.recording], it.channel, it.start_s, it.end_s) for it in findings)
+        spans = (
+            Span(named[it.recording], it.channel, it.start_s, it.end_s, it.peak_s)
+            for it in findings
+        )
         return cls(sources, [Target(None, [span]) for span in spans])
 
     @classmethod
@@ -85,7 +88,7 @@ class Subject:
         """Store a comparison's subject."""
         index = {id(source): at for at, source in enumerate(self.sources)}
         sites = [
-            (site, [(index[id(it.source)], *it[1:]) for it in spans[-MAX_SIGHTINGS:]])
+            (site, [(index[id(it.source)], *it[1:4]) for it in spans[-MAX_SIGHTINGS:]])
             for site, spans in self.targets
         ]
         stored = _Stored(sources=self.sources, sites=sites, inherited=self.inherited)

@@ -30,7 +30,10 @@ interface Item {
   last_seen?: string | null;
 }
 
-type Span = Pick<Item, "recording" | "channel" | "start_s" | "end_s"> & { item: number };
+type Span = Pick<Item, "recording" | "channel" | "start_s" | "end_s"> & {
+  item: number;
+  peak_s?: Maybe;
+};
 
 interface Source {
   name: string;

@@ -22,7 +22,13 @@ const marks = (() => {
     const shared = Math.min(mark.end_s, span.end_s) - Math.max(mark.start_s, span.start_s);
     const covered = Math.max(mark.end_s, span.end_s) - Math.min(mark.start_s, span.start_s);
     const apart = mark.channel !== span.channel && isRail(mark.channel) && isRail(span.channel);
-    return shared < 0 || apart ? 0 : (shared + 2 * slack_s) / (covered + 2 * slack_s);
+    const peak_s = span.peak_s ?? NaN;
+    const hasPeak = mark.start_s <= peak_s && peak_s <= mark.end_s;
+    const isPart = span.end_s - span.start_s - shared > 2 * slack_s;
+    const least = hasPeak && !(isPart && mark.mark === "rejected") ? least_likeness : 0;
+    return shared < 0 || apart
+      ? 0
+      : Math.max(least, (shared + 2 * slack_s) / (covered + 2 * slack_s));
   }
 
   /** @param {Mark} mark */
