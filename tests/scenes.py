@@ -8,6 +8,9 @@ import numpy as np
 import soundfile
 
 import railsense
+from railsense.api.arguments import scan_options
+from railsense.learning.rides import learn_ride
+from railsense.scanning.whole import scan_recording
 
 RATE = 2000
 TONES = {"normal": 0, "hum": 120, "whine": 520}
@@ -51,3 +54,9 @@ def labels_within(scanned, start_s, end_s, channel="mono"):
         for row in scanned.windows.iter_rows(named=True)
         if row["channel"] == channel and start_s <= row["start_s"] and row["end_s"] <= end_s
     }
+
+
+def scan_alone(recording, **options):
+    """Scan a recording as `railsense scan` does without a model."""
+    checked = scan_options(**options)
+    return scan_recording(learn_ride(recording, checked), recording, checked)

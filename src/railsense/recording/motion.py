@@ -42,6 +42,7 @@ SLOW_DB, STANDING_DB = 5.0, 9.5
 """Below the running level."""
 IDLING_DB, STEADY_DB = 2.5, 1.5
 """An engine fills all octaves, so after a run a level this steady may be so much higher."""
+CRAWLING_DB = 10.0
 HUSH_DB = (7.0, 19.0)
 """A sudden fall by this much is quiet track. One that is deeper is a stop after all."""
 SLOW_SHARE = 0.7
@@ -139,16 +140,27 @@ class MotionSensor:
     """
 
     def __init__(
-        self, ticker: Ticker, running_db: tuple[float, float] = UNBOUNDED, *, put_down: bool = True
+        self,
+        ticker: Ticker,
+        running_db: tuple[float, float] = UNBOUNDED,
+        *,
+        put_down: bool = True,
+        one_surface: bool = True,
     ) -> None:
-        """With `put_down`, the first seconds wait to show whether a hand laid the sensor down."""
-        self._ticker, self._bounds = ticker, running_db
+        """With `put_down`, the first seconds wait to show whether a hand laid the sensor down.
+
+        Without `one_surface`, a loud surface says nothing of how quiet the next may be, and the
+        running level is that of crawling over the quietest.
+        """
+        low, high = running_db[0] - (0 if one_surface else CRAWLING_DB), running_db[1]
+        self._ticker, self._bounds = ticker, (low, high)
+        self._highest_db = high if one_surface else low
         self._under_way: set[State | None] = {State.RUNNING, State.SLOW}
         if not (put_down and ticker.is_accelerometer):
             self._under_way.add(None)
         self._run, self._usual_speed = Ring(MEMORY, 3), 0.0
         self._lately: list[tuple[float, float, float]] = []
-        self._running_db = self._vertical_db = running_db[0]
+        self._running_db = self._vertical_db = low
         self._begin_piece()
 
     def push(self, ticks: Ticks, speeds: Floats) -> list[State]:
@@ -235,8 +247,7 @@ class MotionSensor:
         self._run.extend(np.array(self._lately))
         self._lately.clear()
         levels, verticals, speeds = self._run.rows().T
-        low, high = self._bounds
-        self._running_db = min(max(float(np.median(levels)), low), high)
+        self._running_db = min(max(float(np.median(levels)), self._bounds[0]), self._highest_db)
         self._vertical_db = float(np.median(verticals))
         self._usual_speed = float(np.median(speeds[speeds > 0])) if (speeds > 0).any() else 0.0
 
@@ -357,7 +368,7 @@ class MotionSensor:
         """The running level that a hand must exceed; none is known before the vehicle has run."""
         if self._bounds != UNBOUNDED:
             return self._bounds[1]
-        return self._running_db if self._has_run else math.inf
+        return self._running_db if self._has_run and self._highest_db > 0 else math.inf
 
     @property
     def _has_run(self) -> bool:

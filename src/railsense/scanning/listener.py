@@ -38,7 +38,10 @@ class Listener:
         ticker = self.ticker = Ticker(recording, card.input, adapter.channels)
         self._journey = journey
         self._sensor = MotionSensor(
-            ticker, card.running_db or UNBOUNDED, put_down=bool(card.ordinary_rides)
+            ticker,
+            card.running_db or UNBOUNDED,
+            put_down=bool(card.ordinary_rides),
+            one_surface=card.normal is not None,
         )
         octaves_hz = ticker.octaves_hz[: ticker.heard]
         self._gauges = [Gauge(view, octaves_hz, card.ordinary_rides) for view in adapter.views]

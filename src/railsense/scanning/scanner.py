@@ -29,7 +29,7 @@ from railsense.scanning.tracker import Tracker
 from railsense.track.journey import STANDSTILL, Journey
 
 TRAINED_MARGIN_DB = 9.0
-"""Runs of normal track in training differ by about this much in the bands where they differ most."""
+"""Runs of normal track in training differ by about this much, where they differ most."""
 _TIME = attrgetter("time_s")
 
 

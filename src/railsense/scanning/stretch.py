@@ -24,6 +24,8 @@ RECENT_WINDOWS = 256
 """A wavelength is the median over this many windows at most."""
 BRIEF_S = 1.0
 """All axles of a bogie have met a blow within this time."""
+RINGING_TICKS = 5
+"""And it has died down in fewer ticks than this."""
 CLEAR_DB = 3.0
 """A finding is rough or quiet if its severity is at least this."""
 _NOTHING = np.zeros(0, np.float32)
@@ -77,7 +79,7 @@ class Stretch:
         """Whether the model flagged a window by itself, and not only its level with the others'."""
         self._power: Floats = np.zeros(1)
         self._loudest: tuple[float, Floats | None] = (-np.inf, None)
-        self._hardest: Reading | None = None
+        self._hardest: list[Reading] = []
         self._wavelengths: deque[float] = deque(maxlen=RECENT_WINDOWS)
 
     def add(self, window: ScoredWindow, chance: float) -> None:
@@ -87,9 +89,8 @@ class Stretch:
             self._confidence,
             score.confidence or 0 if score.label == self._label else round(chance, 6),
         )
-        for reading in window.readings:
-            if reading.peak > (self._hardest.peak if self._hardest else 0):
-                self._hardest = reading
+        fresh = [it for it in window.readings if it.time_s > self.end_s and it.peak > 0]
+        self._hardest = sorted(self._hardest + fresh, key=lambda it: -it.peak)[:RINGING_TICKS]
         self._channel, self.end_s = score.channel, score.end_s
         self._start_s = min(self._start_s, score.start_s)
         self._count += 1
@@ -104,7 +105,7 @@ class Stretch:
 
     def finding(self) -> Finding:
         clear = [wavelength for wavelength in self._wavelengths if np.isfinite(wavelength)]
-        severity, hardest = self._severity_db(), self._hardest
+        severity, hardest = self._severity_db(), self._hardest[0] if self._hardest else None
         kind = self._kind(severity)
         if kind == IMPACT and hardest and self._label == UNKNOWN:
             severity = round(hardest.peak_db, 2)
@@ -129,7 +130,8 @@ class Stretch:
         if severity is None:
             return None
         is_brief = self.end_s - self._start_s <= BRIEF_S + 1.5 * self._card.window_s
-        if is_brief and self._flagged and self._hardest and self._hardest.peak_db > ORDINARY_DB:
+        peaks_db = [it.peak_db for it in self._hardest] or [0]
+        if is_brief and self._flagged and peaks_db[0] > max(ORDINARY_DB, peaks_db[-1] + CLEAR_DB):
             return IMPACT
         return None if abs(severity) < CLEAR_DB else ROUGH if severity > 0 else QUIET
 
