@@ -39,8 +39,9 @@ class Baseline(NamedTuple):
         ordinary = (levels < first).all(axis=1)
         kept = ordinary if ordinary.mean() > 0.25 else slice(None)
         low, usual = _quantiles(levels[kept], 0.16, 0.5)
-        beats = np.maximum.reduceat(peaks_db, np.arange(0, len(peaks_db), BEAT_TICKS))
-        peaks = np.array([np.median(peaks_db[kept]), _quantiles(beats, 0.4)[0]])
+        ordinary_db = peaks_db[kept]
+        beats = np.maximum.reduceat(ordinary_db, np.arange(0, len(ordinary_db), BEAT_TICKS))
+        peaks = np.array([np.median(ordinary_db), _quantiles(beats, 0.7)[0]])
         return cls(usual, np.clip(MARGIN_SPREADS * (usual - low), *_BOUNDS), peaks)
 
     def roughness(self, levels: Floats) -> Floats:

@@ -10,14 +10,16 @@ from railsense.recording.motion import State
 from railsense.recording.ticks import TICK_S
 from railsense.scanning.gauge import Reading
 
-ORDINARY_DB = 11.0
+ORDINARY_DB = 8.0
 """A blow's peak is this far over that of an ordinary tick."""
 SURROUNDINGS_DB = 3.5
 """And this far over those of the seconds around it, or it is only part of a rough stretch."""
 LONGEST, PLATEAU_DB = 7, 1.5
 """Nor do so many ticks around it come this close to it."""
 JOINTS_DB = 3.5
-"""And this far over what strikes regularly: on the whole ride, just before it, or just after."""
+"""And this far over what strikes regularly just before it, or just after."""
+RIDE_DB = 2.0
+"""And this far over what strikes every few seconds on the whole ride."""
 
 STRUCK_DB = (4.0, 8.5)
 """A window whose ticks' peaks lie on both sides of this range is struck, and not rough."""
@@ -87,7 +89,7 @@ class BlowFinder:
         return min(
             _over_db(own.peak, plateau) - PLATEAU_DB,
             own.peak_db - ORDINARY_DB,
-            own.beat_db - JOINTS_DB,
+            own.beat_db - RIDE_DB,
             _over_db(own.peak, around) - SURROUNDINGS_DB,
             _over_db(own.peak, regular) - JOINTS_DB,
         )

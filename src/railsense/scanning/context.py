@@ -9,11 +9,11 @@ ONSET_COST = 0.6
 """For entering or leaving normal track, in natural logs. One window that is 77% sure pays both."""
 CHANGE_COST = 2.5
 """For going straight from one fault to another, as a fault's edge so often seems to."""
-SURFACE_COST = 8.0
+SURFACE_COST = 10.0
 """For any change where no class is normal. Such classes are surfaces, which last: it takes three
 sure windows to leave one and come back."""
-MOST_DEPARTED = 0.61
-"""The most that its level alone makes a window unknown. It takes three to make a finding."""
+MOST_DEPARTED = 0.585
+"""The most that its level alone makes a window unknown. It takes four to make a finding."""
 LEAST_CHANCE = 1e-3
 """No window is surer than this that it lacks a label."""
 LONGEST_WAIT = 24
