@@ -24,7 +24,6 @@ os.environ.update(ONE_THREAD | {"TF_CPP_MIN_LOG_LEVEL": "3"})  # read when the l
 
 import joblib
 import numpy as np
-import onnxruntime
 import polars as pl
 import soundfile
 from scipy.signal import resample_poly
@@ -32,6 +31,7 @@ from scipy.signal import resample_poly
 import railsense
 from benchmarks import peer_scans
 from railsense.features.kinds import extract
+from railsense.onnx_runtime import onnxruntime
 from railsense.papers.classifiers import CLASSIFIERS, selecting
 from railsense.recording.recording import AXES
 from railsense.simulation.rig import Patch, simulate_run

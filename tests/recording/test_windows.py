@@ -76,6 +76,8 @@ TONE = np.sin(2 * np.pi * np.arange(2000) / 10)
         (np.r_[NOISE[1:], np.nan], "FS", "gap"),
         (np.r_[NOISE[1:], np.inf], "FS", "gap"),
         (NOISE.clip(-0.1, 0.1), "m/s^2", "clipping"),
+        (NOISE[:250].clip(-0.1, 0.1).repeat(4), "m/s^2", "clipping"),
+        (np.r_[NOISE[:47], [1] * 3].repeat(4), "m/s^2", ""),
         (NOISE.clip(-0.28, 0.28), "FS", ""),
         (np.round(NOISE * 10), "m/s^2", ""),
         (TONE, "m/s^2", ""),

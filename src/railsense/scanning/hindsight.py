@@ -1,5 +1,6 @@
 """What only a whole recording shows: that the model does not fit it, or that it never ran."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import polars as pl
@@ -16,9 +17,11 @@ LEAST_RIDE_S = 30.0
 
 def misfit(name: str, strange_share: float, windows: pl.DataFrame) -> str | None:
     """Return a sentence if nearly all of a ride is unknown to the model."""
+    if strange_share <= MOST_STRANGE:
+        return None
     judged = windows.filter(pl.col("label") != NOT_ASSESSED).unique("start_s")
     judged_s = (judged["end_s"] - judged["start_s"]).sum() / 2
-    if strange_share <= MOST_STRANGE or judged_s < LEAST_RIDE_S:
+    if judged_s < LEAST_RIDE_S:
         return None
     return (
         f"The model does not fit {name}: {strange_share:.0%} of it is unlike the training data, so "
@@ -38,8 +41,8 @@ def unjudged(windows: pl.DataFrame) -> pl.DataFrame:
 def problems(windows: pl.DataFrame, copied_s: float) -> list[str]:
     """Return what a crew should know before they record again."""
     found = []
-    stood = windows["reason"].is_in([STANDSTILL, HANDLING]).sum()
-    if 2 * stood > len(windows) and (windows["label"] == NOT_ASSESSED).all():
+    reasons = Counter(windows["reason"].to_list())
+    if not reasons[None] and 2 * (reasons[STANDSTILL] + reasons[HANDLING]) > len(windows):
         found.append(
             "has no running in it: the vehicle stood, so no track was assessed. If it did run, it "
             "is far quieter than the model's training data; scan it without a model"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from railsense.errors import RailsenseError
@@ -13,9 +14,11 @@ from railsense.recording.inputs import without_gravity
 from railsense.recording.recording import Recording
 from railsense.scanning import hindsight
 from railsense.scanning.fingerprint import fingerprint
+from railsense.scanning.listener import Judged
 from railsense.scanning.locate import locate, place_rows
+from railsense.scanning.measured import Measured, slim
 from railsense.scanning.options import ScanOptions
-from railsense.scanning.profile import Measurements
+from railsense.scanning.profile import profile
 from railsense.scanning.results import EXCERPTS, IMPACT, Finding, Scan, WindowScore, worst_first
 from railsense.scanning.scanner import Scanner, Step
 from railsense.scanning.swaying import SwayMeter
@@ -45,7 +48,10 @@ def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -
         raise RailsenseError(f"{recording.name}: holds no samples. Record it again.")
 
     findings = kept.findings()
-    ticks, profile = kept.measurements.tables(scanner.views, windows, sway.result(), journey)
+    measured = None
+    if kept.ticks:
+        measured = Measured.of(scanner.ticker, kept.ticks, scanner.views, windows, journey)
+        kept.ticks.clear()
     problems += hindsight.problems(windows, scanner.copied_s)
     if misfit := hindsight.misfit(recording.name, scanner.strange_share, windows):
         windows, findings = hindsight.unjudged(windows), [f for f in findings if f.kind == IMPACT]
@@ -67,8 +73,8 @@ def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -
         misfit=misfit,
         fingerprint=fingerprint(recording.path) if recording.path else None,
         reading=options.reading,
-        profile=None if profile is None else profile.select(name, pl.all()),
-        ticks=ticks,
+        profile=profile(recording.name, measured, sway.result(), journey) if measured else None,
+        ticks=measured.table(journey) if measured else None,
     )
 
 
@@ -78,7 +84,7 @@ class _Results:
     def __init__(
         self, scanner: Scanner, place: Callable[[Sequence[Finding]], list[Finding]]
     ) -> None:
-        self.measurements = Measurements(scanner.ticker)
+        self.ticks: list[Judged] = []
         self._order = {view: at for at, view in enumerate(scanner.views)}
         self._place = place
         self._rows: list[WindowScore] = []
@@ -94,13 +100,13 @@ class _Results:
         self._worst += (event.finding for event in step.events if event.event == "close")
         if len(self._worst) > 3 * EXCERPTS:
             self._drop_excerpts()
-        for judged in step.ticks:
-            self.measurements.add(judged)
+        self.ticks += map(slim, step.ticks)
 
     def windows(self) -> pl.DataFrame:
         """Return the rows in time order, and at one time in the order of the channels."""
-        order = pl.col("channel").replace_strict(self._order, default=0)
-        return pl.concat([*self._tables, scores_table(self._rows)]).sort("start_s", order)
+        table = pl.concat([*self._tables, scores_table(self._rows)])
+        order = [self._order.get(channel, 0) for channel in table["channel"].to_list()]
+        return table[np.lexsort([np.array(order), table["start_s"].to_numpy()])]
 
     def findings(self) -> list[Finding]:
         """Return the findings, placed and worst first."""
