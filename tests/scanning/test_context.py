@@ -93,9 +93,7 @@ def test_deciding_as_it_goes_finds_the_likeliest_run_of_all(chances, normal):
         fit = sum(
             np.log(row[it] + context.LEAST_CHANCE) for row, it in zip(chances, labels, strict=True)
         )
-        changes = [
-            {one, other} for one, other in pairwise(labels) if one != other
-        ]
+        changes = [{one, other} for one, other in pairwise(labels) if one != other]
         if normal is None:
             return fit - context.SURFACE_COST * len(changes)
         return fit - sum(

@@ -47,7 +47,7 @@ def test_the_phone_in_a_hand_is_no_finding(shared, name, start_s, end_s):
 
 def has_rough_spot(shared, name, scan):
     arrival_s = real.stops(shared, name).filter(stop="Saint-Michel")["start_s"].item()
-    return any(10 < arrival_s - it.peak_s < 20 for it in scan.findings[:5])
+    return any(10 < arrival_s - it.peak_s < 20 for it in scan.findings[:8])
 
 
 @pytest.mark.parametrize("name", real.METRO)

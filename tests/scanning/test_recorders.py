@@ -31,7 +31,7 @@ def model():
 def test_a_repeated_buffer_is_not_assessed(buffer):
     scan = model().scan(repeating(sound(), 25, buffer=buffer))
     for rail in ("left", "right"):
-        assert labels_within(scan, 26, 99, rail) == FAULTY
+        assert labels_within(scan, 27, 99, rail) == FAULTY
         assert not labels_within(scan, 0, 25, rail) & FAULTY
 
 

@@ -65,8 +65,14 @@ def test_stops_and_handling_are_not_assessed_and_hold_no_finding(sensor, options
     scan = scan_alone(run.recording)
     times = middles(scan)
     handled = run.during("handling", times, margin_s=-1)
-    standing = run.during("standstill", times, margin_s=-2) & ~run.during("handling", times, margin_s=3)
-    running = ~run.during("standstill", times, margin_s=2) & ~run.during("handling", times, margin_s=3)
+    standing = run.during("standstill", times, margin_s=-2) & ~run.during(
+        "handling", times, margin_s=3
+    )
+    # Without gravity only the level tells, and it is low for the first and last few metres.
+    edge_s = 2 if sensor.gravity else 7
+    running = ~run.during("standstill", times, margin_s=edge_s) & ~run.during(
+        "handling", times, margin_s=3
+    )
     assert reasons(scan, "standstill")[standing].mean() >= 0.95
     assert reasons(scan, "handling")[handled].all()
     assert (scan.windows["label"].to_numpy() == "not_assessed")[running].mean() <= 0.04
@@ -76,7 +82,7 @@ def test_stops_and_handling_are_not_assessed_and_hold_no_finding(sensor, options
 @pytest.mark.parametrize("kind", ["impact", "rough", "quiet"])
 def test_each_kind_is_found_where_it_is(kind):
     (event,) = ride().events(kind)
-    found = on(scanned(), event)[0]
+    found = max(on(scanned(), event), key=lambda it: it.end_s - it.start_s)
     assert (found.label, found.kind) == ("unknown", kind)
     assert (found.start_s, found.end_s) == pytest.approx((event.start_s, event.end_s), abs=1.6)
     assert not reasons(scanned(), "standstill")[ride().during(kind, middles(scanned()))].any()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from railsense.api.arguments import PathLike
+from railsense.api.checking import checked
 from railsense.api.compare import compare
 from railsense.api.model import Model
 from railsense.api.scan import Batch, scan
@@ -12,7 +13,8 @@ from railsense.api.train import train
 from railsense.history.results import Comparison
 from railsense.output import staged_folder
 
-MODEL, SCAN, SITES = "model.railsense", "scan", "sites"
+TRAM, MODEL, SCAN, SITES = "tram", "model.railsense", "scan", "sites"
+FIRST_STOP = "Depot"
 
 
 @dataclass(frozen=True)
@@ -20,16 +22,26 @@ class Demo:
     model: Model
     batch: Batch
     comparison: Comparison
+    """These three are the cart's."""
+    tram_batch: Batch
+    tram_comparison: Comparison
 
 
+@checked
 def demo(folder: PathLike = "railsense-demo", *, seed: int = 0, jobs: int | None = None) -> Demo:
-    """Simulate a cart, train on its clips, scan four passes over a line, and compare them.
+    """Scan and compare four simulated weeks on a tram, and then a cart with a labelled model.
 
-    The simulated data goes into `folder`, with the model, `scan/` and `sites/` beside it.
+    The tram's rides need no model and no GPS; they and their results go into `folder/tram`. The
+    cart's clips and passes go into `folder`, with the model, `scan/` and `sites/` beside them.
     """
-    data = simulate("cart", Path(folder), seed=seed)
-    with staged_folder(data, "demo", expected=[MODEL]) as stage:
-        model = train(data, stage / MODEL, seed=seed, jobs=jobs)
-    route, assets = data / "route.geojson", data / "assets.csv"
-    batch = scan(model, data / "passes", data / SCAN, jobs=jobs, route=route, assets=assets)
-    return Demo(model, batch, compare(batch.scans, data / SITES))
+    cart = simulate("cart", Path(folder), seed=seed)
+    tram = simulate("ride", cart / TRAM, seed=seed)
+    stops = tram / "stops.csv"
+    rides = scan(None, tram / "rides", tram / SCAN, jobs=jobs, stops=stops, first_stop=FIRST_STOP)
+    weeks = compare(tram / SCAN, tram / SITES)
+
+    with staged_folder(cart, "demo", expected=[MODEL]) as stage:
+        model = train(cart, stage / MODEL, seed=seed, jobs=jobs)
+    route, assets = cart / "route.geojson", cart / "assets.csv"
+    passes = scan(model, cart / "passes", cart / SCAN, jobs=jobs, route=route, assets=assets)
+    return Demo(model, passes, compare(cart / SCAN, cart / SITES), rides, weeks)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypedDict, Unpack
 
 from railsense.api.arguments import PathLike, Scanning, scan_options
+from railsense.api.checking import checked
 from railsense.cores import limit_threads
 from railsense.errors import RailsenseError, warn
 from railsense.live.stream import Stream
@@ -45,30 +46,33 @@ class Model:
     def classes(self) -> tuple[str, ...]:
         return self.card.classes
 
+    @checked
     def save(self, path: PathLike) -> None:
         """Write the model file. An earlier file stays whole unless this succeeds."""
         save_model(self.scorer, Path(path))
 
+    @checked
     def scan(self, recording: Recording | PathLike, **options: Unpack[Scanning]) -> Scan:
         """Return the findings and the scored windows of one recording. Nothing is written."""
         from railsense.scanning.whole import scan_recording
 
-        checked = scan_options(**options)
+        settled = scan_options(**options)
         if not isinstance(recording, Recording):
-            recording = open_recording(Path(recording), checked.reading)
-        elif checked.reading != ReadOptions():
+            recording = open_recording(Path(recording), settled.reading)
+        elif settled.reading != ReadOptions():
             raise RailsenseError(
                 "rate, channels, units and columns say how to read a file. This recording has "
                 "been read already: give them to railsense.read."
             )
         with limit_threads():
-            scan = scan_recording(self.scorer, recording, checked)
-        for message in filter(None, [scan.misfit]):
-            warn(message)
+            scan = scan_recording(self.scorer, recording, settled)
+        if scan.misfit:
+            warn(scan.misfit)
         for problem in scan.problems:
             warn(f"{recording.path or recording.name}: {problem}")
         return scan
 
+    @checked
     def stream(
         self,
         rate: float | None = None,
@@ -87,10 +91,11 @@ class Model:
             channels = [it.strip() for it in channels.split(",")]
         rows = list(channels or self.card.channels)
         names = [it if isinstance(it, str) else it.name for it in rows]
-        checked = scan_options(rate=rate, channels=names, units=units, **options)
-        return Stream(self.scorer, rows, checked, name)
+        settled = scan_options(rate=rate, channels=names, units=units, **options)
+        return Stream(self.scorer, rows, settled, name)
 
 
+@checked
 def load(path: PathLike) -> Model:
     """Read a model file, and check it against its test vector."""
     with limit_threads():

@@ -22,8 +22,8 @@ def command(
     jobs: options.Jobs = None,
     json: options.Json = False,
 ) -> None:
-    """Simulate a line, then train, scan, compare and write the reports."""
-    from railsense.api.demo import MODEL, SCAN, SITES
+    """Scan and compare simulated rides: a tram with no model, and a cart with one."""
+    from railsense.api.demo import FIRST_STOP, MODEL, SCAN, SITES, TRAM
 
     demo = railsense.demo(folder, seed=seed, jobs=jobs)
     if json:
@@ -31,7 +31,15 @@ def command(
         sites = [site.row() for site in demo.comparison.sites]
         print_json({"simulated": True, "findings": findings, "sites": sites})
         return
-    print(f"{SIMULATED}\n\nTrained {folder / MODEL} on: {', '.join(demo.model.classes)}.\n")
+    tram = folder / TRAM
+    print(f"{SIMULATED}\n\nA phone on a tram, with no model and no GPS:")
+    stops = f"--stops {tram / 'stops.csv'} --first-stop {FIRST_STOP}"
+    print(f"$ railsense scan {tram / 'rides'} {stops} -o {tram / SCAN}")
+    print_batch(demo.tram_batch, tram / SCAN)
+    print(f"\n$ railsense compare {tram / SCAN} -o {tram / SITES}")
+    print_comparison(demo.tram_comparison, tram / SITES)
+    print(f"\nMicrophones on a cart. Trained {folder / MODEL} on: {', '.join(demo.model.classes)}.")
     print_batch(demo.batch, folder / SCAN)
     print()
     print_comparison(demo.comparison, folder / SITES)
+    print(f"\nTo look, listen and mark: railsense review {tram / SITES}")

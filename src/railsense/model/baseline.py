@@ -52,7 +52,9 @@ class Baseline(NamedTuple):
         return Baseline(*map(lambda it, a, b: np.fmin(np.fmax(it, a), b), self, low, high))
 
     def stored(self, channel: str, octaves_hz: Floats) -> OrdinaryRide:
-        levels, margins, (tick_peak, beat_peak) = (it.round(2).tolist() for it in self)
+        levels, margins, (tick_peak, beat_peak) = (
+            it.astype(float).round(2).tolist() for it in self
+        )
         return OrdinaryRide(
             channel=channel,
             lowest_hz=round(octaves_hz[0]),

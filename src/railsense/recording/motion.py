@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from railsense.arrays import Bools, Floats, Ints
-from railsense.recording.axes import HARDEST_PUSH
+from railsense.arrays import Bools, Floats
+from railsense.recording.pushes import PushMeter
 from railsense.recording.ticks import TICK_S, Ticker, Ticks, decibels, in_octaves
 from railsense.ring import Ring
 from railsense.track.journey import STANDSTILL
@@ -36,7 +36,7 @@ UNBOUNDED = (-math.inf, math.inf)
 
 BOUNCE_OCTAVES = 2
 """The lowest two, 1.4 to 5.6 Hz, which an idling engine hardly reaches."""
-TONE_DB = 22.0
+TONE_DB = 15.0
 """The mean over octaves counts as no further than this below the loudest, as under a squeal."""
 SLOW_DB, STANDING_DB = 5.0, 9.5
 """Below the running level."""
@@ -47,20 +47,12 @@ HUSH_DB = (7.0, 19.0)
 """A sudden fall by this much is quiet track. One that is deeper is a stop after all."""
 SLOW_SHARE = 0.7
 """Of the usual speed, where that is measured."""
-STILL_RMS = 0.05
+STILL_RMS = 0.075
 """In m/s^2. No vehicle runs with less vibration than this."""
-PUSH, PUSH_STEP = 0.65, 0.3
-"""In m/s^2: a vehicle that is pushed so hard, or whose push changes so much, is moving."""
-JOLT = 0.4
-"""In m/s^2: the push changes by this within a second when the brakes bring a vehicle to rest."""
 ROCKING_DB = 7.0
-"""Then it shakes this much more along the track than up and down."""
-FADING_PUSH_DB = 2.0
-"""All that a push counts for without gravity: such a sensor shows a false one after each stop."""
-HAND_STEP = 3.4
-"""In m/s^2: gravity turned by 20 degrees."""
-HAND_SPIN = 1.5
-"""In rad/s."""
+"""A vehicle that has just been stopped shakes this much more along the track than up and down."""
+PUSH_DB, FADING_PUSH_DB = 14.0, 2.0
+"""What a push counts for. A sensor without gravity shows a false one after each stop."""
 HAND_SHAKE, HAND_DB = 0.35, 12.0
 """A hand shakes the sensor every way by this many m/s^2, and so far over the running level."""
 LOUD_DB = 5.0
@@ -74,7 +66,6 @@ BEHIND, AHEAD = _ticks(2.0), _ticks(3.0)
 """The level is a median over these, which a door's bang does not move. Spectra lag their tick."""
 SHORTEST_RUN = _ticks(8)
 """Whatever shakes a standing vehicle for less than this does not move it."""
-PUSH_TICKS, STEP_TICKS, REST_TICKS = _ticks(1), _ticks(1.5), _ticks(60)
 MEMORY, REFRESH = _ticks(600), _ticks(4)
 
 
@@ -88,6 +79,7 @@ class _Cue(NamedTuple):
     stepped: bool
     jolted: bool
     turned: bool
+    """These four are those of `PushMeter`."""
     still: bool
     speed: float
 
@@ -111,6 +103,13 @@ def motion_levels(ticker: Ticker, ticks: Ticks) -> Floats:
     return np.asarray(np.fmax.reduce(np.where(alive, levels, np.nan), axis=1))
 
 
+def smoothed(values: Floats | Bools) -> Floats:
+    """Return the median of each run of ticks that is as long as those that motion is judged by."""
+    span = min(len(values), BEHIND + AHEAD + 1)
+    runs = np.lib.stride_tricks.sliding_window_view(values, span)
+    return np.asarray(np.sort(runs, axis=1)[:, span // 2], np.float64)
+
+
 def running_level(levels: Floats) -> float:
     """Return the usual level while running, from a whole ride's `motion_levels`; NaN if none.
 
@@ -120,8 +119,7 @@ def running_level(levels: Floats) -> float:
     known = levels[np.isfinite(levels)]
     if not len(known):
         return math.nan
-    span = min(len(known), BEHIND + AHEAD + 1)
-    smooth = np.median(np.lib.stride_tricks.sliding_window_view(known, span), axis=1)
+    smooth = smoothed(known)
     level = float(np.percentile(smooth, 85))
     for _ in range(8):
         level = float(np.percentile(smooth[smooth > level - STANDING_DB - 1], 45))
@@ -179,48 +177,22 @@ class MotionSensor:
         self._next = 0
         self._state: State | None = None
         self._hush: _Hush | None = None
-        self._slow: Floats = np.zeros((0, 3))
+        self._pushes = PushMeter()
 
     def _read(self, ticks: Ticks, speeds: Floats) -> list[_Cue]:
-        levels = motion_levels(self._ticker, ticks)
-        nothing: Floats = np.zeros(len(ticks))
-        all_ways = decibels(nothing)
-        push = step = jolt = nothing
-        if self._ticker.is_accelerometer:
-            both = np.stack([(ticks.shake - ticks.thirds) / 2, ticks.thirds])
-            all_ways = decibels(
-                both[:, :, 0, : 3 * BOUNCE_OCTAVES].sum(axis=-1).min(axis=0).clip(0)
-            )
-            push, step, jolt = self._pushes(ticks.slow)
-        turned = (step > HAND_STEP) | (np.linalg.norm(ticks.spin, axis=-1) > HAND_SPIN)
-        still = is_still(self._ticker, ticks) & (self._bounds == UNBOUNDED)
-        pushes = push > PUSH, step > PUSH_STEP, jolt > JOLT
-        vertical = motion_levels(self._ticker, replace(ticks, shake=ticks.thirds))
-        columns = levels, vertical, all_ways, *pushes, turned, still, speeds
+        ticker = self._ticker
+        levels = vertical = motion_levels(ticker, ticks)
+        all_ways = decibels(np.zeros(len(ticks)))
+        pushes: Bools = np.zeros((4, len(ticks)), bool)
+        if ticker.three_axes:
+            vertical = motion_levels(ticker, replace(ticks, shake=ticks.thirds))
+        if ticker.is_accelerometer:
+            both = np.stack([(ticks.shake - ticks.thirds) / 2, ticks.thirds])[:, :, 0]
+            all_ways = decibels(both[..., : 3 * BOUNCE_OCTAVES].sum(axis=-1).min(axis=0).clip(0))
+            pushes = self._pushes.read(ticks)
+        still = is_still(ticker, ticks) & (self._bounds == UNBOUNDED)
+        columns = levels, vertical, all_ways, *pushes, still, speeds
         return list(map(_Cue, *(column.tolist() for column in columns)))
-
-    def _pushes(self, slow: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return each tick's push against the last minute's, its step and its jolt."""
-        earlier = len(self._slow)
-        every = np.concatenate([self._slow, slow])
-        known = np.isfinite(every).all(axis=1, keepdims=True)
-        rows = np.hstack([np.where(known, every, 0), known])
-        totals = np.concatenate([np.zeros((1, 4)), rows.cumsum(axis=0)])
-        ends = np.arange(earlier, len(every)) + 1
-
-        def mean(last: Ints, count: int) -> Floats:
-            sums = totals[last] - totals[np.maximum(last - count, 0)]
-            return np.asarray(sums[:, :3] / np.where(sums[:, 3:], sums[:, 3:], np.nan))
-
-        def change(count: int, since: int) -> Floats:
-            before = mean(np.maximum(ends - since, np.minimum(ends, count)), count)
-            return np.asarray(np.linalg.norm(mean(ends, count) - before, axis=1))
-
-        push = np.linalg.norm(mean(ends, PUSH_TICKS) - mean(ends, REST_TICKS), axis=1)
-        self._slow = every[-REST_TICKS:]
-        # A sensor that lies another way than a minute ago knows nothing of its push yet.
-        push[push > HARDEST_PUSH * 4 / 3] = 0
-        return push, change(PUSH_TICKS, STEP_TICKS), change(PUSH_TICKS * 3 // 4, PUSH_TICKS)
 
     def _decide(self, *, final: bool) -> list[State]:
         states = []
@@ -300,7 +272,7 @@ class MotionSensor:
             margin_db += IDLING_DB
         if not self._is_pushed(at):
             return margin_db > 0
-        return not self._ticker.channel.gravity and margin_db > FADING_PUSH_DB
+        return margin_db > (PUSH_DB if self._ticker.channel.gravity else FADING_PUSH_DB)
 
     def _is_steady(self, at: int) -> bool:
         return abs(self._level(at - BEHIND, at) - self._level(at + 4, at + AHEAD)) < STEADY_DB

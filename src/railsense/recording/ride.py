@@ -9,19 +9,18 @@ from railsense.arrays import Floats, Ints
 from railsense.recording import axes
 from railsense.recording.inputs import Adapter, Input
 from railsense.recording.motion import (
+    SHORTEST_RUN,
     MotionSensor,
     State,
     is_still,
     motion_levels,
     running_level,
+    smoothed,
 )
 from railsense.recording.recording import Recording
 from railsense.recording.ticks import TICK_S, Ticker, Ticks
 from railsense.track.journey import STANDSTILL, Journey
 from railsense.track.motion import Motion
-
-LEAST_SHAKEN = 0.12
-"""The share of a recording that must be too loud for a standing vehicle. Doors give less."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,9 @@ class Ride:
     def never_ran(self) -> bool:
         """Whether it is too quiet throughout for a running vehicle, and no speed says otherwise."""
         still = is_still(self.ticker, self.ticks) | (self.states == State.HANDLED)
-        return bool(still.mean() > 1 - LEAST_SHAKEN and not (self.speeds >= STANDSTILL).any())
+        shaken = 1 - smoothed(still)
+        is_brief = shaken.sum() < min(SHORTEST_RUN, len(shaken) / 2)
+        return bool(is_brief and not (self.speeds >= STANDSTILL).any())
 
 
 def tick_speeds(ticks: Ticks, journey: Journey | None) -> Floats:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 IMPACT, ROUGH, QUIET = "impact", "rough", "quiet"
+AMOUNTS = ("amount", "amount_low", "amount_high")
 EXCERPTS = 100
 """How many findings of a recording, or of a batch, keep their samples. So memory stays flat."""
 
@@ -29,6 +30,9 @@ class WindowScore(NamedTuple):
     novelty: float | None = None
     reason: str | None = None
     speed_kmh: float | None = None
+    amount: float | None = None
+    amount_low: float | None = None
+    amount_high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,11 @@ class Finding:
     after_stop_s: float | None = None
     """The time since the vehicle left the stop before it."""
     after_stop_m: float | None = None
+    amount: float | None = None
+    """The mean of its windows' estimates, if the model was trained with an amount."""
+    amount_low: float | None = None
+    """The mean ends of their 90% intervals."""
+    amount_high: float | None = None
     excerpt: Floats | None = field(default=None, repr=False, compare=False)
     """Its loudest window, (channels, samples) at the model's rate. Only the worst keep theirs."""
 

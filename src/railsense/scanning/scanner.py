@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class Step:
 class _Scores(NamedTuple):
     probabilities: list[float]
     novelty: float
+    amounts: Sequence[float]
     levels: Floats
     samples: Floats
 
@@ -142,7 +144,12 @@ class Scanner:
         rows: Iterable[_Scores] = ()
         if len(prepared.samples):
             scores = self._scorer.score(prepared.samples)
-            numbers = scores.probabilities.tolist(), scores.novelty.tolist()
+            amounts = (
+                repeat(())
+                if scores.amounts is None
+                else scores.amounts.astype(float).round(6).tolist()
+            )
+            numbers = scores.probabilities.tolist(), scores.novelty.tolist(), amounts
             rows = map(_Scores, *numbers, scores.levels, prepared.samples)
         scored = iter(rows)
         by_view = [[next(scored) if it else None for it in row] for row in prepared.usable.tolist()]
@@ -197,7 +204,15 @@ class Scanner:
         strangeness = 0.0 if explained else scores.novelty * self._sensitivity
         doubt = flaw or verdicts.doubt_about_speed(card, kmh)
         label, confidence, why = verdicts.judge(card, top, probability, strangeness, doubt)
-        row = WindowScore(*span, label, confidence, round(scores.novelty, 4), why, kmh)
+        row = WindowScore(
+            *span,
+            label,
+            confidence,
+            round(scores.novelty, 4),
+            why,
+            kmh,
+            *(() if why else scores.amounts),
+        )
         unknown = verdicts.chance_unknown(strangeness)
         departure = is_normal * found.departure * self._sensitivity
         if departure > 1 and card.normal_levels and not card.ordinary_rides:

@@ -15,7 +15,7 @@ from railsense.model.severity import severity_db
 from railsense.recording.ticks import TICK_S
 from railsense.scanning.blows import ORDINARY_DB, Blow
 from railsense.scanning.gauge import Reading
-from railsense.scanning.results import IMPACT, QUIET, ROUGH, Finding, WindowScore
+from railsense.scanning.results import AMOUNTS, IMPACT, QUIET, ROUGH, Finding, WindowScore
 from railsense.scanning.verdicts import KMH, chance_unknown
 
 WAVELENGTHS_M = (0.02, 1.0)
@@ -77,6 +77,7 @@ class Stretch:
         self._confidence = self._speed_sum = 0.0
         self._flagged = False
         """Whether the model flagged a window by itself, and not only its level with the others'."""
+        self._amounts = np.zeros(len(AMOUNTS))
         self._power: Floats = np.zeros(1)
         self._loudest: tuple[float, Floats | None] = (-np.inf, None)
         self._hardest: list[Reading] = []
@@ -98,6 +99,8 @@ class Stretch:
         self._power = self._power + 10 ** (window.levels.astype(np.float64) / 10)
         if (level := float(window.levels.mean())) > self._loudest[0]:
             self._loudest = level, window.samples.copy()
+        if score.amount is not None:
+            self._amounts += [getattr(score, name) for name in AMOUNTS]
         if score.speed_kmh:
             self._timed += 1
             self._speed_sum += score.speed_kmh
@@ -109,6 +112,8 @@ class Stretch:
         kind = self._kind(severity)
         if kind == IMPACT and hardest and self._label == UNKNOWN:
             severity = round(hardest.peak_db, 2)
+        means = (self._amounts / self._count).round(6).tolist()
+        amount, amount_low, amount_high = means if self._amounts.any() else (None,) * 3
         mostly_clear = 2 * len(clear) > len(self._wavelengths)
         return Finding(
             self._recording,
@@ -123,6 +128,9 @@ class Stretch:
             kind=kind,
             peak_s=hardest and round(hardest.peak_s, 4),
             peak=hardest and _four_digits(hardest.peak),
+            amount=amount,
+            amount_low=amount_low,
+            amount_high=amount_high,
             excerpt=self._loudest[1],
         )
 

@@ -4,17 +4,18 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from railsense.scanning.results import FINDING_COLUMNS, Finding, WindowScore
+from railsense.scanning.results import AMOUNTS, FINDING_COLUMNS, Finding, WindowScore
 
 WINDOW_COLUMNS = (
     "recording",
-    *WindowScore._fields,
+    *WindowScore._fields[: -len(AMOUNTS)],
     "start_m",
     "end_m",
     "latitude",
     "longitude",
     "direction",
     "error_m",
+    *AMOUNTS,
 )
 TEXT_COLUMNS = ("recording", "channel", "label", "reason", "expected", "rail", "kind", "between")
 
