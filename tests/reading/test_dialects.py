@@ -118,8 +118,9 @@ def test_a_repeated_header_without_a_clock_is_a_gap(tmp_path):
         read_text(tmp_path, piece + piece.replace("ax,ay", "ay,ax"), rate=100)
 
 
-def test_rows_of_several_sensors_in_turn_are_refused(tmp_path):
-    rows = [f"{row},{sensor}" for row in ROWS for sensor in ("acc", "gyro")]
+@pytest.mark.parametrize("sensors", [("acc", "gyro"), (1, 2)])
+def test_rows_of_several_sensors_in_turn_are_refused(tmp_path, sensors):
+    rows = [f"{row},{sensor}" for row in ROWS for sensor in sensors]
     with pytest.raises(railsense.RailsenseError, match="several sensors"):
         read_text(tmp_path, "\n".join(["time,x,y,z,sensor", *rows]))
 

@@ -64,7 +64,7 @@ def _read(path: Path, *version: int) -> GpsLog:
         )
     if path.is_dir() or path.suffix.lower() in (".zip", ".json"):
         members = export.folder_members(path) if path.is_dir() else archive.members_of(path)
-        rows = export.find(members, export.LOCATION)
+        rows = export.find(members, export.LOCATION + export.ONLY_TABLE)
     else:
         try:
             rows = export.open_alone(path)

@@ -17,7 +17,7 @@ from railsense.reading.tables.dialect import DELIMITERS, SAMPLE_LINES, Dialect, 
 from railsense.reading.tables.lines import LineParser
 from railsense.reading.tables.names import OTHER, parse_name
 from railsense.reading.tables.table import Chunk, Table
-from railsense.reading.text import Text, check_line
+from railsense.reading.text import Text, check_line, utf8
 from railsense.recording.limits import MAX_LINE_BYTES
 from railsense.recording.recording import AXES, RAILS
 
@@ -66,12 +66,12 @@ def open_live_table(
         seen += piece
         count = max(seen.count(b"\n"), seen.count(b"\r"))
         if count > SAMPLE_LINES + 8:
-            dialect = _sniff(path, next(Text(path, lambda: iter([seen])).lines(live=True)))  # noqa: B023
+            dialect = _sniff(path, b"".join(utf8(iter([seen]))), live=True)
         if (dialect and count >= dialect.skip + SAMPLE_LINES) or len(seen) > texts.HEAD_BYTES:
             break
     lines = Text(path, lambda: itertools.chain([seen], pieces)).lines(live=True)
     first = next(lines, b"") if re.search(rb"[\r\n]", seen) else b""
-    dialect = dialect or _sniff(path, first)
+    dialect = dialect or _sniff(path, first, live=True)
     if dialect is None:
         raise NoTable(
             f"{path}: has no rows of numbers and no WAV header. For raw sound, state --pcm."
@@ -92,8 +92,11 @@ def open_live_table(
     return table
 
 
-def _sniff(path: Path, data: bytes) -> Dialect | None:
-    """Look at the first 32 KiB, and at more only if a long preamble fills them."""
+def _sniff(path: Path, data: bytes, live: bool = False) -> Dialect | None:
+    """Look at the first 32 KiB, and at more only if a long preamble fills them.
+
+    A header of known names over plain numbers needs no such search.
+    """
     header, _, body = data[:512].partition(b"\n")
     plain = dialects.plain_dialect(header.decode(errors="replace"))
     rows = body[: body.rfind(b"\n") + 1]
@@ -103,7 +106,7 @@ def _sniff(path: Path, data: bytes) -> Dialect | None:
     end = data.find(b"\n", MAX_LINE_BYTES // 2)
     for size in dict.fromkeys([end + 1 or len(data), len(data)]):
         lines = data[:size].decode(errors="replace").split("\n")
-        check_line(path, len(lines[0]))
+        check_line(path, 0 if live else len(lines[0]))
         lines = [line if len(line) <= MAX_LINE_BYTES else "?" for line in lines]
         if dialect := dialects.sniff(path, lines[:-1] if len(lines) > 3 else lines):
             return dialect

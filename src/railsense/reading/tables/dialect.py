@@ -94,9 +94,9 @@ def plain_dialect(header: str) -> Dialect | None:
     """Return the commonest dialect, if this line suits it: known names, commas, plain numbers."""
     names = tuple(header.rstrip("\r").split(","))
     roles = {parse_name(name).role for name in names}
-    if re.search(r'["#%;\t|]', header) or len(roles - {OTHER}) < 2 or roles & set(WORD_READERS):
-        return None
-    if not all(name == name.strip() and content_of(name) is Content.TEXT for name in names):
+    is_bare = all(name == name.strip() and content_of(name) is Content.TEXT for name in names)
+    needs_a_look = roles & set(WORD_READERS) or any(_SOURCE.fullmatch(key(it)) for it in names)
+    if needs_a_look or not is_bare or _roles(names) < 2 or re.search(r'["#%;\t|]', header):
         return None
     return Dialect(",", (Content.NUMBER,) * len(names), (".",) * len(names), len(names), names, 1)
 

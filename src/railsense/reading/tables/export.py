@@ -29,15 +29,11 @@ Members = Mapping[str, Text]
 """An export's tables by file or sheet name, as `names.key` leaves it."""
 
 LINEAR = ("linearacceleration", "linearaccelerometer", "accelerationwithoutg")
-ACCELERATION = (
-    "totalacceleration",
-    "accelerometer",
-    "acceleration",
-    "accelerationwithg",
-    "rawdata",
-)
+ACCELERATION = ("totalacceleration", "accelerometer", "acceleration", "accelerationwithg")
+ONLY_TABLE = ("rawdata",)
+"""phyphox's name for the table of an experiment with one sensor."""
 GYROSCOPE = ("gyroscope", "gyroscoperotationrate")
-LOCATION = ("location", "locationgps", "gps", "rawdata")
+LOCATION = ("location", "locationgps", "gps")
 PAUSES = ("metatime", "metadatatime")
 
 _SENSOR_LOGGER = {
@@ -74,21 +70,20 @@ def read_export(
 
     That is the one with gravity, if the export has it and `linear` is not asked for.
     """
-    found = find(members, (*LINEAR, "accelerometer") if linear else ACCELERATION + LINEAR)
-    tables = [table for table in (found, find(members, GYROSCOPE)) if table]
+    choices = (*LINEAR, "accelerometer") if linear else ACCELERATION + ONLY_TABLE + LINEAR
+    tables = [table for table in (find(members, choices), find(members, GYROSCOPE)) if table]
     if not tables:
         raise RailsenseError(
             f"{path}: holds no table of acceleration or rotation, such as Accelerometer.csv. "
             "Export it as CSV with those sensors on, or pass a single recording."
         )
     main, recording = plan_reading(tables[0], _own(tables[0], options))
-    has_linear = any(name in members for name in LINEAR) or (
-        "accelerometer" in members and _is_sensor_logger(main.table)
-    )
+    linear_names = {*LINEAR, "accelerometer"} if _is_sensor_logger(main.table) else set(LINEAR)
     is_linear = recording.channels[0].gravity is False
     if is_linear and not linear and (gravity := find(members, ("gravity",))):
         recording = _add_gravity(recording, _follow(gravity, main, ReadOptions()))
-    has_both = has_linear and recording.channels[0].gravity
+    has_both = recording.channels[0].gravity and linear_names & set(members) and not linear
+    other_kind = partial(read_export, path, members, options, linear=True) if has_both else None
     signals = main.signals
     for table in tables[1:]:
         other = _follow(table, main, _own(table, options))
@@ -97,7 +92,7 @@ def read_export(
     numbered = [replace(column, index=at) for at, column in enumerate(signals)]
     chosen = select_channels(replace(main.table, path=path), numbered, options.channels)
     rows, whole = [column.index for column in chosen], recording
-    fixes, problems = _fixes(find(members, LOCATION[:-1]), main)
+    fixes, problems = _fixes(find(members, LOCATION), main)
     return replace(
         whole,
         name=path.resolve().name,
@@ -108,15 +103,13 @@ def read_export(
         assumptions=(f"from {main.table.path.name}", *whole.assumptions),
         problems=whole.problems + problems,
         picked=options.channels is not None,
-        without_gravity=partial(read_export, path, members, options, linear=True)
-        if has_both and not linear
-        else None,
+        without_gravity=other_kind,
     )
 
 
 def is_export(members: Members) -> bool:
     """Whether one of these tables is named after a motion sensor."""
-    return any(name in members for name in (*ACCELERATION, *LINEAR, *GYROSCOPE))
+    return any(name in members for name in ACCELERATION + ONLY_TABLE + LINEAR + GYROSCOPE)
 
 
 def member_name(path: str) -> str:
@@ -166,16 +159,14 @@ def _is_sensor_logger(table: Table) -> bool:
 def _is_reversed(members: Members) -> bool:
     """An iPhone's acceleration has the opposite sign, unless the app was set to standardise it."""
     rows = read_rows(members["metadata"], expect=["platform"]) if "metadata" in members else []
-    return any(
-        row["platform"].lower() == "ios" and row["standardisation"].lower() not in ("true", "1")
-        for row in rows[:1]
-    )
+    if not rows or rows[0]["platform"].lower() != "ios":
+        return False
+    return rows[0]["standardisation"][:1].lower() in ("", "f", "0")  # A spreadsheet may say FALSCH.
 
 
 def _phyphox_clock(table: Table) -> int | None:
-    return next(
-        (at for at, it in enumerate(table.headers) if names.key(it) in ("times", "ts")), None
-    )
+    clocks = (at for at, header in enumerate(table.headers) if names.key(header) in ("times", "ts"))
+    return next(clocks, None)
 
 
 def _with_pauses(table: Table, clock: int, events: Table) -> Table:

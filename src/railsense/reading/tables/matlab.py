@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -80,24 +80,23 @@ def _read(array: Any, column: int, rows: slice) -> Any:
 
 
 def _load(path: Path) -> Variables:
-    from scipy.io import loadmat, whosmat
-    from scipy.io.matlab import varmats_from_mat
+    from scipy.io import matlab
 
+    found: dict[str, Any] = {}
+    size = path.stat().st_size
     with decoding(path), path.open("rb") as file:
-        found: dict[str, Any] = {}
+        # One at a time, as SciPy cannot measure an object, such as a datetime, or load two.
+        can_split = size <= MAX_LOADED_BYTES and matlab.matfile_version(file)[0] == 1
         room = MAX_LOADED_BYTES
-        # One at a time, as SciPy fails on an object, such as a datetime, that it meets among them.
-        for _, variable in varmats_from_mat(file):
-            try:
-                room -= sum(8 * math.prod(shape) for _, shape, _ in whosmat(variable))
-            except TypeError:
-                continue
-            if room < 0:
-                raise RailsenseError(
-                    f"{path}: holds more than the limit of {MAX_LOADED_BYTES >> 30} GiB. "
-                    "Save it with -v7.3, which is read in pieces."
-                )
-            found |= _flatten(loadmat(variable, simplify_cells=True))
+        for _, variable in matlab.varmats_from_mat(file) if can_split else [("", file)]:
+            with suppress(TypeError):
+                room -= sum(8 * math.prod(shape) for _, shape, _ in matlab.whosmat(variable))
+                if room < 0 or size > MAX_LOADED_BYTES:
+                    raise RailsenseError(
+                        f"{path}: holds more than the limit of {MAX_LOADED_BYTES >> 30} GiB. "
+                        "Save it with -v7.3, which is read in pieces."
+                    )
+                found |= _flatten(matlab.loadmat(variable, simplify_cells=True))
     return found
 
 

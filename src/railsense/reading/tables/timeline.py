@@ -101,7 +101,12 @@ def without_bursts(chunks: Iterable[Rows], *, always: bool) -> Iterator[Rows]:
         rows = held if chunk is None else chunk.after(held)
         if not rows:
             continue
-        steps, count = np.diff(rows.at, prepend=before), np.arange(len(rows))
+        steps = np.diff(rows.at, prepend=before)
+        if not always and since >= CATCH_UP_ROWS and steps.max() <= 1 + STALL:
+            before, held = rows.at[-1], None
+            yield rows
+            continue
+        count = np.arange(len(rows))
         stalls = (steps > 1 + STALL) & np.append(
             (steps[1:] > 0) & (steps[1:] < BURST), True
         ) | always
