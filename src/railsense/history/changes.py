@@ -10,7 +10,7 @@ from railsense.history.passes import Run, Sighting
 from railsense.history.rides import TICK_S
 from railsense.history.series import covered, mean, runs, spread, window_means
 from railsense.model.labels import UNKNOWN
-from railsense.scanning.results import Finding
+from railsense.scanning.results import IMPACT, ROUGH, Finding
 
 
 class Scale(NamedTuple):
@@ -52,7 +52,7 @@ def find_changes(run: Run, rail: str, levels: Levels) -> list[Sighting]:
             findings.append(
                 Finding(
                     *(run.ride.name, channel, UNKNOWN, round(start_s, 3), round(end_s, 3), 0.0),
-                    kind="impact" if end_s - start_s <= 1 else "rough",
+                    kind=IMPACT if end_s - start_s <= 1 else ROUGH,
                     peak_s=time_s[first + loudest[first:last].argmax()],
                 )
             )

@@ -32,6 +32,8 @@ class Evidence:
     """In dB over ordinary track."""
     standing_out: Floats
     """In dB over ordinary track, or over the track on either side if that is more."""
+    sinking: Floats
+    """In dB under the track on both sides."""
     change: Floats
 
     def __getitem__(self, stretch: int) -> "Evidence":
@@ -48,7 +50,7 @@ def gather(
     """The level of a blow is that of its loudest two ticks; of any other stretch, its mean."""
     shape = len(spans), len(passes)
     times, flagged = np.full((*shape, 2), np.nan), np.zeros(shape, bool)
-    levels = np.full((3, *shape, len(VIEWS)), np.nan, np.float32)
+    levels = np.full((4, *shape, len(VIEWS)), np.nan, np.float32)
     for run, own in zip(passes, measured, strict=True):
         if rail not in run.channels:
             continue
@@ -96,5 +98,6 @@ def _levels(levels: Levels, rows: Ints, is_blow: Bools) -> Floats:
         at = np.minimum(first[is_blow] - PLAY + np.arange(6 * PLAY)[:, None], last[is_blow] + PLAY)
         level[is_blow] = np.fmax.reduce(level_of(at, at + 2), axis=0)
     before, after = first - PLAY, last + PLAY
-    sides = mean(np.array([level_of(before - SIDES, before), level_of(after, after + SIDES)]), 0)
-    return np.array([level, np.fmax(level, level - sides), change_of(first, last)])
+    sides = np.array([level_of(before - SIDES, before), level_of(after, after + SIDES)])
+    louder, quieter = np.fmax(level, level - mean(sides, axis=0)), sides.min(axis=0) - level
+    return np.array([level, louder, quieter, change_of(first, last)])

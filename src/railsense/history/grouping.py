@@ -8,6 +8,7 @@ import numpy as np
 
 from railsense.history.passes import Sighting
 from railsense.model.labels import UNKNOWN
+from railsense.scanning.results import QUIET
 
 JOIN_M = 5.0
 """Sightings of one label are one site if no more than this, or their error, lies between them."""
@@ -49,7 +50,7 @@ class Group:
 
 
 def _is_quiet(seen: Sighting) -> bool:
-    return seen.finding.kind == "quiet" or (seen.finding.severity_db or 0) < 0
+    return seen.finding.kind == QUIET or (seen.finding.severity_db or 0) < 0
 
 
 def find_groups(sightings: Sequence[Sighting]) -> list[Group]:

@@ -12,6 +12,7 @@ from railsense.history.course import Course
 from railsense.history.guide import Guide
 from railsense.history.legs import find_legs
 from railsense.history.memo import Memo
+from railsense.history.pinning import pin
 from railsense.history.refining import Refiner
 from railsense.history.rides import Ride
 from railsense.history.series import window_means
@@ -65,6 +66,9 @@ def place_rides(rides: Sequence[Ride], names: Mapping[str, str], memo: Memo) -> 
     order = {id(ride): at for at, ride in enumerate(rides)}
     result.placed.sort(key=lambda it: order[id(it.ride)])
     _extent(result.placed)
+    pinned = pin([it.ride for it in result.placed], [it.places for it in result.placed], names)
+    for it, places in zip(result.placed, pinned, strict=True):
+        it.places = places
     return result
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from railsense.arrays import Bools, Floats
-from railsense.history.series import interpolate, mean, union
+from railsense.history.series import interpolate, union
 from railsense.history.sources import Source
 from railsense.model.labels import NOT_ASSESSED
 from railsense.scanning.results import Scan
@@ -18,6 +18,7 @@ BANDS_HZ = (2, 8, 32, 128, 512, 2048, 8192)
 """A band is this octave and the next. One octave alone shifts too much with speed."""
 VIEWS = (slice(0, 2), slice(2, 4), slice(4, 7))
 """The bands that are averaged to judge a level: sway and bounce, blows and rumble, and hiss."""
+RANGE_DB = 100.0
 SOUND_HZ, WIND_HZ = 2048, 32
 """A channel that reaches the first is a microphone's, and hears only wind below the second."""
 
@@ -47,8 +48,10 @@ class Ride:
     handled: Bools
     push: Floats | None
     """Shape (rows, 2), as in `track.motion.Motion`."""
+    gain_db: float
+    """Its usual level, in dB re 1 of its unit."""
     levels: Mapping[str, Floats]
-    """By channel, in dB, shape (rows, len(BANDS_HZ)). Only running has a level."""
+    """By channel, in dB over the ride's usual, shape (rows, len(BANDS_HZ)). Only running has a level."""
 
     @property
     def has_chainage(self) -> bool:
@@ -94,12 +97,13 @@ def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
         },
         time_s,
         _columns(first, "chainage_m")[:, 0],
-        _error_m(scan.windows, time_s),
+        np.nan_to_num(_columns(first, "error_m")[:, 0]).astype(np.float32),
         position if np.isfinite(position).any() else None,
         _columns(first, "speed_kmh")[:, 0].astype(np.float32),
         first["reason"].eq_missing("standstill").to_numpy(),
         first["reason"].eq_missing("handling").to_numpy(),
         push.astype(np.float32) if np.isfinite(push).any() else None,
+        _usual_db(rows),
         {
             it["channel"][0]: levels
             for it in by_channel
@@ -111,13 +115,26 @@ def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
 def views(levels: Floats) -> Floats:
     """Return levels in bands as levels in `VIEWS`."""
     by_band = levels.T.astype(np.float32)
-    return np.array([mean(by_band[bands], axis=0) for bands in VIEWS]).T
+    return np.array([_together(by_band[bands]) for bands in VIEWS]).T
 
 
-def _error_m(windows: pl.DataFrame, time_s: Floats) -> Floats:
-    start_s, error_m = _columns(windows, "start_s", "error_m").T
-    rows = np.searchsorted(np.maximum.accumulate(start_s), time_s, side="right") - 1
-    return np.asarray(np.nan_to_num(error_m[rows.clip(0)]), np.float32)
+def _over_usual(level: Floats, running: Bools) -> Floats:
+    known = level[running & np.isfinite(level)][::4]
+    return np.asarray((level - np.median(known)).clip(-RANGE_DB, RANGE_DB) if len(known) else level, "f")
+
+
+def _together(levels: Floats) -> Floats:
+    """Average powers that are each over their usual one, so that a tone in any of them shows."""
+    known = levels[np.isfinite(levels).any(axis=1)]
+    if len(known) < 2:
+        return np.asarray(known[0] if len(known) else levels[0])
+    return np.asarray(10 * np.log10(np.exp(known * np.float32(np.log(10) / 10)).mean(axis=0)))
+
+
+def _usual_db(ticks: pl.DataFrame) -> float:
+    levels = _columns(ticks, "level_db")[ticks["reason"].is_null().to_numpy(), 0]
+    known = levels[np.isfinite(levels)]
+    return float(np.median(known)) if len(known) else np.nan
 
 
 def _columns(table: pl.DataFrame, *names: str) -> Floats:
@@ -134,7 +151,7 @@ def _levels(ticks: pl.DataFrame, time_s: Floats) -> Floats:
     for band, hz in enumerate(BANDS_HZ):
         own = [ticks[it].to_numpy() for it in (f"hz_{hz}", f"hz_{2 * hz}") if it in octaves]
         if own and hz >= lowest_hz:
-            level = np.mean(own, axis=0)
+            level = _together(np.array([_over_usual(it, running) for it in own]))
             levels[band, rows] = np.where(running & np.isfinite(level), level, np.nan)
     return levels.T
 

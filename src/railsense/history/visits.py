@@ -13,12 +13,16 @@ from railsense.history.grouping import Group, find_groups
 from railsense.history.passes import Run, Sighting
 from railsense.history.results import State, Visit
 from railsense.history.series import mean
+from railsense.model.labels import UNKNOWN
+from railsense.scanning.results import IMPACT
 
 RECENT = 3
 """A site lies where its latest so many passes saw it, but for those that saw much more of it."""
 LONGER, LONGER_M = 1.5, 15.0
 ALIKE_DB = 4.0
 """Passes over track that has not changed differ by less."""
+GAIN_DB = 6.0
+"""A model takes a pass that is this much louder or quieter for strange track."""
 PLAIN_DB = 3.0
 """Levels can speak for a site that stands out by this much. Of others, only findings do."""
 
@@ -62,10 +66,27 @@ def _on_one_rail(
         before = gather(passes, measured, rail, wide[shorter], np.zeros(len(shorter), bool))
         has_shrunk[shorter] = [_is_calmer(groups[it], before[at]) for at, it in enumerate(shorter)]
     spans = np.where(has_shrunk[:, None], short, wide)
-    is_blow = np.array([kind_of(group) == "impact" for group in groups])
+    is_blow = np.array([kind_of(group) == IMPACT for group in groups])
+    gains_db = np.array([run.ride.gain_db for run in passes])
     evidence = gather(passes, measured, rail, spans, is_blow)
     for at, (start, end) in enumerate(spans.tolist()):
-        yield _story(groups[at], (start, end), passes, evidence[at], whole[at], has_shrunk[at])
+        if not _is_gain(groups[at], evidence[at], gains_db):
+            yield _story(groups[at], (start, end), passes, evidence[at], whole[at], has_shrunk[at])
+
+
+def _is_plain(standing_out: Floats) -> bool:
+    return bool((mean(standing_out, axis=0) >= PLAIN_DB).any())
+
+
+def _is_gain(group: Group, told: Evidence, gains_db: Floats) -> bool:
+    """Return whether only passes at another gain find anything, and the track shows nothing."""
+    if group.label != UNKNOWN or any(it.finding.confidence == 0 for it in group.sightings):
+        return False
+    flagged = sorted({seen.visit for seen in group.sightings})
+    other_gain = abs(gains_db[:, None] - gains_db[flagged]).min(axis=1) >= GAIN_DB
+    apart = np.fmax.reduce(abs(told.level - mean(told.level[flagged], axis=0)), axis=1)
+    is_plain = _is_plain((told.sinking if group.is_quiet else told.standing_out)[flagged])
+    return not is_plain and bool((other_gain & (apart < ALIKE_DB)).any())
 
 
 def kind_of(group: Group) -> str | None:
@@ -123,8 +144,9 @@ def _story(
     has_shrunk: bool,
 ) -> Story:
     seen = _by_visit(group.sightings)
-    flagged, sign = list(seen), -1 if group.is_quiet else 1
-    level, standing_out = sign * told.level, -told.level if sign < 0 else told.standing_out
+    flagged = list(seen)
+    sign = -1 if group.is_quiet and not _is_plain(told.standing_out[flagged]) else 1
+    level, standing_out = sign * told.level, told.sinking if sign < 0 else told.standing_out
     usual_out = np.nan_to_num(mean(standing_out[flagged], axis=0), nan=-np.inf)
     view = int(usual_out.argmax())
     is_plain = usual_out[view] >= PLAIN_DB
@@ -137,7 +159,7 @@ def _story(
         "clear",
     ).astype(object)
     _spare_other_track(states, np.array([run.direction for run in passes]))
-    severity_db = _severities(seen, sign * standing_out[:, view], sign * level[:, view])
+    severity_db = _severities(seen, group.label, sign, sign * standing_out[:, view], sign * level[:, view])
     rows = zip(
         passes,
         states,
@@ -177,12 +199,17 @@ def _spare_other_track(
         states[~own] = "not_assessed"
 
 
-def _severities(seen: Mapping[int, list[Sighting]], standing_out: Floats, level: Floats) -> Floats:
+def _severities(seen: Mapping[int, list[Sighting]], label: str, sign: int, standing_out: Floats, level: Floats) -> Floats:
     """Return each scan's severity; for other passes, what their level suggests."""
     scanned = np.full(len(level), np.nan)
     for at, own in seen.items():
-        stated = [it.finding.severity_db for it in own if it.finding.severity_db is not None]
-        scanned[at] = max(stated, key=abs, default=np.nan)
+        stated = [
+            (it.finding.label == label, abs(db), db)
+            for it in own
+            # A pass at another gain can make a loud site seem quiet.
+            if (db := it.finding.severity_db) is not None and (sign * db >= 0 or np.isnan(level[at]))
+        ]
+        scanned[at] = max(stated)[2] if stated else np.nan
     suggested = (
         level + mean(scanned - level, axis=0) if np.isfinite(scanned).any() else standing_out
     )
