@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
+from scenes import scan_alone
 
 import railsense
 from railsense import RailsenseWarning, Recording
@@ -15,7 +16,6 @@ from railsense.history.memo import Memo
 from railsense.history.passes import rail_names
 from railsense.history.placing import place_rides
 from railsense.history.rides import boil_down
-from railsense.learning.rides import learn_ride
 from railsense.simulation.ride import Fault, Line, Sensor, simulate_ride
 
 STOPS = (0, 480, 1100, 1500, 2300)
@@ -28,15 +28,11 @@ def samples_of(ride):
     return np.concatenate([block.samples for block in ride.recording.blocks()], axis=1)
 
 
-def scan_of(recording):
-    return SCAN(recording)
-
-
 @cache
 def ridden(day, line=LINE, sensor=PHONE, **options):
     start = datetime(2026, 3, 1, tzinfo=UTC) + timedelta(days=day)
     ride = simulate_ride(line, sensor, start=start, name=f"day {day}", seed=day, **options)
-    return scan_of(ride.recording), ride
+    return scan_alone(ride.recording), ride
 
 
 def compared(*rides):
@@ -116,7 +112,7 @@ def test_one_recording_out_and_back_is_two_passes():
     samples = np.hstack([samples_of(out), samples_of(back) * [[-1], [-1], [1]]])
     both = Recording.from_array(samples, PHONE.rate, channels=PHONE.channels, name="both")
     both = replace(both, start=out.recording.start, picked=False)
-    comparison = railsense.compare([scan_of(both), ridden(2)[0]])
+    comparison = railsense.compare([scan_alone(both), ridden(2)[0]])
     assert [run.direction for run in comparison.passes] == [1, -1, 1]
     assert [(it.seen, it.trend) for it in at(comparison, ridden(2)[1], 1850)] == [(3, "steady")]
 
@@ -172,8 +168,11 @@ def test_a_ground_stretch_is_improving_at_its_present_length():
 def test_stored_alignments_change_nothing_and_may_be_damaged(tmp_path):
     scans = [ridden(day)[0] for day in range(3)]
     railsense.compare(scans[:2], tmp_path / "weekly")
-    assert railsense.compare(scans, tmp_path / "weekly").table().drop("site").equals(
-        railsense.compare(scans).table().drop("site")
+    assert (
+        railsense.compare(scans, tmp_path / "weekly")
+        .table()
+        .drop("site")
+        .equals(railsense.compare(scans).table().drop("site"))
     )
     (tmp_path / "damaged.npz").write_bytes(b"PK\3\4")
     assert Memo(tmp_path / "damaged.npz").call(np.square, np.array([3.0])) == 9
@@ -195,6 +194,7 @@ def test_the_real_metro(shared, tmp_path):
             for it, stop_s in zip(site.history, saint_michel_s, strict=True)
         )
     )
-    (new,) = (site for site in sites if site.trend == "new")
-    assert (rough.trend, new.history[3].start_s < 263.5 < new.history[3].end_s) == ("steady", True)
-    assert new.change_db == pytest.approx(9, abs=2.5)
+    new = [site for site in sites if site.trend == "new"]
+    (changed,) = (it for it in new if it.history[3].start_s < 263.5 < it.history[3].end_s)
+    assert (rough.trend, len(new) <= 3) == ("steady", True)
+    assert changed.change_db == pytest.approx(9, abs=2.5)

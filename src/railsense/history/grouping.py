@@ -14,6 +14,8 @@ JOIN_M = 5.0
 """Sightings of one label are one site if no more than this, or their error, lies between them."""
 MARGIN_M = 15.0
 """An `unknown` sighting joins a named site if half of it lies this near."""
+APART = 3
+"""Two spots are one site unless more passes than this saw them apart for each that did not."""
 SURE = 0.9
 """A label that never reaches this confidence at a place joins a surer one, as `unknown` does."""
 
@@ -149,12 +151,12 @@ def _clusters(chain: list[Sighting]) -> list[list[Sighting]]:
 def _bridged(
     clusters: list[list[Sighting]], bridges: dict[tuple[int, int], set[int]]
 ) -> list[list[Sighting]]:
-    """Join two clusters if as many passes saw them as one thing as saw them apart."""
+    """Join two clusters that enough passes saw as one thing."""
     visits = [{seen.visit for seen in cluster} for cluster in clusters]
     homes = list(range(len(clusters)))
     for (one, other), whole in bridges.items():
         whole = whole | bridges.get((other, one), set())
-        if len(whole) >= max(len(visits[one] - whole), len(visits[other] - whole)):
+        if APART * len(whole) >= max(len(visits[one] - whole), len(visits[other] - whole)):
             old, new = homes[other], homes[one]
             homes = [new if home == old else home for home in homes]
     joined: dict[int, list[Sighting]] = defaultdict(list)

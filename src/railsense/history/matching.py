@@ -132,7 +132,7 @@ class _Search:
 
     def _trace(self, state: int, advance: Ints, joined: Ints, left: Ints) -> tuple[Ints, Floats]:
         way, ends = np.full(self._blocks, -1), np.zeros((self._blocks, 2), int)
-        last = self._blocks
+        matches, last = [], self._blocks
         for block in reversed(range(self._blocks)):
             if state >= 0:
                 way[block], end = divmod(state, self._samples)
@@ -141,13 +141,19 @@ class _Search:
                 if not joined[block, way[block], begin]:
                     state -= end - begin
                     continue
-                if not self._is_convincing(range(block, last), way[block], ends):
-                    way[block:last] = -1
+                matches.append(range(block, last))
             state, last = int(left[block]), block
+        is_most = 2 * (way >= 0).sum() >= min(self._blocks, self._samples / BLOCK)
+        for blocks in matches:
+            if not self._is_convincing(blocks, way[blocks[0]], ends, is_most):
+                way[blocks] = -1
         return way, ends.astype(float)
 
-    def _is_convincing(self, blocks: range, way: int, ends: Ints) -> bool:
-        """One stretch between two stops is much like another, so a short match must be close."""
+    def _is_convincing(self, blocks: range, way: int, ends: Ints, is_most: bool) -> bool:
+        """One stretch between two stops is much like another, so a short match must be close.
+
+        Unless most of the ride matches, it pays again for beginning or ending in mid-line.
+        """
         steps = np.diff(ends[blocks])[:, 0]
         earned = -STIFFNESS * float((np.diff(np.log(steps)) ** 2).sum())
         for block, index in zip(blocks, np.searchsorted(ADVANCES, steps), strict=True):
@@ -155,6 +161,9 @@ class _Search:
             stretched = (self._ride[rows].T @ self._spread[index]).ravel()
             fit = stretched @ self._line[way, ends[block, 0]]
             earned += max(float(fit + self._own[rows].sum()), WORST_BLOCK)
-        if not self._has_curves and 2 * len(blocks) >= min(self._blocks, self._samples / BLOCK):
+        if is_most and not self._has_curves:
             return earned >= CONVINCING / 2  # Sound alone earns less, by chance as well.
-        return earned >= CONVINCING * (1 if earned >= CLOSE * len(blocks) else 2)
+        joins = blocks[0] > 1 and ends[blocks[0], 0] > 2 * BLOCK
+        leaves = blocks[-1] < self._blocks - 2 and ends[blocks[-1], 1] < self._samples - 2 * BLOCK
+        needed = CONVINCING * (1 if earned >= CLOSE * len(blocks) else 2)
+        return earned >= needed + LEAVING * (int(joins) + int(leaves)) * (not is_most)

@@ -41,7 +41,7 @@ def pin(rides: Sequence[Ride], places: Sequence[Floats], names: Mapping[str, str
                 usual = float(np.median(same[:, 0]))
                 for place, number, peak_s in same.tolist():
                     ties[int(number)].append((peak_s, usual - place))
-    return [own + _shifts(*it) for own, *it in zip(places, rides, ties, strict=True)]
+    return [places[at] + _shifts(ride, ties[at]) for at, ride in enumerate(rides)]
 
 
 def _shifts(ride: Ride, ties: Sequence[tuple[float, float]]) -> Floats:

@@ -51,7 +51,7 @@ class Ride:
     gain_db: float
     """Its usual level, in dB re 1 of its unit."""
     levels: Mapping[str, Floats]
-    """By channel, in dB over the ride's usual, shape (rows, len(BANDS_HZ)). Only running has a level."""
+    """By channel, in dB over the ride's usual, a column for each band. Only running has any."""
 
     @property
     def has_chainage(self) -> bool:
@@ -120,15 +120,17 @@ def views(levels: Floats) -> Floats:
 
 def _over_usual(level: Floats, running: Bools) -> Floats:
     known = level[running & np.isfinite(level)][::4]
-    return np.asarray((level - np.median(known)).clip(-RANGE_DB, RANGE_DB) if len(known) else level, "f")
+    return np.asarray(
+        (level - np.median(known)).clip(-RANGE_DB, RANGE_DB) if len(known) else level, "f"
+    )
 
 
 def _together(levels: Floats) -> Floats:
-    """Average powers that are each over their usual one, so that a tone in any of them shows."""
+    """Average amplitudes, each over its usual one. A tone would hardly move a mean of decibels."""
     known = levels[np.isfinite(levels).any(axis=1)]
     if len(known) < 2:
         return np.asarray(known[0] if len(known) else levels[0])
-    return np.asarray(10 * np.log10(np.exp(known * np.float32(np.log(10) / 10)).mean(axis=0)))
+    return np.asarray(20 * np.log10(np.exp(known * np.float32(np.log(10) / 20)).mean(axis=0)))
 
 
 def _usual_db(ticks: pl.DataFrame) -> float:
@@ -172,6 +174,7 @@ def _rows_of_windows(windows: pl.DataFrame) -> pl.DataFrame:
         {
             "time_s": time_s,
             "chainage_m": chainage[order][first],
+            "error_m": np.tile(_columns(windows, "error_m")[:, 0], 2)[order][first],
             "latitude": interpolate(time_s, middles, position[:, 0]),
             "longitude": interpolate(time_s, middles, position[:, 1]),
         }

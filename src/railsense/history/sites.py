@@ -42,7 +42,7 @@ def targets(stories: Sequence[Story], ids: Sequence[str], passes: Sequence[Run])
         Target(
             site,
             [
-                Span(passes[seen.visit].ride.source, it.channel, it.start_s, it.end_s)
+                Span(passes[seen.visit].ride.source, it.channel, it.start_s, it.end_s, it.peak_s)
                 for seen in story.group.sightings
                 for it in [seen.finding]
             ]

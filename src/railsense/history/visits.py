@@ -114,7 +114,7 @@ def _is_calmer(group: Group, told: Evidence) -> bool:
     if not earlier or not (told.standing_out[earlier] >= PLAIN_DB).any():
         return True
     fall = mean(told.level[earlier[-RECENT:]], axis=0) - told.level[latest]
-    return not np.fmax.reduce(-fall if group.is_quiet else fall) < PLAIN_DB
+    return not np.fmax.reduce(-fall if group.is_quiet else fall) < ALIKE_DB
 
 
 def _spans(group: Group, whole: Bools) -> tuple[tuple[float, float], tuple[float, float]]:
@@ -159,7 +159,9 @@ def _story(
         "clear",
     ).astype(object)
     _spare_other_track(states, np.array([run.direction for run in passes]))
-    severity_db = _severities(seen, group.label, sign, sign * standing_out[:, view], sign * level[:, view])
+    severity_db = _severities(
+        seen, group.label, sign, sign * standing_out[:, view], sign * level[:, view]
+    )
     rows = zip(
         passes,
         states,
@@ -199,7 +201,9 @@ def _spare_other_track(
         states[~own] = "not_assessed"
 
 
-def _severities(seen: Mapping[int, list[Sighting]], label: str, sign: int, standing_out: Floats, level: Floats) -> Floats:
+def _severities(
+    seen: Mapping[int, list[Sighting]], label: str, sign: int, standing_out: Floats, level: Floats
+) -> Floats:
     """Return each scan's severity; for other passes, what their level suggests."""
     scanned = np.full(len(level), np.nan)
     for at, own in seen.items():
@@ -207,7 +211,8 @@ def _severities(seen: Mapping[int, list[Sighting]], label: str, sign: int, stand
             (it.finding.label == label, abs(db), db)
             for it in own
             # A pass at another gain can make a loud site seem quiet.
-            if (db := it.finding.severity_db) is not None and (sign * db >= 0 or np.isnan(level[at]))
+            if (db := it.finding.severity_db) is not None
+            and (sign * db >= 0 or np.isnan(level[at]))
         ]
         scanned[at] = max(stated)[2] if stated else np.nan
     suggested = (
