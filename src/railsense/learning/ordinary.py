@@ -56,7 +56,7 @@ class OrdinaryRunning:
                 baselines.append(baseline.stored(name, octaves_hz))
         slow, handled, standing = (
             np.isin(states, it)[:, None]
-            for it in ([State.SLOW, State.HUSHED], State.HANDLED, State.STANDING)
+            for it in ([State.HUSHED, State.SLOW, State.CREEPING], State.HANDLED, State.STANDING)
         )
         marks = [standing, handled, broken, slow & sift, rough]
         why_not = np.select(marks, range(len(marks), 0, -1)).astype(np.int8)

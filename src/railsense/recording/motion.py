@@ -25,9 +25,11 @@ class State(IntEnum):
     """The level fell at once and stayed, as under oil. No vehicle brakes like that."""
     SLOW = 2
     """Quiet since it is leaving or nearing a stop."""
-    STANDING = 3
-    HANDLED = 4
-    BLIND = 5
+    CREEPING = 3
+    """As quiet as at a stop, but pushed. All that it hears is the vehicle itself."""
+    STANDING = 4
+    HANDLED = 5
+    BLIND = 6
     """The recorder gives nothing to judge by."""
 
 
@@ -37,7 +39,7 @@ UNBOUNDED = (-math.inf, math.inf)
 BOUNCE_OCTAVES = 2
 """The lowest two, 1.4 to 5.6 Hz, which an idling engine hardly reaches."""
 TONE_DB = 15.0
-"""The mean over octaves counts as no further than this below the loudest, as under a squeal."""
+"""A mean over octaves is never further than this below the loudest, as under a squeal."""
 SLOW_DB, STANDING_DB = 5.0, 9.5
 """Below the running level."""
 IDLING_DB, STEADY_DB = 2.5, 1.5
@@ -73,6 +75,8 @@ class _Cue(NamedTuple):
     level: float
     vertical: float
     """Of three axes, that of the vertical alone."""
+    power: float
+    """The vertical's mean square over all frequencies."""
     all_ways: float
     """The level of shaking in the level plane or along the vertical, whichever is less."""
     pushed: bool
@@ -156,8 +160,9 @@ class MotionSensor:
         self._under_way: set[State | None] = {State.RUNNING, State.SLOW}
         if not (put_down and ticker.is_accelerometer):
             self._under_way.add(None)
-        self._run, self._usual_speed = Ring(MEMORY, 3), 0.0
-        self._lately: list[tuple[float, float, float]] = []
+        self._run, self._usual_speed = Ring(MEMORY, 4), 0.0
+        self._power = math.inf
+        self._lately: list[tuple[float, ...]] = []
         self._running_db = self._vertical_db = low
         self._begin_piece()
 
@@ -191,7 +196,7 @@ class MotionSensor:
             all_ways = decibels(both[..., : 3 * BOUNCE_OCTAVES].sum(axis=-1).min(axis=0).clip(0))
             pushes = self._pushes.read(ticks)
         still = is_still(ticker, ticks) & (self._bounds == UNBOUNDED)
-        columns = levels, vertical, all_ways, *pushes, still, speeds
+        columns = levels, vertical, ticks.power[:, 0], all_ways, *pushes, still, speeds
         return list(map(_Cue, *(column.tolist() for column in columns)))
 
     def _decide(self, *, final: bool) -> list[State]:
@@ -213,14 +218,15 @@ class MotionSensor:
         return states
 
     def _remember(self, cue: _Cue) -> None:
-        self._lately.append((cue.level, cue.vertical, cue.speed))
+        self._lately.append((cue.level, cue.vertical, cue.power, cue.speed))
         if len(self._lately) < max(min(len(self._run), REFRESH), len(self._run) // 24):
             return
         self._run.extend(np.array(self._lately))
         self._lately.clear()
-        levels, verticals, speeds = self._run.rows().T
+        levels, verticals, powers, speeds = self._run.rows().T
         self._running_db = min(max(float(np.median(levels)), self._bounds[0]), self._highest_db)
         self._vertical_db = float(np.median(verticals))
+        self._power = float(np.median(powers)) if self._ticker.three_axes else math.inf
         self._usual_speed = float(np.median(speeds[speeds > 0])) if (speeds > 0).any() else 0.0
 
     def _judge(self, at: int, ahead: float) -> State | None:
@@ -250,16 +256,24 @@ class MotionSensor:
         self._hush = self._hush_at(at)
         if self._hush:
             return self._hush.state
+        # A light vehicle may hardly bounce, and yet vibrate no less than it did.
+        power = median(cue.power for cue in self._around(at - BEHIND, at + AHEAD))
+        if (from_rest or power < self._power) and (state := self._at_rest(at, from_rest)):
+            return state
+        # The jolt of coming to rest is as loud as running.
+        soon_db = self._level(at + 6, at + AHEAD) + STANDING_DB - SLOW_DB
+        is_slow = min(self._level(at - 1, at + 3), soon_db) < self._running_db - SLOW_DB
+        return State.SLOW if is_slow else State.RUNNING
+
+    def _at_rest(self, at: int, from_rest: bool) -> State | None:
         if self._stands(at):
             return State.STANDING
         later = range(at + 1, min(at + SHORTEST_RUN, len(self._cues)))
         if from_rest and not self._drives(at) and any(map(self._stands, later[::2])):
             is_loud = any(map(self._is_loud, self._around(at - 4, at + 6)))
             return State.HANDLED if is_loud and self._state != State.STANDING else State.STANDING
-        # The jolt of coming to rest is as loud as running.
-        soon_db = self._level(at + 6, at + AHEAD) + STANDING_DB - SLOW_DB
-        is_slow = min(self._level(at - 1, at + 3), soon_db) < self._running_db - SLOW_DB
-        return State.SLOW if is_slow else State.RUNNING
+        is_quiet = self._level(at - BEHIND, at + AHEAD) < self._running_db - STANDING_DB
+        return State.CREEPING if is_quiet else None
 
     def _stands(self, at: int) -> bool:
         near = self._around(at - BEHIND, at + AHEAD)
@@ -331,6 +345,8 @@ class MotionSensor:
         soon = self._around(at - 4 * (self._state == State.HANDLED), at + AHEAD)
         least_db = max(20 * math.log10(HAND_SHAKE), self._loudest_db + HAND_DB)
         shaken = sum(cue.all_ways > least_db for cue in soon)
+        # Rough track shakes a sensor too, but leaves its mean where it was.
+        shaken *= sum(cue.jolted for cue in soon) > 2
         return shaken > _ticks(1.25) * (self._state != State.HANDLED) or any(
             cue.turned for cue in soon
         )

@@ -5,11 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from railsense.arrays import Floats, Ints
+from railsense.arrays import Bools, Floats, Ints
 from railsense.recording import axes
 from railsense.recording.inputs import Adapter, Input
 from railsense.recording.motion import (
+    BEHIND,
     SHORTEST_RUN,
+    SLOW_DB,
     MotionSensor,
     State,
     is_still,
@@ -17,10 +19,14 @@ from railsense.recording.motion import (
     running_level,
     smoothed,
 )
+from railsense.recording.pushes import PushMeter
 from railsense.recording.recording import Recording
 from railsense.recording.ticks import TICK_S, Ticker, Ticks
 from railsense.track.journey import STANDSTILL, Journey
 from railsense.track.motion import Motion
+
+LEAST_PUSHED = 0.05
+"""The share of a ride. At real stops, knocks give under a hundredth."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,8 @@ class Ride:
         speeds = tick_speeds(ticks, journey)
         levels = np.where(speeds < STANDSTILL, np.nan, motion_levels(ticker, ticks))
         level = running_level(levels)
+        if ticker.is_accelerometer:
+            level = _quieter_running(levels, PushMeter().read(ticks)[1], level)
         sensor = MotionSensor(ticker, (level, level))
         states: list[State] = []
         for part in parts:
@@ -73,6 +81,20 @@ class Ride:
         shaken = 1 - smoothed(still)
         is_brief = shaken.sum() < min(SHORTEST_RUN, len(shaken) / 2)
         return bool(is_brief and not (self.speeds >= STANDSTILL).any())
+
+
+def _quieter_running(levels: Floats, stepped: Bools, level: float) -> float:
+    """Return a lower running level, if a very rough half of the ride makes the rest seem stops.
+
+    Such false stops give themselves away: far from their ends, the vehicle brakes or turns.
+    """
+    if len(levels) < 4 * SHORTEST_RUN:
+        return level
+    quiet = smoothed(np.nan_to_num(levels, nan=np.inf)) < level - SLOW_DB
+    span = 2 * SHORTEST_RUN + 1
+    inside = np.flatnonzero(np.convolve(quiet, np.ones(span), "same") == span) + BEHIND
+    pushed = inside[stepped[inside]]
+    return running_level(levels[pushed]) if len(pushed) > LEAST_PUSHED * len(levels) else level
 
 
 def tick_speeds(ticks: Ticks, journey: Journey | None) -> Floats:

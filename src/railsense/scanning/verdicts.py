@@ -66,9 +66,11 @@ def conditions(readings: Sequence[Reading], flaw: str, *, measured: bool) -> Con
             return Conditions(HANDLING)
         if not measured and 2 * states.count(State.STANDING) > len(states):
             return Conditions(STANDSTILL)
-        slow = State.SLOW in states or State.STANDING in states
+        slow = any(State.SLOW <= it <= State.STANDING for it in states)
     if 2 * sum(it.broken for it in readings) >= len(readings):
         return Conditions(RECORDER_FAULT)
+    if State.CREEPING in states or State.STANDING in states:
+        return Conditions("", slow)
     # A tick's spectrum covers the second before it, so a window's first ones tell of its past.
     own = readings[min(3, len(readings) - 1) :]
     rough = median(it.rough for it in own)
