@@ -12,3 +12,5 @@ class ScanOptions:
     placement: Placement = field(default_factory=Placement)
     sensitivity: float | None = None
     """None leaves it as the model has it."""
+    cores: int = field(default=1, repr=False, compare=False)
+    """How many threads may work on one recording. The result is the same."""
