@@ -10,6 +10,7 @@ from typing import Unpack
 import polars as pl
 
 from railsense.api.arguments import PathLike, Paths, Scanning, as_paths, recordings_in, scan_options
+from railsense.api.checking import checked
 from railsense.api.model import Model, as_model
 from railsense.api.simulate import is_simulated
 from railsense.batch.cache import Cache
@@ -63,6 +64,7 @@ class Batch:
         return dict(Counter(dict(totals.sort("reason").iter_rows())).most_common())
 
 
+@checked
 def scan(
     model: Model | PathLike | None,
     recordings: Paths,
@@ -74,24 +76,45 @@ def scan(
 ) -> Batch:
     """Scan files and folders, and write the results into the folder `output`.
 
-    With None for `model`, each recording is its own training data.
     Recordings that an earlier call with the same model, options and `output` has scanned are not
     scanned again. One that cannot be scanned is listed in `failures`; if none can be, this raises.
-    `scheduler` is the address of a Dask cluster.
+
+    Parameters
+    ----------
+    model
+        A model or its file. With None, each recording is its own training data.
+    recordings
+        Files, and folders to search for them.
+    output
+        The folder. Earlier results are replaced, but never a file that a person wrote or edited.
+    jobs
+        How many cores to use; by default all.
+    scheduler
+        The address of a Dask cluster, such as "tcp://HOST:8786".
+    **options
+        The command's options of the same names. To read the files: `rate`, `channels`, `units`
+        and `columns`. To place the findings: `gps`, `speed` (km/h), `start`, `start_km`, `route`,
+        `line`, `stops`, `first_stop`, `last_stop` and `assets`. To judge them: `sensitivity`.
+
+    Examples
+    --------
+    >>> batch = railsense.scan(None, "rides", "scans", route="line4.geojson")
+    >>> worst = batch.findings[0]
+    >>> worst.kind, worst.rail, worst.start_m
     """
-    checked, folder = scan_options(**options), Path(output)
+    settings, folder = scan_options(**options), Path(output)
     scorer = _teacher() if model is None else as_model(model).scorer
-    run = _runner(scorer, checked, jobs, scheduler)
+    run = _runner(scorer, settings, jobs, scheduler)
     # Read now, so that a fault in one of these is told once and not for every recording.
-    _ = checked.placement.log
-    checked.placement.read_maps()
+    _ = settings.placement.log
+    settings.placement.read_maps()
     work = name_jobs(recordings_in(as_paths(recordings)))
-    if len(work) > 1 and checked.placement.states_a_time:
+    if len(work) > 1 and settings.placement.states_a_time:
         raise RailsenseError(
             f"--start gives one time, but there are {len(work)} recordings. Scan them one at a "
             "time; or, if they have clocks of their own, give only the zone, as in --start +01:00."
         )
-    cache = Cache(folder, work, scorer, checked)
+    cache = Cache(folder, work, scorer, settings)
     with (
         staged_folder(folder, "scan", expected=RESULTS, editable=[f"{LABELS}/*"]) as stage,
         limit_threads(),

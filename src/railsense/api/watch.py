@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, Unpack
 
 from railsense.api.arguments import PathLike, Scanning, scan_options
+from railsense.api.checking import checked
 from railsense.api.model import Model, as_model
 from railsense.errors import RailsenseError, require, warn
 from railsense.live.feed import Feed
@@ -24,9 +25,10 @@ LONGEST_NAME = 200
 LONGEST_WAV = 2**31
 
 
+@checked
 def watch(
     model: Model | PathLike,
-    source: BinaryIO | None = None,
+    source: "BinaryIO | None" = None,
     output: PathLike | None = None,
     *,
     pcm: str | None = None,
@@ -34,25 +36,51 @@ def watch(
     mqtt: str | None = None,
     heartbeat: float = 10.0,
     stall: float = 2.0,
-    stop: threading.Event | None = None,
+    stop: "threading.Event | None" = None,
     **options: Unpack[Scanning],
 ) -> Generator[Row, None, None]:
     """Yield the events of a WAV stream, raw samples or lines of text, each as a dictionary.
 
-    `source` is any binary file, by default standard input. Every event is in the log in `output`
-    and in the outbox for `mqtt` before it is yielded. It ends with the source or once `stop` is
-    set. However it ends, open findings are closed, logged and published.
+    Every event is in the log and in the outbox before it is yielded. However the stream ends,
+    open findings are closed, logged and published.
+
+    Parameters
+    ----------
+    model
+        A model or its file.
+    source
+        Any binary file; by default standard input.
+    output
+        A folder for the log, `events.jsonl`, and for the outbox.
+    pcm
+        The format of raw samples, such as "s16le". It needs `rate`.
+    name
+        The vehicle's name in events and topics.
+    mqtt
+        A broker to publish to, as "mqtts://HOST[:PORT][/PREFIX]".
+    heartbeat, stall
+        The seconds between heartbeats, and those without samples that count as a stall.
+    stop
+        Setting it ends the watch.
+    **options
+        As for `scan`. `gps` may also be a receiver's device, a FIFO or a growing file.
+
+    Examples
+    --------
+    >>> with open("ride.wav", "rb") as source:
+    ...     for event in railsense.watch("cart.model", source, speed=30):
+    ...         print(event["event"], event.get("label"))
     """
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
         raise RailsenseError(f"--name must be 1 to {LONGEST_NAME} printable characters.")
-    checked, pace = scan_options(**options), Pace(heartbeat, stall)
+    settings, pace = scan_options(**options), Pace(heartbeat, stall)
 
     def decode(stream: BinaryIO) -> Recording:
-        return open_stream(stream, options=checked.reading, pcm=pcm, name=name).reporting(warn)
+        return open_stream(stream, options=settings.reading, pcm=pcm, name=name).reporting(warn)
 
     start_feed = partial(Feed, _binary(source), decode)
-    watcher = Watcher(as_model(model).scorer, checked, pace)
-    checked.placement.read_maps()
+    watcher = Watcher(as_model(model).scorer, settings, pace)
+    settings.placement.read_maps()
     open_sinks = _sinks(None if output is None else Path(output), mqtt, name)
 
     def events() -> Generator[Row, None, None]:
