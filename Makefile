@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := features reading scan batch training networks studies onboard accuracy unknown places
+BENCHMARKS := features reading scan batch training networks studies pages onboard accuracy unknown places
 
 .PHONY: demo test lint installs bench data
 

@@ -92,7 +92,8 @@ class Events:
         threading.Thread(target=self._read, args=[source], daemon=True).start()
 
     def until(self, kind, **fields):
-        while (event := self._next()) is not None:
+        deadline = time.monotonic() + PATIENCE_S  # Heartbeats would keep this waiting for ever.
+        while time.monotonic() < deadline and (event := self._next()) is not None:
             if event["event"] == kind and fields.items() <= event.items():
                 return event
         raise AssertionError(f"no {kind} among {self.seen}")

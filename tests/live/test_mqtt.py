@@ -116,23 +116,23 @@ def test_every_event_arrives_across_an_outage_and_a_kill(broker, tmp_path, keeps
     options = [model_file(tmp_path), "--mqtt", broker.url, *["-o", tmp_path / "log"] * keeps_log]
     with ExitStack() as stack:
         first = stack.enter_context(WatchProcess(*options))
-        first.send(sound(6, [(1, 3)]))
+        first.send(sound(6, [(2, 4)]))
         broker.delivered([first.events.until("close")])
         broker.stop()
         for _ in range(15):
-            first.send(sound(6, [(1, 3)]))
+            first.send(sound(6, [(2, 4)]))
             first.events.until("close")
         first.kill()
         first.wait()
 
         second = stack.enter_context(WatchProcess(*options))
-        second.send(sound(6, [(1, 3)]))
+        second.send(sound(6, [(2, 4)]))
         second.events.until("close")
         broker.start()
         broker.delivered(second.events.seen)
         if keeps_log:  # and an outage within one run
             broker.stop()
-            second.send(sound(6, [(1, 3)]))
+            second.send(sound(6, [(2, 4)]))
             second.events.until("close")
             broker.start()
             broker.delivered(second.events.seen)

@@ -148,7 +148,7 @@ def test_a_closed_stdout_ends_it_quietly_with_the_log_complete(tmp_path):
 def test_the_log_survives_a_kill_and_a_torn_line(tmp_path):
     log = tmp_path / "events.jsonl"
     with WatchProcess(model_file(tmp_path), "-o", tmp_path) as watch:
-        watch.send(sound(6, [(1, 3)]))
+        watch.send(sound(6, [(2, 4)]))
         watch.events.until("close")
     with log.open("a") as file:
         file.write('{"event": "op')
@@ -211,7 +211,7 @@ def test_a_receiver_that_is_missing_at_the_start_is_waited_for(tmp_path, monkeyp
         pytest.warns(railsense.RailsenseWarning, match="ttyACM0: .*no position until") as caught,
         watching(**PCM, gps=tmp_path / "ttyACM0", heartbeat=0.1, stall=600) as (pipe, events),
     ):
-        pipe.write(raw(sound(6, [(1, 3)])))
+        pipe.write(raw(sound(6, [(2, 4)])))
         assert events.until("close")["latitude"] is None
         (tmp_path / "ttyACM0").write_bytes(nmea(6))
         for count in 7, 8:
