@@ -18,6 +18,9 @@ from scipy.ndimage import gaussian_filter1d
 import railsense
 from benchmarks.harness import DATA, RAILSENSE, heading, process, row
 from railsense import Finding, Scan
+from railsense.history.memo import Memo
+from railsense.history.placing import place_rides
+from railsense.history.rides import boil_down
 from railsense.scanning.folder import write_scans
 from railsense.scanning.tables import WINDOW_COLUMNS, schema
 from railsense.simulation.cart.passes import ageing_line, simulate_pass
@@ -82,12 +85,13 @@ def metro(folder, count=50):
 
 
 def agreement(folder, seeds=8):
-    heading("A wheel burn in four passes", "clocks", "route", "median spread", "worst", "error")
+    columns = "its worst spread", "its worst error", "spread anywhere, median", "9 in 10"
+    heading("A wheel burn in four passes", "clocks", "route", *columns)
     model = railsense.train(railsense.simulate("cart", folder / "cart", passes=1), jobs=1)
     for off_s, route in (0, True), (5, True), (5, False):
-        spreads, errors = [], []
+        spreads, errors, anywhere = [], [], []
         for seed in range(seeds):
-            rng, scans = np.random.default_rng(seed), []
+            rng, scans, travels = np.random.default_rng(seed), [], []
             for day in range(4):
                 start = datetime(2026, 1, 1 + day, tzinfo=UTC)
                 made = simulate_pass(
@@ -97,12 +101,19 @@ def agreement(folder, seeds=8):
                 recording = replace(made.recording, name=f"day {day}", fixes=fixes)
                 line = {"route": folder / "cart/route.geojson"} if route else {}
                 scans.append(model.scan(recording, **line))
+                travels.append(made.ride)
+            placed = place_rides([boil_down(scan) for scan in scans], {}, Memo()).placed
+            found = [
+                np.interp(travel.time_at(np.arange(60.0, 840, 10)), it.ride.time_s, it.places)
+                for it, travel in zip(placed, travels, strict=True)
+            ]
+            anywhere += np.ptp(found, axis=0).tolist()
             sites = railsense.compare(scans).sites
             burn = min(sites, key=lambda site: abs(sum(site.span) / 2 - BURN_M) - site.seen)
             peaks = [it.peak if it.peak is not None else np.inf for it in burn.history]
             spreads.append(np.ptp(peaks))
             errors.append(abs(np.mean(peaks) - BURN_M))
-        figures = np.median(spreads), max(spreads), np.median(errors)
+        figures = max(spreads), max(errors), *np.nanpercentile(anywhere, [50, 90])
         row(f"up to {off_s} s off", "yes" if route else "no", *(f"{it:.1f} m" for it in figures))
 
 

@@ -19,6 +19,8 @@ from railsense.scanning.results import IMPACT
 RECENT = 3
 """A site lies where its latest so many passes saw it, but for those that saw much more of it."""
 LONGER, LONGER_M = 1.5, 15.0
+BLOW_M = 2.0
+"""Either axle of a bogie may strike hardest."""
 ALIKE_DB = 4.0
 """Passes over track that has not changed differ by less."""
 GAIN_DB = 6.0
@@ -105,7 +107,14 @@ def _by_visit(sightings: Sequence[Sighting]) -> dict[int, list[Sighting]]:
 
 
 def _extent(sightings: Sequence[Sighting]) -> tuple[float, float]:
-    return min(it.start for it in sightings), max(it.end for it in sightings)
+    return _hull([_tight(it) for it in sightings])
+
+
+def _tight(seen: Sighting) -> tuple[float, float]:
+    """A blow lies at its peak, however long the windows were that heard it."""
+    if seen.finding.kind != IMPACT or seen.peak is None:
+        return seen.start, seen.end
+    return round(seen.peak - BLOW_M, 1), round(seen.peak + BLOW_M, 1)
 
 
 def _is_calmer(group: Group, told: Evidence) -> bool:
