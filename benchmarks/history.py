@@ -75,7 +75,7 @@ def judge(others, latest, at_s=-np.inf):
     return found, new
 
 
-def metro(folder, count=50):
+def metro(folder, count=25):
     columns = "latest ride", "found at 9 dB", "found at 6 dB", "new if unchanged", "most other new"
     heading(f"3 s made stronger at {count} random places", *columns)
     for latest, changed, others in trials(folder, count):

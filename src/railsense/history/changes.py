@@ -19,7 +19,7 @@ class Scale(NamedTuple):
     least_db: float
 
 
-SCALES = (Scale(1, 9.0), Scale(5, 3.5), Scale(20, 6.0))
+SCALES = (Scale(1, 9.0), Scale(5, 3.75), Scale(20, 6.0))
 """About 1 s, 3 s and 10 s. The short one is noisier, and the long one follows the driving."""
 DRIVEN, LEEWAY_DB = 0.5, 0.5
 """This share of the change on either side is put down to the driving. A fall there counts for a

@@ -109,7 +109,7 @@ def _site(
         first_seen=_date(passes[seen[0]]),
         last_seen=_date(passes[seen[-1]]),
         change_db=assessed[-1].change_db,
-        kind=kind_of(group),
+        kind=kind_of(group, story.span),
         between=named[-1] if named else stops_around((start + end) / 2, stops),
         error_m=round(float(np.median(errors_m)), 1) if errors_m and is_measured else None,
         found_label=group.label,

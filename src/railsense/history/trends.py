@@ -14,7 +14,7 @@ STALE_PASSES = 2
 """A trend is out of date once this many of the latest passes have not assessed the site."""
 GROWTH_DB, GROWTH_M = 5.0, 25.0
 """A site grows if it gets this much louder, or this much longer and by a third."""
-BORNE_OUT_DB = 2.0
+BORNE_OUT_DB = 3.0
 """A severity depends on the model and the gain, so the level must have moved this far with it."""
 RECENT = 4
 """What so many of the latest sightings do outranks what all of them do."""

@@ -14,7 +14,7 @@ from railsense.history.passes import Run, Sighting
 from railsense.history.results import State, Visit
 from railsense.history.series import mean
 from railsense.model.labels import UNKNOWN
-from railsense.scanning.results import IMPACT
+from railsense.scanning.results import IMPACT, ROUGH
 
 RECENT = 3
 """A site lies where its latest so many passes saw it, but for those that saw much more of it."""
@@ -68,7 +68,7 @@ def _on_one_rail(
         before = gather(passes, measured, rail, wide[shorter], np.zeros(len(shorter), bool))
         has_shrunk[shorter] = [_is_calmer(groups[it], before[at]) for at, it in enumerate(shorter)]
     spans = np.where(has_shrunk[:, None], short, wide)
-    is_blow = np.array([kind_of(group) == IMPACT for group in groups])
+    is_blow = np.array([kind_of(*it) == IMPACT for it in zip(groups, spans, strict=True)])
     gains_db = np.array([run.ride.gain_db for run in passes])
     evidence = gather(passes, measured, rail, spans, is_blow)
     for at, (start, end) in enumerate(spans.tolist()):
@@ -91,11 +91,13 @@ def _is_gain(group: Group, told: Evidence, gains_db: Floats) -> bool:
     return not is_plain and bool((other_gain & (apart < ALIKE_DB)).any())
 
 
-def kind_of(group: Group) -> str | None:
+def kind_of(group: Group, span: Sequence[float]) -> str | None:
     """Return the kind that most passes gave it. A scan's outranks that of a change."""
     scanned = [it for it in group.sightings if it.change_db is None]
     told = {(it.visit, it.finding.kind) for it in scanned or group.sightings}
     kinds = Counter(kind for _, kind in told if kind)
+    if kinds[ROUGH] and kinds[IMPACT] and span[1] - span[0] > 2 * LONGER_M:
+        return ROUGH  # A rough stretch often has blows in it.
     return max(sorted(kinds, reverse=True), key=kinds.__getitem__, default=None)
 
 
@@ -120,7 +122,7 @@ def _tight(seen: Sighting) -> tuple[float, float]:
 def _is_calmer(group: Group, told: Evidence) -> bool:
     """Return whether the level of a site's old stretch has fallen, or cannot tell."""
     *earlier, latest = sorted({seen.visit for seen in group.own})
-    if not earlier or not (told.standing_out[earlier] >= PLAIN_DB).any():
+    if not earlier or (group.label != UNKNOWN and not _is_plain(told.standing_out[earlier])):
         return True
     fall = mean(told.level[earlier[-RECENT:]], axis=0) - told.level[latest]
     return not np.fmax.reduce(-fall if group.is_quiet else fall) < ALIKE_DB
