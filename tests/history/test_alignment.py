@@ -139,7 +139,7 @@ def test_clocks_that_are_off_are_set_by_the_signal():
 
 def test_a_change_that_no_scan_flags_is_a_site_and_sinks_when_it_is_over():
     worn = Line(STOPS, (ROUGH, BLOW, Fault("rough", 1280, 35, db=6.5)))
-    scan, ride = ridden(3, worn, Sensor(rate=100, gain=0.25), speed_kmh=38)
+    scan, ride = ridden(3, worn, Sensor(rate=100, gain=0.25), speed_kmh=42)
     unflagged = tuple(it for it in scan.findings if abs(ride.travel.at(it.start_s) - 1290) > 60)
     rides = [*map(ridden, range(3)), (replace(scan, findings=unflagged), ride)]
     comparison = compared(*rides)

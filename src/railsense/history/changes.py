@@ -47,13 +47,13 @@ def find_changes(run: Run, rail: str, levels: Levels) -> list[Sighting]:
     heard = run.ride.assessed.get(channel, np.empty((0, 2)))
     findings, changes = [], []
     for first, last in runs(found > 0):
-        start_s, end_s = time_s[first] - TICK_S / 2, time_s[last - 1] + TICK_S / 2
+        start_s, end_s = float(time_s[first] - TICK_S / 2), float(time_s[last - 1] + TICK_S / 2)
         if covered(heard, np.array([[start_s, end_s]]))[0] > 0:
             findings.append(
                 Finding(
                     *(run.ride.name, channel, UNKNOWN, round(start_s, 3), round(end_s, 3), 0.0),
                     kind=IMPACT if end_s - start_s <= 1 else ROUGH,
-                    peak_s=time_s[first + loudest[first:last].argmax()],
+                    peak_s=float(time_s[first + loudest[first:last].argmax()]),
                 )
             )
             changes.append(round(float(found[first:last].max()), 1))

@@ -57,7 +57,8 @@ def compare_scans(
 
     stories = tell_stories(passes, measured)
     ids = register.name(stories, passes, {mark.site for mark in marks})
-    all_stale = any(latest for _, latest in failures)
+    is_unheard = rides[-1].name in placement.set_aside and not rides[-1].assessed
+    all_stale = is_unheard or any(latest for _, latest in failures)
     stops = find_stops(passes)
     sites = list_sites(stories, ids, passes, placement, stops, marks, all_stale=all_stale)
     if stage:
@@ -73,7 +74,7 @@ def compare_scans(
         tuple(sites),
         summaries,
         tuple(notes),
-        tuple(list_notices(failures, placement.set_aside, sites)),
+        tuple(list_notices(failures, placement.set_aside, sites, all_stale=all_stale)),
         has_chainage=placement.measured[0] <= placement.measured[1],
         levels=level_map(passes, measured),
         stops=stops,
@@ -108,13 +109,16 @@ def _check_distinct(rides: Sequence[Ride]) -> None:
     known: dict[object, Ride] = {}
     for ride in rides:
         scan = ride.scan
-        file = scan.fingerprint or (scan.start and scan.path)
-        key = (file, scan.start, scan.reading and scan.reading.channels) if file else repr(scan)
-        if (first := known.setdefault(key, ride)) is not ride:
-            raise RailsenseError(
-                f"{first.name} and {ride.name}: are the same pass, which would count twice. "
-                "Leave one out."
-            )
+        keys = [
+            (scan.fingerprint, ride.checksum, scan.start) if scan.fingerprint else repr(scan),
+            *([(scan.path, scan.start)] if scan.path and scan.start else []),
+        ]
+        for key in keys:
+            if (first := known.setdefault(key, ride)) is not ride:
+                raise RailsenseError(
+                    f"{first.name} and {ride.name}: are the same pass, which would count twice. "
+                    "Leave one out."
+                )
 
 
 def _in_order(rides: list[Ride]) -> tuple[list[Ride], list[str]]:

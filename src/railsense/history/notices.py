@@ -28,7 +28,11 @@ def _in_numbers(name: str) -> str:
 
 
 def list_notices(
-    failures: Sequence[tuple[Failure, bool]], set_aside: Mapping[str, str], sites: Sequence[Site]
+    failures: Sequence[tuple[Failure, bool]],
+    set_aside: Mapping[str, str],
+    sites: Sequence[Site],
+    *,
+    all_stale: bool,
 ) -> Iterator[str]:
     """Each failure comes with whether it is the latest recording."""
     for failure, latest in sorted(failures, key=lambda it: not it[1]):
@@ -42,7 +46,9 @@ def list_notices(
     for name, cause in set_aside.items():
         yield f"{name} is set aside: {cause}"
     stale = sum(site.trend == "stale" for site in sites)
-    if stale and not any(latest for _, latest in failures):
+    if all_stale and not any(latest for _, latest in failures):
+        yield "The latest recording assessed nothing, so every trend is stale."
+    elif stale and not all_stale:
         yield (
             f"The last {STALE_PASSES} passes did not assess {stale} of the {len(sites)} sites, so "
             f"{'its' if stale == 1 else 'their'} trend is stale."

@@ -25,6 +25,8 @@ MATCHED_M = 5.0
 CENTRING_M = 10.0
 """The step at which the line is moved to where most passes had it."""
 COURSE_M = 5.0
+SEEDS = 10
+"""So many rides are tried as the first of the line, until most of the others join one."""
 LEAST_SHARE = 0.1
 """A ride that has less than this share of its running on the line only crosses it."""
 
@@ -102,7 +104,7 @@ def _by_position(rides: Sequence[Ride], result: Placement, memo: Memo) -> None:
     placed = {ride.name: ride.chainage_m for ride in fixed}
     routed = [it for it in fixed if it.position is not None]
     best: tuple[str, dict[str, Floats]] = "", {}
-    for seed in routed[:1] or loose if loose else []:
+    for seed in (routed[:1] or loose[:SEEDS]) if loose else []:
         if seed.name not in best[1] and 2 * len(best[1]) < len(loose):
             found = _along(seed, routed, loose, memo)
             best = max(best, (seed.name, found), key=lambda it: len(it[1]))
@@ -232,7 +234,9 @@ def _largest_group(rides: Sequence[Ride], memo: Memo) -> tuple[Guide, dict[str, 
     """Begin with the oldest ride, unless most of the others do not match it."""
     best: tuple[float, Guide, dict[str, Floats]] = 1, Guide(), {}
     left = sorted(rides, key=lambda ride: (ride.scan.basis != "stops", not ride.has_chainage))
-    while len(left) > best[0]:
+    for _ in range(SEEDS):
+        if len(left) <= best[0]:
+            break
         guide, places = Guide.begun_by(left[0], memo)
         found = _follow(guide, rides, {left[0].name: places}, memo) if guide else {}
         shares = {name: float(np.isfinite(own).mean()) for name, own in found.items()}

@@ -50,6 +50,8 @@ class Ride:
     """Shape (rows, 2), as in `track.motion.Motion`."""
     gain_db: float
     """Its usual level, in dB re 1 of its unit."""
+    checksum: float
+    """Of all its levels. A fingerprint samples a file, and may miss an edit."""
     levels: Mapping[str, Floats]
     """By channel, in dB over the ride's usual, a column for each band. Only running has any."""
 
@@ -61,7 +63,9 @@ class Ride:
     def key(self) -> str:
         """Names the recording, whatever it is scanned with and wherever it is moved."""
         start = self.scan.start and self.scan.start.replace(tzinfo=None).isoformat()
-        return self.source.fingerprint or start or self.scan.recording
+        return (
+            f"{self.source.fingerprint} {start}" if self.source.fingerprint else start or self.name
+        )
 
 
 def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
@@ -104,6 +108,7 @@ def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
         first["reason"].eq_missing("handling").to_numpy(),
         push.astype(np.float32) if np.isfinite(push).any() else None,
         _usual_db(rows),
+        round(float(np.nansum(_columns(first, "level_db"), dtype=float)), 1),
         {
             it["channel"][0]: levels
             for it in by_channel

@@ -96,7 +96,8 @@ def kind_of(group: Group, span: Sequence[float]) -> str | None:
     scanned = [it for it in group.sightings if it.change_db is None]
     told = {(it.visit, it.finding.kind) for it in scanned or group.sightings}
     kinds = Counter(kind for _, kind in told if kind)
-    if kinds[ROUGH] and kinds[IMPACT] and span[1] - span[0] > 2 * LONGER_M:
+    is_rough = any(it.finding.kind == ROUGH for it in group.own)
+    if is_rough and kinds[IMPACT] and span[1] - span[0] > LONGER_M:
         return ROUGH  # A rough stretch often has blows in it.
     return max(sorted(kinds, reverse=True), key=kinds.__getitem__, default=None)
 
