@@ -80,11 +80,7 @@ class Recording(Drawable, view="recording"):
     """Opens the same ride's linear acceleration, where a phone's export holds both kinds."""
 
     def __post_init__(self) -> None:
-        if not 0 < self.rate <= MAX_RATE_HZ:
-            raise RailsenseError(
-                f"{self.path or self.name}: its rate comes to {self.rate:g} Hz, and the limit is "
-                f"{MAX_RATE_HZ} Hz. If it has a time column, check that column's unit."
-            )
+        check_rate(self.path or self.name, self.rate)
         if len(self.channels) > MAX_CHANNELS:
             raise RailsenseError(
                 f"{self.path or self.name}: has {len(self.channels)} channels, and the limit is "
@@ -162,6 +158,15 @@ class Recording(Drawable, view="recording"):
     def duration_s(self) -> float:
         """Read to the end, and return the length with its gaps."""
         return max((block.end for block in self.blocks()), default=0) / self.rate
+
+
+def check_rate(name: Path | str, rate: float) -> None:
+    """Refuse a rate that no recorder has."""
+    if not 0 < rate <= MAX_RATE_HZ:
+        raise RailsenseError(
+            f"{name}: its rate comes to {rate:g} Hz, and the limit is {MAX_RATE_HZ} Hz. "
+            "If it has a time column, check that column's unit."
+        )
 
 
 def audio_channels(count: int) -> tuple[Channel, ...]:

@@ -24,7 +24,7 @@ from railsense.reading.tables.table import Table
 from railsense.reading.tables.timebase import RATE_AGREEMENT, Timebase, find_timebase
 from railsense.reading.tables.timeline import Rows
 from railsense.recording.limits import BLOCK_VALUES
-from railsense.recording.recording import AXES, Block, Channel, Recording
+from railsense.recording.recording import AXES, Block, Channel, Recording, check_rate
 
 _NOMINAL = 3e-4
 """A rate that the file states is nominal. Only this near to the stamps' own is it the true one."""
@@ -80,8 +80,7 @@ class Plan:
             if self.timebase is None:
                 at = np.arange(count, count + len(chunk[0]), dtype=float)
             else:
-                with np.errstate(over="ignore"):
-                    at = (self.timebase.seconds(chunk) - self.clock.origin) * self.clock.rate
+                at = (self.timebase.seconds(chunk) - self.clock.origin) * self.clock.rate
             count += len(at)
             if len(at):
                 yield Rows(at, in_si(chunk, self.signals, np.float32), in_si(chunk, self.places))
@@ -179,6 +178,7 @@ def _clock(table: Table, sensor: Sensor, given: float | None) -> Clock:
     if not exact and not rises(sensor.times):
         raise table.error("has too few rows with both a time and a value to tell its rate.")
     own = exact.rate if exact else estimate_rate(sensor.times)
+    check_rate(table.path, own)
     stated = ((table.rate, _NOMINAL), (given, RATE_AGREEMENT))
     rate = next((rate for rate, near in stated if rate and abs(rate / own - 1) < near), own)
     clock = exact if exact and rate == own else fit_clock(sensor.times, rate)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from railsense.reading.tables import names
-from railsense.reading.tables.table import Content
+from railsense.reading.tables.table import GARBLED, Content
 from railsense.reading.times import parse_stamp
 
 MISSING = frozenset(["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf"])
@@ -30,7 +30,7 @@ def to_number(cell: str, mark: str) -> float | None:
     if mark == "," and "." in cell:
         return None
     cell = cell.replace(mark, ".")
-    return float(cell) if _NUMBER.fullmatch(cell) else None
+    return float(cell) if _NUMBER.fullmatch(cell) and abs(float(cell)) < GARBLED else None
 
 
 def decimal_mark(cells: Sequence[str]) -> str | None:

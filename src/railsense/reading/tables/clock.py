@@ -225,7 +225,7 @@ def _resolution(times: Floats) -> float:
 
 def _roundest(rate: float, tolerance: float) -> float:
     """Prefer a rate, or a period, of few digits: loggers are set to those."""
-    for digits in range(1, 5):
+    for digits in range(1, 5) if 1e-100 < rate < 1e100 else ():
         for near in (float(f"{rate:.{digits}g}"), 1 / float(f"{1 / rate:.{max(1, digits - 1)}g}")):
             if abs(near / rate - 1) <= tolerance:
                 return near

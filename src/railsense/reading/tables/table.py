@@ -13,6 +13,8 @@ from railsense.errors import RailsenseError
 from railsense.recording.limits import MAX_COLUMNS
 
 HEAD_ROWS = 4096
+GARBLED = 1e30
+"""No time or position is this large."""
 
 Chunk = Sequence[Floats]
 """Consecutive rows: one float64 array per column, with NaN where a cell holds no number."""
@@ -75,8 +77,8 @@ class Table:
 
 
 def known(values: Floats) -> Floats:
-    """Leave out what is no number."""
-    finite = np.isfinite(values)
+    """Leave out what is no number, or is garbled."""
+    finite = np.abs(values) < GARBLED
     return values if finite.all() else values[finite]
 
 

@@ -15,7 +15,7 @@ from railsense.arrays import Floats
 from railsense.reading.tables import names
 from railsense.reading.tables.clock import estimate_rate, exact_rate, opening
 from railsense.reading.tables.layout import Column, Layout, rises
-from railsense.reading.tables.table import Chunk, Content, Table, known
+from railsense.reading.tables.table import GARBLED, Chunk, Content, Table, known
 from railsense.reading.times import DAY_S
 
 RATE_AGREEMENT = 0.05
@@ -64,7 +64,8 @@ class Timebase:
         return f"time is column {self.column.header}, in {unit}{how}"
 
     def seconds(self, chunk: Chunk) -> Floats:
-        return chunk[self.column.index] * self.factor
+        values = chunk[self.column.index]
+        return np.where(np.abs(values) < GARBLED, values, np.nan) * self.factor
 
     def date(self, seconds: float, stated: datetime | None) -> datetime | None:
         """Return the date of the first row's stamp: by the table, else by the `stated` start."""
@@ -87,9 +88,10 @@ def find_timebase(
     if is_log:
         clocks = [column for column in times if len(known(table.head[column.index]))]
     elif not clocks and (steps := next((it for it in times if _are_steps(table, it)), None)):
-        index, clocks = steps.index, [steps]
+        index = steps.index
         table = table.with_column(index, lambda rows, last: last + np.nancumsum(rows[index]))
         table = replace(table, assumptions=(*table.assumptions, f"{steps.header} holds steps"))
+        clocks = [steps] if rises(table.head[index]) else []
     if not clocks:
         if not is_log:
             _check_untimed(table, layout, rate)
