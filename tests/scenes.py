@@ -10,6 +10,7 @@ import soundfile
 import railsense
 from railsense.api.arguments import scan_options
 from railsense.learning.rides import learn_ride
+from railsense.recording.rereading import remembering
 from railsense.scanning.whole import scan_recording
 
 RATE = 2000
@@ -58,5 +59,5 @@ def labels_within(scanned, start_s, end_s, channel="mono"):
 
 def scan_alone(recording, **options):
     """Scan a recording as `railsense scan` does without a model."""
-    checked = scan_options(**options)
+    checked, recording = scan_options(**options), remembering(recording)
     return scan_recording(learn_ride(recording, checked), recording, checked)

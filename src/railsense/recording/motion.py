@@ -1,11 +1,9 @@
 """Whether the vehicle runs or stands, and whether a hand has the sensor, from the signal itself.
 
-All of it rests on one level for each tick: that of the car body's bounce for three axes, and the
-mean over all octaves for anything else. A stop lowers it far below its running level.
+The limits were chosen on real rides: four on a metro, three on trams and one on a bus.
 """
 
 import math
-from dataclasses import replace
 from enum import IntEnum
 from statistics import median
 from typing import NamedTuple
@@ -13,8 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from railsense.arrays import Bools, Floats
-from railsense.recording.pushes import PushMeter
-from railsense.recording.ticks import TICK_S, Ticker, Ticks, decibels, in_octaves
+from railsense.recording.cues import Cue, Cues
+from railsense.recording.cues import motion_levels as motion_levels
+from railsense.recording.pushes import SECOND
+from railsense.recording.ticks import Ticker, Ticks
 from railsense.ring import Ring
 from railsense.track.journey import STANDSTILL
 
@@ -33,78 +33,32 @@ class State(IntEnum):
     """The recorder gives nothing to judge by."""
 
 
-REASONS = {State.STANDING: "standstill", State.HANDLED: "handling"}
-UNBOUNDED = (-math.inf, math.inf)
+RUNNING, HUSHED, SLOW, CREEPING, STANDING, HANDLED, BLIND = State
+REASONS = {STANDING: "standstill", HANDLED: "handling"}
 
-BOUNCE_OCTAVES = 2
-"""The lowest two, 1.4 to 5.6 Hz, which an idling engine hardly reaches."""
-TONE_DB = 15.0
-"""A mean over octaves is never further than this below the loudest, as under a squeal."""
 SLOW_DB, STANDING_DB = 5.0, 9.5
 """Below the running level."""
-IDLING_DB, STEADY_DB = 2.5, 1.5
-"""An engine fills all octaves, so after a run a level this steady may be so much higher."""
-CRAWLING_DB = 10.0
-HUSH_DB = (7.0, 19.0)
-"""A sudden fall by this much is quiet track. One that is deeper is a stop after all."""
 SLOW_SHARE = 0.7
 """Of the usual speed, where that is measured."""
-STILL_RMS = 0.075
-"""In m/s^2. No vehicle runs with less vibration than this."""
-ROCKING_DB = 7.0
-"""A vehicle that has just been stopped shakes this much more along the track than up and down."""
 PUSH_DB, FADING_PUSH_DB = 14.0, 2.0
 """What a push counts for. A sensor without gravity shows a false one after each stop."""
-HAND_SHAKE, HAND_DB = 0.35, 12.0
-"""A hand shakes the sensor every way by this many m/s^2, and so far over the running level."""
-LOUD_DB = 5.0
+IDLING_DB, STEADY_DB = 2.5, 1.5
+"""An engine fills all octaves, so after a run a level this steady may be so much higher."""
+LEAST_HUSH_DB, MOST_HUSH_DB = 7.0, 19.0
+"""A sudden fall by this much is quiet track. One that is deeper is a stop after all."""
+ROCKING_DB = 7.0
+"""A vehicle that has just been stopped shakes this much more along the track than up and down."""
+HAND_SHAKE_DB, HAND_DB = 20 * math.log10(0.35), 12.0
+"""A hand shakes the sensor every way by 0.35 m/s^2, and so far over the running level."""
+LOUD_SHAKE_DB, LOUD_DB = HAND_SHAKE_DB - 12, 5.0
+"""The same for the ticks in which it takes hold or lets go."""
 
-
-def _ticks(seconds: float) -> int:
-    return round(seconds / TICK_S)
-
-
-BEHIND, AHEAD = _ticks(2.0), _ticks(3.0)
-"""The level is a median over these, which a door's bang does not move. Spectra lag their tick."""
-SHORTEST_RUN = _ticks(8)
+# In ticks. A spectrum, and a push, tell of the second before their tick, so spans lean forward.
+BEHIND, AHEAD = 2 * SECOND, 3 * SECOND
+"""The level is a median over these, which a door's bang does not move."""
+SHORTEST_RUN = 8 * SECOND
 """Whatever shakes a standing vehicle for less than this does not move it."""
-MEMORY, REFRESH = _ticks(600), _ticks(4)
-
-
-class _Cue(NamedTuple):
-    level: float
-    vertical: float
-    """Of three axes, that of the vertical alone."""
-    power: float
-    """The vertical's mean square over all frequencies."""
-    all_ways: float
-    """The level of shaking in the level plane or along the vertical, whichever is less."""
-    pushed: bool
-    stepped: bool
-    jolted: bool
-    turned: bool
-    """These four are those of `PushMeter`."""
-    still: bool
-    speed: float
-
-
-class _Hush(NamedTuple):
-    """It lasts while the level stays between two bounds."""
-
-    least_db: float
-    most_db: float
-    state: State
-
-
-def motion_levels(ticker: Ticker, ticks: Ticks) -> Floats:
-    """Return the level by which motion is judged, in dB; NaN where the recorder gives nothing."""
-    octaves = decibels(in_octaves(ticks.shake))[..., : ticker.heard]
-    if ticker.three_axes:
-        levels = octaves[..., :BOUNCE_OCTAVES].mean(axis=-1)
-    else:
-        levels = np.maximum(octaves.mean(axis=-1), octaves.max(axis=-1) - TONE_DB)
-    alive = (ticks.power > 0) & ~ticks.repeated
-    return np.asarray(np.fmax.reduce(np.where(alive, levels, np.nan), axis=1))
+MEMORY, REFRESH = 600 * SECOND, 4 * SECOND
 
 
 def smoothed(values: Floats | Bools) -> Floats:
@@ -123,52 +77,73 @@ def running_level(levels: Floats) -> float:
     known = levels[np.isfinite(levels)]
     if not len(known):
         return math.nan
-    smooth = smoothed(known)
-    level = float(np.percentile(smooth, 85))
+    smooth = np.sort(smoothed(known))
+    level = smooth[int(0.85 * len(smooth))]
     for _ in range(8):
-        level = float(np.percentile(smooth[smooth > level - STANDING_DB - 1], 45))
-    return level
+        near = smooth[np.searchsorted(smooth, level - STANDING_DB - 1) :]
+        level = near[int(0.45 * len(near))]
+    return float(level)
 
 
-def is_still(ticker: Ticker, ticks: Ticks) -> Bools:
-    """Mark the ticks that are too quiet for any running vehicle. That takes a known unit."""
-    return np.asarray(ticker.is_accelerometer & (ticks.shake.sum(axis=(1, 2)) < STILL_RMS**2))
+class _Usual:
+    """The medians of the last minutes' running. The level is held within some bounds."""
+
+    def __init__(self, least_db: float, most_db: float) -> None:
+        self._least_db, self._most_db = least_db, most_db
+        self._earlier, self._due = Ring(MEMORY, 4), 1
+        self._lately: list[tuple[float, ...]] = []
+        self.level = self.vertical = least_db
+        self.power, self.speed, self.has_run = math.inf, 0.0, False
+
+    def add(self, cue: Cue) -> None:
+        self._lately.append((cue.level, cue.vertical, cue.power, cue.speed))
+        if len(self._lately) < self._due:
+            return
+        self._earlier.extend(np.array(self._lately))
+        self._lately.clear()
+        ordered = np.sort(self._earlier.rows(), axis=0)
+        level, self.vertical, self.power, _ = ordered[len(ordered) // 2].tolist()
+        self.level = min(max(level, self._least_db), self._most_db)
+        speeds = ordered[:, 3][ordered[:, 3] > 0]
+        self.speed = float(speeds[len(speeds) // 2]) if len(speeds) else 0.0
+        self.has_run = len(ordered) > 2 * SHORTEST_RUN
+        self._due = max(min(len(ordered), REFRESH), len(ordered) // 8)
+
+
+class _Hush(NamedTuple):
+    """It lasts while the level stays between two bounds."""
+
+    least_db: float
+    most_db: float
+    state: State
+
+
+class Expected(NamedTuple):
+    """What is known of a stream's running level before it begins, in dB."""
+
+    least_db: float = -math.inf
+    most_db: float = math.inf
+    """The running level is the stream's own so far, held within these two."""
+    loudest_db: float | None = None
+    """What a hand must exceed; by default, the running level."""
+    put_down: bool = True
+    """Whether the first seconds wait, to show whether a hand laid the sensor down."""
 
 
 class MotionSensor:
-    """Gives each tick a `State`: at once where it plainly runs, else a few seconds later.
+    """Gives each tick a `State`: at once where it plainly runs, else a few seconds later."""
 
-    The running level is the stream's own so far, held within `running_db`, which a model learnt.
-    """
-
-    def __init__(
-        self,
-        ticker: Ticker,
-        running_db: tuple[float, float] = UNBOUNDED,
-        *,
-        put_down: bool = True,
-        one_surface: bool = True,
-    ) -> None:
-        """With `put_down`, the first seconds wait to show whether a hand laid the sensor down.
-
-        Without `one_surface`, a loud surface says nothing of how quiet the next may be, and the
-        running level is that of crawling over the quietest.
-        """
-        low, high = running_db[0] - (0 if one_surface else CRAWLING_DB), running_db[1]
-        self._ticker, self._bounds = ticker, (low, high)
-        self._highest_db = high if one_surface else low
-        self._under_way: set[State | None] = {State.RUNNING, State.SLOW}
-        if not (put_down and ticker.is_accelerometer):
+    def __init__(self, ticker: Ticker, expected: Expected) -> None:
+        self._ticker, self._expected = ticker, expected
+        self._usual = _Usual(expected.least_db, expected.most_db)
+        self._under_way: set[State | None] = {RUNNING, SLOW}
+        if not (expected.put_down and ticker.is_accelerometer):
             self._under_way.add(None)
-        self._run, self._usual_speed = Ring(MEMORY, 4), 0.0
-        self._power = math.inf
-        self._lately: list[tuple[float, ...]] = []
-        self._running_db = self._vertical_db = low
         self._begin_piece()
 
     def push(self, ticks: Ticks, speeds: Floats) -> list[State]:
         """Take ticks with their measured speeds or NaN. Return the states of the next in turn."""
-        self._cues += self._read(ticks, speeds)
+        self._cues.extend(ticks, speeds, keep=2 * BEHIND)
         return self._decide(final=False)
 
     def close(self) -> list[State]:
@@ -178,194 +153,147 @@ class MotionSensor:
         return states
 
     def _begin_piece(self) -> None:
-        self._cues: list[_Cue] = []
-        self._next = 0
+        self._cues = Cues(self._ticker)
         self._state: State | None = None
         self._hush: _Hush | None = None
-        self._pushes = PushMeter()
-
-    def _read(self, ticks: Ticks, speeds: Floats) -> list[_Cue]:
-        ticker = self._ticker
-        levels = vertical = motion_levels(ticker, ticks)
-        all_ways = decibels(np.zeros(len(ticks)))
-        pushes: Bools = np.zeros((4, len(ticks)), bool)
-        if ticker.three_axes:
-            vertical = motion_levels(ticker, replace(ticks, shake=ticks.thirds))
-        if ticker.is_accelerometer:
-            both = np.stack([(ticks.shake - ticks.thirds) / 2, ticks.thirds])[:, :, 0]
-            all_ways = decibels(both[..., : 3 * BOUNCE_OCTAVES].sum(axis=-1).min(axis=0).clip(0))
-            pushes = self._pushes.read(ticks)
-        still = is_still(ticker, ticks) & (self._bounds == UNBOUNDED)
-        columns = levels, vertical, ticks.power[:, 0], all_ways, *pushes, still, speeds
-        return list(map(_Cue, *(column.tolist() for column in columns)))
 
     def _decide(self, *, final: bool) -> list[State]:
         states = []
-        while self._next < len(self._cues):
-            state = self._judge(self._next, math.inf if final else len(self._cues) - self._next - 1)
+        for ahead in range(self._cues.ahead, -1, -1):
+            cue = self._cues.now
+            state = self._judge(cue, math.inf if final else ahead)
             if state is None:
                 break
-            if state in (State.RUNNING, State.SLOW):
-                self._remember(self._cues[self._next])
-            self._state = state
-            if state not in (State.HUSHED, State.SLOW):
+            if state is RUNNING or state is SLOW:
+                self._usual.add(cue)
+            if state is not HUSHED and state is not SLOW:
                 self._hush = None
-            self._next += 1
+            self._state = state
+            self._cues.advance()
             states.append(state)
-        spent = max(0, self._next - 2 * BEHIND)
-        del self._cues[:spent]
-        self._next -= spent
         return states
 
-    def _remember(self, cue: _Cue) -> None:
-        self._lately.append((cue.level, cue.vertical, cue.power, cue.speed))
-        if len(self._lately) < max(min(len(self._run), REFRESH), len(self._run) // 24):
-            return
-        self._run.extend(np.array(self._lately))
-        self._lately.clear()
-        levels, verticals, powers, speeds = self._run.rows().T
-        self._running_db = min(max(float(np.median(levels)), self._bounds[0]), self._highest_db)
-        self._vertical_db = float(np.median(verticals))
-        self._power = float(np.median(powers)) if self._ticker.three_axes else math.inf
-        self._usual_speed = float(np.median(speeds[speeds > 0])) if (speeds > 0).any() else 0.0
-
-    def _judge(self, at: int, ahead: float) -> State | None:
+    def _judge(self, cue: Cue, ahead: float) -> State | None:
         """Return the state of a tick, or None if that takes more than the `ahead` that follow."""
-        cue = self._cues[at]
         if cue.speed < STANDSTILL:
-            return State.STANDING
+            return STANDING
         if math.isnan(cue.level):
-            return State.BLIND
-        under_way = self._state in self._under_way and not self._is_loud(cue)
-        if under_way and cue.speed > 0:
-            return self._by_speed(cue)
-        vibrates = self._level(at - 2, at) > self._running_db - SLOW_DB
-        if under_way and vibrates and not cue.jolted and (self._has_run or not cue.still):
-            return State.RUNNING
-        from_rest = self._state in (None, State.STANDING, State.HANDLED)
+            return BLIND
+        if self._state in self._under_way and not self._is_loud(cue):
+            if cue.speed > 0:
+                return self._by_speed(cue)
+            vibrates = self._cues.level(-2, 0) > self._usual.level - SLOW_DB
+            if vibrates and not cue.jolted and not (cue.still and self._knows_no_running):
+                return RUNNING
+        from_rest = self._state in (None, STANDING, HANDLED)
         if ahead < AHEAD + SHORTEST_RUN * from_rest:
             return None
-        if self._is_handled(at):
-            return State.HANDLED
-        return self._by_speed(cue) if cue.speed > 0 else self._by_level(at, from_rest)
+        if self._ticker.is_accelerometer and self._is_handled():
+            return HANDLED
+        return self._by_speed(cue) if cue.speed > 0 else self._by_level(from_rest)
 
-    def _by_speed(self, cue: _Cue) -> State:
-        return State.SLOW if cue.speed < SLOW_SHARE * self._usual_speed else State.RUNNING
+    @property
+    def _knows_no_running(self) -> bool:
+        return self._expected.least_db == -math.inf and not self._usual.has_run
 
-    def _by_level(self, at: int, from_rest: bool) -> State:
-        self._hush = self._hush_at(at)
+    def _by_speed(self, cue: Cue) -> State:
+        return SLOW if cue.speed < SLOW_SHARE * self._usual.speed else RUNNING
+
+    def _by_level(self, from_rest: bool) -> State:
+        cues, usual = self._cues, self._usual
+        self._hush = self._lasting(self._hush) if self._hush else self._new_hush()
         if self._hush:
             return self._hush.state
         # A light vehicle may hardly bounce, and yet vibrate no less than it did.
-        power = median(cue.power for cue in self._around(at - BEHIND, at + AHEAD))
-        if (from_rest or power < self._power) and (state := self._at_rest(at, from_rest)):
+        may_rest = from_rest or not self._ticker.three_axes
+        may_rest = may_rest or median(it.power for it in cues.span(-BEHIND, AHEAD)) < usual.power
+        if may_rest and (state := self._at_rest(from_rest)):
             return state
         # The jolt of coming to rest is as loud as running.
-        soon_db = self._level(at + 6, at + AHEAD) + STANDING_DB - SLOW_DB
-        is_slow = min(self._level(at - 1, at + 3), soon_db) < self._running_db - SLOW_DB
-        return State.SLOW if is_slow else State.RUNNING
+        stops_soon = cues.level(AHEAD // 2, AHEAD) < usual.level - STANDING_DB
+        return SLOW if stops_soon or cues.level(-1, 3) < usual.level - SLOW_DB else RUNNING
 
-    def _at_rest(self, at: int, from_rest: bool) -> State | None:
-        if self._stands(at):
-            return State.STANDING
-        later = range(at + 1, min(at + SHORTEST_RUN, len(self._cues)))
-        if from_rest and not self._drives(at) and any(map(self._stands, later[::2])):
-            is_loud = any(map(self._is_loud, self._around(at - 4, at + 6)))
-            return State.HANDLED if is_loud and self._state != State.STANDING else State.STANDING
-        is_quiet = self._level(at - BEHIND, at + AHEAD) < self._running_db - STANDING_DB
-        return State.CREEPING if is_quiet else None
+    def _at_rest(self, from_rest: bool) -> State | None:
+        cues = self._cues
+        if self._stands(0):
+            return STANDING
+        is_driven = self._ticker.channel.gravity and self._is_pushed(0)
+        later = range(1, min(SHORTEST_RUN, cues.ahead + 1), 2)
+        if from_rest and not is_driven and any(map(self._stands, later)):
+            in_hand = self._state is not STANDING and any(map(self._is_loud, cues.span(-4, 6)))
+            return HANDLED if in_hand else STANDING
+        return CREEPING if cues.level(-BEHIND, AHEAD) < self._usual.level - STANDING_DB else None
 
     def _stands(self, at: int) -> bool:
-        near = self._around(at - BEHIND, at + AHEAD)
+        cues, usual = self._cues, self._usual
         # The jolt of stopping is no reason to doubt the quiet that follows it.
-        since = at - BEHIND if self._state == State.STANDING else at
-        margin_db = self._running_db - STANDING_DB - self._level(since, at + AHEAD)
-        if not self._has_run and 2 * sum(cue.still for cue in near) > len(near):
+        since = at - BEHIND if self._state is STANDING else at
+        margin_db = usual.level - STANDING_DB - cues.level(since, at + AHEAD)
+        if self._knows_no_running and median(it.still for it in cues.span(at - BEHIND, at + AHEAD)):
             margin_db = math.inf
-        if self._has_run and not self._ticker.three_axes and self._is_steady(at):
-            margin_db += IDLING_DB
-        if not self._is_pushed(at):
-            return margin_db > 0
-        return margin_db > (PUSH_DB if self._ticker.channel.gravity else FADING_PUSH_DB)
-
-    def _is_steady(self, at: int) -> bool:
-        return abs(self._level(at - BEHIND, at) - self._level(at + 4, at + AHEAD)) < STEADY_DB
-
-    def _drives(self, at: int) -> bool:
-        return bool(self._ticker.channel.gravity) and self._is_pushed(at)
+        if usual.has_run and not self._ticker.three_axes and -IDLING_DB < margin_db <= 0:
+            return (
+                abs(cues.level(at - BEHIND, at) - cues.level(at + SECOND, at + AHEAD)) < STEADY_DB
+            )
+        push_db = PUSH_DB if self._ticker.channel.gravity else FADING_PUSH_DB
+        return margin_db > push_db or (margin_db > 0 and not self._is_pushed(at))
 
     def _is_pushed(self, at: int) -> bool:
-        """Cues tell of the second before them, so those a little later tell of this tick."""
-        pushed = any(cue.pushed for cue in self._around(at + 2, at + 2))
-        return pushed or any(cue.stepped for cue in self._around(at + 2, at + 6))
+        cues = self._cues.span(at + 2, at + 6)
+        return bool(cues) and (cues[0].pushed or any(cue.stepped for cue in cues))
 
-    def _hush_at(self, at: int) -> _Hush | None:
-        """Return the hush that begins or goes on at a tick, if any."""
-        now = self._level(at + 1, at + 5)
-        if hush := self._hush:
-            if any(cue.pushed for cue in self._around(at - 4, at)) and self._cues[at].jolted:
-                return None
-            return (
-                hush if self._level(at, at + AHEAD) > hush.least_db and now < hush.most_db else None
-            )
-        before = min(self._level(at - 2 * BEHIND, at - 9), self._level(at - 8, at - 3))
-        later, slow_db = self._level(at + 6, at + AHEAD), self._running_db - SLOW_DB
-        fell = before - now > HUSH_DB[0] and slow_db > later > self._running_db - HUSH_DB[1]
-        if not fell or self._state not in (State.RUNNING, State.SLOW):
+    def _lasting(self, hush: _Hush) -> _Hush | None:
+        cues = self._cues
+        has_stopped = cues.now.jolted and any(cue.pushed for cue in cues.span(-SECOND, 0))
+        is_within = cues.level(0, AHEAD) > hush.least_db and cues.level(1, 5) < hush.most_db
+        return hush if is_within and not has_stopped else None
+
+    def _new_hush(self) -> _Hush | None:
+        """Return the hush that begins at this tick, if the level falls and no stop explains it."""
+        cues, usual = self._cues, self._usual
+        if self._state is not RUNNING and self._state is not SLOW:
+            return None
+        now, later, slow_db = cues.level(1, 5), cues.level(6, AHEAD), usual.level - SLOW_DB
+        if not slow_db > later > usual.level - MOST_HUSH_DB:
+            return None
+        if not min(cues.level(-2 * BEHIND, -9), cues.level(-8, -3)) - now > LEAST_HUSH_DB:
             return None
         # The bounce fades first as a vehicle slows. Then its brakes stop it, and it rocks.
-        bounce_db = median(cue.vertical for cue in self._around(at - 12, at - 4))
-        at_speed = bounce_db > self._vertical_db - SLOW_DB + 1
+        at_speed = self._vertical(-AHEAD, -SECOND) > usual.vertical - SLOW_DB + 1
         if self._ticker.is_accelerometer:
-            jolts = [cue for cue in self._around(at - 9, at + 4) if cue.jolted]
+            jolts = [cue for cue in cues.span(-9, SECOND) if cue.jolted]
             stopped = any(not at_speed or cue.level > cue.vertical + ROCKING_DB for cue in jolts)
         else:
             stopped = not at_speed or now - later > SLOW_DB / 2
         if stopped:
             return None
-        was, bounce_now = (
-            median(cue.vertical for cue in self._around(at + first, at + first + 3))
-            for first in (-6, 2)
-        )
-        braking = any(cue.pushed for cue in self._around(at - BEHIND, at + AHEAD))
-        is_track = at_speed and was - bounce_now > HUSH_DB[0] and not braking
-        state = State.HUSHED if is_track else State.SLOW
+        at_once = self._vertical(-6, -3) - self._vertical(2, 5) > LEAST_HUSH_DB
+        braking = any(cue.pushed for cue in cues.span(-BEHIND, AHEAD))
+        state = HUSHED if at_speed and at_once and not braking else SLOW
         return _Hush(later - SLOW_DB, max(slow_db, later + SLOW_DB), state)
 
-    def _is_loud(self, cue: _Cue) -> bool:
+    def _vertical(self, first: int, last: int) -> float:
+        return median(cue.vertical for cue in self._cues.span(first, last))
+
+    def _is_loud(self, cue: Cue) -> bool:
         """Whether a hand could be the cause."""
-        shaken = cue.all_ways > 20 * math.log10(HAND_SHAKE / 4)
-        return cue.turned or (shaken and cue.level > self._loudest_db + LOUD_DB)
+        return cue.turned or (cue.all_ways > LOUD_SHAKE_DB and cue.level > self._top_db + LOUD_DB)
 
-    def _is_handled(self, at: int) -> bool:
+    def _is_handled(self) -> bool:
         """A hand turns or shakes the sensor. The loud ticks on either side belong to it."""
-        near = self._around(at - 2, at + BEHIND)
-        if not any(map(self._is_loud, near)):
+        if not any(map(self._is_loud, self._cues.span(-2, BEHIND))):
             return False
-        soon = self._around(at - 4 * (self._state == State.HANDLED), at + AHEAD)
-        least_db = max(20 * math.log10(HAND_SHAKE), self._loudest_db + HAND_DB)
-        shaken = sum(cue.all_ways > least_db for cue in soon)
+        in_hand = self._state is HANDLED
+        soon = self._cues.span(-SECOND if in_hand else 0, AHEAD)
+        least_db = max(HAND_SHAKE_DB, self._top_db + HAND_DB)
+        shaken = sum(cue.all_ways > least_db for cue in soon) > (0 if in_hand else SECOND + 1)
         # Rough track shakes a sensor too, but leaves its mean where it was.
-        shaken *= sum(cue.jolted for cue in soon) > 2
-        return shaken > _ticks(1.25) * (self._state != State.HANDLED) or any(
-            cue.turned for cue in soon
-        )
+        moved = sum(cue.jolted for cue in soon) > 2
+        return (shaken and moved) or any(cue.turned for cue in soon)
 
     @property
-    def _loudest_db(self) -> float:
+    def _top_db(self) -> float:
         """The running level that a hand must exceed; none is known before the vehicle has run."""
-        if self._bounds != UNBOUNDED:
-            return self._bounds[1]
-        return self._running_db if self._has_run and self._highest_db > 0 else math.inf
-
-    @property
-    def _has_run(self) -> bool:
-        return len(self._run) > 2 * SHORTEST_RUN
-
-    def _around(self, first: int, last: int) -> list[_Cue]:
-        return self._cues[max(first, 0) : max(last + 1, 0)]
-
-    def _level(self, first: int, last: int) -> float:
-        """Return the median level of some ticks; NaN, which fails every test, if they have none."""
-        levels = [cue.level for cue in self._around(first, last) if not math.isnan(cue.level)]
-        return median(levels) if levels else math.nan
+        if self._expected.loudest_db is not None:
+            return self._expected.loudest_db
+        return self._usual.level if self._usual.has_run else math.inf

@@ -7,20 +7,21 @@ import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
 from railsense.recording import axes
+from railsense.recording.cues import is_still, motion_levels
 from railsense.recording.inputs import Adapter, Input
 from railsense.recording.motion import (
     BEHIND,
     SHORTEST_RUN,
     SLOW_DB,
+    Expected,
     MotionSensor,
     State,
-    is_still,
-    motion_levels,
     running_level,
     smoothed,
 )
 from railsense.recording.pushes import PushMeter
-from railsense.recording.recording import Recording
+from railsense.recording.recording import Block, Recording
+from railsense.recording.rereading import measure_pieces, ticker_for
 from railsense.recording.ticks import TICK_S, Ticker, Ticks
 from railsense.track.journey import STANDSTILL, Journey
 from railsense.track.motion import Motion
@@ -47,19 +48,13 @@ class Ride:
 
         `journey` is extended on the way, and its measured speeds outrank the signal.
         """
-        ticker = Ticker(recording, wanted, Adapter(wanted, recording, band_hz=1).channels)
-        pieces: list[list[Ticks | None]] = [[]]
-        end = 0
-        for block in recording.blocks():
+        ticker = ticker_for(recording, wanted, Adapter(wanted, recording, band_hz=1).channels)
+
+        def follow(block: Block) -> None:
             if journey is not None and block.fixes is not None:
                 journey.extend(block.fixes)
-            if block.start > end:
-                pieces[-1].append(ticker.close())
-                pieces.append([])
-            pieces[-1].append(ticker.push(block))
-            end = block.end
-        pieces[-1].append(ticker.close())
-        parts = [Ticks.join(list(filter(None, piece))) for piece in pieces if any(piece)]
+
+        parts = measure_pieces(recording, ticker, follow)
         if not parts:
             return None
         ticks = Ticks.join(parts)
@@ -68,7 +63,7 @@ class Ride:
         level = running_level(levels)
         if ticker.is_accelerometer:
             level = _quieter_running(levels, PushMeter().read(ticks)[1], level)
-        sensor = MotionSensor(ticker, (level, level))
+        sensor = MotionSensor(ticker, Expected(level, level, level))
         states: list[State] = []
         for part in parts:
             states += [*sensor.push(part, speeds[len(states) :][: len(part)]), *sensor.close()]

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
@@ -53,25 +53,30 @@ class BlowFinder:
         self._recent: list[Reading] = []
         self._suspects: deque[int] = deque()
 
-    def take(self, readings: Sequence[Reading]) -> Iterator[Blow]:
-        least_db, first = ORDINARY_DB + self._extra_db, len(self._recent)
-        self._suspects += (first + at for at, it in enumerate(readings) if it.peak_db > least_db)
-        self._recent += readings
-        yield from self._decide(len(self._recent) - REACH)
-        spent = max(0, len(self._recent) - 2 * REACH)
-        del self._recent[:spent]
-        self._suspects = deque(at - spent for at in self._suspects)
+    def take(self, readings: Sequence[Reading]) -> list[Blow]:
+        for reading in readings:
+            if min(reading.peak_db - ORDINARY_DB, reading.beat_db - RIDE_DB) > self._extra_db:
+                self._suspects.append(len(self._recent))
+            self._recent.append(reading)
+        blows = self._decide(len(self._recent) - REACH)
+        if (spent := len(self._recent) - 2 * REACH) > BEAT:
+            del self._recent[:spent]
+            self._suspects = deque(at - spent for at in self._suspects)
+        return blows
 
-    def close(self) -> Iterator[Blow]:
+    def close(self) -> list[Blow]:
         """End the current piece."""
-        yield from self._decide(len(self._recent))
+        blows = self._decide(len(self._recent))
         self._recent.clear()
+        return blows
 
-    def _decide(self, before: int) -> Iterator[Blow]:
+    def _decide(self, before: int) -> list[Blow]:
+        blows = []
         while self._suspects and self._suspects[0] < before:
             at = self._suspects.popleft()
             if (spare_db := self._spare_db(at) - self._extra_db) > 0:
-                yield Blow(self._recent[at], 10 ** (spare_db / 20))
+                blows.append(Blow(self._recent[at], 10 ** (spare_db / 20)))
+        return blows
 
     def _spare_db(self, at: int) -> float:
         """Return by how much a peak meets the hardest of the conditions."""

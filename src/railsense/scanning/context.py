@@ -40,6 +40,10 @@ class Context:
 
     def take(self, chances: Sequence[float]) -> tuple[int, ...]:
         """Take a window's chance of each label. Return the labels of the windows now decided."""
+        if len(self._runs) == 1:  # A short cut for the usual case: normal track goes on.
+            ((last, (_, undecided)),) = self._runs.items()
+            if last == self._normal and not undecided and chances[last] >= max(chances):
+                return (last,)
         return self._extend([math.log(chance + LEAST_CHANCE) for chance in chances])
 
     def _extend(self, logs: Sequence[float]) -> tuple[int, ...]:

@@ -9,13 +9,18 @@ from railsense.features.bands import band_corners
 from railsense.model.card import LEVELS, Card
 from railsense.recording import faults
 from railsense.recording.inputs import Adapter
-from railsense.recording.motion import UNBOUNDED, MotionSensor, State
+from railsense.recording.motion import Expected, MotionSensor, State
 from railsense.recording.recording import Block, Recording
+from railsense.recording.rereading import ticker_for
 from railsense.recording.ride import tick_speeds
-from railsense.recording.ticks import TICK_S, Ticker, Ticks, decibels, in_octaves
+from railsense.recording.ticks import TICK_S, Ticks, decibels, in_octaves
 from railsense.scanning.gauge import Gauge, Reading
 from railsense.track.journey import Journey
 
+CLIPS_DB = 6.0
+"""How far `running_db` begins below the quietest class."""
+CRAWLING_DB = 10.0
+"""Where classes are surfaces, crawling over one may be so much quieter still."""
 FADING = 0.5
 """A `Reading.quiet` that means slow running, unless it came at once or a speed says otherwise."""
 
@@ -35,14 +40,9 @@ class Listener:
     def __init__(
         self, card: Card, recording: Recording, adapter: Adapter, journey: Journey
     ) -> None:
-        ticker = self.ticker = Ticker(recording, card.input, adapter.channels)
+        ticker = self.ticker = ticker_for(recording, card.input, adapter.channels)
         self._journey = journey
-        self._sensor = MotionSensor(
-            ticker,
-            card.running_db or UNBOUNDED,
-            put_down=bool(card.ordinary_rides),
-            one_surface=card.normal is not None,
-        )
+        self._sensor = MotionSensor(ticker, _expected(card))
         octaves_hz = ticker.octaves_hz[: ticker.heard]
         self._gauges = [Gauge(view, octaves_hz, card.ordinary_rides) for view in adapter.views]
         self._knows_hiss = card.input.per_rail and _is_coloured(card, octaves_hz)
@@ -94,7 +94,9 @@ class Listener:
                 ticks.peak_s[:, view],
             )
             columns = (ticks.time_s, *own, *gauged)
-            readings.append(list(map(Reading, *(column.tolist() for column in columns))))
+            readings.append(
+                list(map(Reading._make, zip(*(it.tolist() for it in columns), strict=True)))
+            )
         return Judged(ticks, states, readings)
 
     def _report_stops(self, time_s: Floats, standing: Bools) -> None:
@@ -102,6 +104,21 @@ class Listener:
             edges = np.flatnonzero(np.diff(np.r_[False, standing, False]))
             for first, last in edges.reshape(-1, 2).tolist():
                 self._journey.stand(time_s[first] - TICK_S / 2, time_s[last - 1] + TICK_S / 2)
+
+
+def _expected(card: Card) -> Expected:
+    """Return what a model's training says of the running level. Format 1 does not store that."""
+    if card.running_db is None:
+        return (
+            Expected(put_down=False) if card.normal else Expected(-np.inf, -np.inf, np.inf, False)
+        )
+    least_db, loudest_db = card.running_db
+    if card.ordinary_rides:
+        return Expected(least_db, loudest_db, loudest_db)
+    # A loud class says nothing of how quiet the next may be, so the quietest sets the limit.
+    if card.normal is None:
+        return Expected(least_db - CRAWLING_DB, least_db - CRAWLING_DB, loudest_db, False)
+    return Expected(least_db, min(loudest_db, least_db + CLIPS_DB), loudest_db, False)
 
 
 def _is_coloured(card: Card, octaves_hz: Floats) -> bool:

@@ -3,34 +3,30 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
-from itertools import repeat
+from functools import partial
 from operator import attrgetter
-from typing import NamedTuple
-
-import numpy as np
 
 from railsense.arrays import Floats
 from railsense.model.labels import NOT_ASSESSED
 from railsense.model.scorer import Scorer
-from railsense.model.severity import severity_db
-from railsense.recording import faults
 from railsense.recording.inputs import Adapter
-from railsense.recording.recording import RAILS, Block, Recording
+from railsense.recording.recording import Block, Recording
 from railsense.recording.ticks import TICK_S
 from railsense.recording.windows import Hole, Windower, Windows
 from railsense.scanning import verdicts
-from railsense.scanning.context import MOST_DEPARTED
 from railsense.scanning.gauge import Reading
+from railsense.scanning.judge import Judge
 from railsense.scanning.listener import Judged, Listener
+from railsense.scanning.moments import Moment, Timing, score_moments
 from railsense.scanning.results import Event, WindowScore
-from railsense.scanning.stretch import ScoredWindow
 from railsense.scanning.tracker import Tracker
-from railsense.track.journey import STANDSTILL, Journey
+from railsense.track.journey import Journey
 
-TRAINED_MARGIN_DB = 9.0
-"""Runs of normal track in training differ by about this much, where they differ most."""
+BATCHES_AHEAD = 4
+"""With a pool, so many batches may be in its hands while the next block is read."""
 _TIME = attrgetter("time_s")
 
 
@@ -43,30 +39,11 @@ class Step:
     ticks: list[Judged] = field(default_factory=list)
 
 
-class _Scores(NamedTuple):
-    probabilities: list[float]
-    novelty: float
-    amounts: Sequence[float]
-    levels: Floats
-    samples: Floats
-
-
-class _Moment(NamedTuple):
-    """A window of every view, which waits for its ticks."""
-
-    start_s: float
-    end_s: float
-    speed: float
-    measured: float
-    copied: bool
-    flaws: Sequence[str]
-    scores: Sequence[_Scores | None]
-
-
 class Scanner:
     """Scores a recording's blocks as they come. The result is the same for any block size.
 
     Only the recording's name, rate and channels are used; the caller supplies the blocks.
+    With a `pool` of threads, results come a few blocks late.
     """
 
     def __init__(
@@ -76,17 +53,21 @@ class Scanner:
         journey: Journey,
         *,
         sensitivity: float | None = None,
+        pool: Executor | None = None,
     ) -> None:
         card = self._card = scorer.card
         self._scorer, self._journey, self._rate = scorer, journey, recording.rate
-        self._sensitivity = verdicts.check_sensitivity(sensitivity, card.sensitivity)
+        self._pool = pool
+        sensitivity = verdicts.check_sensitivity(sensitivity, card.sensitivity)
         self._adapter = Adapter(card.input, recording, band_hz=card.band_hz)
         self._windower = Windower(recording.rate, card.window_s)
         self._listener = Listener(card, recording, self._adapter, journey)
         self.ticker, self.views = self._listener.ticker, self._adapter.views
-        self._trackers = [Tracker(recording.name, card, self._sensitivity) for _ in self.views]
+        self._trackers = [Tracker(recording.name, card, sensitivity) for _ in self.views]
+        self._judge = Judge(card, self.views, sensitivity)
         self._readings: list[list[Reading]] = [[] for _ in self.views]
-        self._waiting: deque[_Moment] = deque()
+        self._waiting: deque[Moment] = deque()
+        self._scoring: deque[Future[list[Moment]]] = deque()
         self._end = 0
         self.copied_s = 0.0
         """How long one rail's channel was a copy of the other's."""
@@ -111,8 +92,9 @@ class Scanner:
             self._journey.extend(block.fixes)
         self._score(self._windower.push(block), step)
         self._hear(self._listener.push(block), step)
+        self._collect(leave=BATCHES_AHEAD)
         if heard := self._readings[0]:
-            self._judge(heard[-1].time_s + TICK_S, step)
+            self._track(heard[-1].time_s + TICK_S, step)
         return step
 
     def close(self) -> Step:
@@ -120,7 +102,8 @@ class Scanner:
         step = Step()
         self._score(self._windower.close(), step)
         self._hear(self._listener.close(), step)
-        self._judge(math.inf, step)
+        self._collect(leave=0)
+        self._track(math.inf, step)
         for tracker, readings in zip(self._trackers, self._readings, strict=True):
             tracker.close(readings, step.windows, step.events)
             readings.clear()
@@ -129,35 +112,27 @@ class Scanner:
     def _score(self, pieces: Iterable[Windows | Hole], step: Step) -> None:
         for piece in pieces:
             if isinstance(piece, Windows):
-                self._waiting += self._moments(piece)
+                self._start_scoring(piece)
                 continue
             start_s, end_s = round(piece.start / self._rate, 6), round(piece.end / self._rate, 6)
             row = WindowScore("", start_s, end_s, NOT_ASSESSED, reason=piece.reason)
             step.windows += (row._replace(channel=view) for view in self.views)
 
-    def _moments(self, windows: Windows) -> Iterable[_Moment]:
-        starts = (windows.starts / self._rate).round(6)
-        ends = ((windows.starts + self._windower.length) / self._rate).round(6)
-        speeds = self._journey.speeds(starts, ends)
-        measured = self._journey.measured_speeds(starts, ends)
-        prepared = self._adapter.prepare(windows)
-        rows: Iterable[_Scores] = ()
-        if len(prepared.samples):
-            scores = self._scorer.score(prepared.samples)
-            amounts = (
-                repeat(())
-                if scores.amounts is None
-                else scores.amounts.astype(float).round(6).tolist()
-            )
-            numbers = scores.probabilities.tolist(), scores.novelty.tolist(), amounts
-            rows = map(_Scores, *numbers, scores.levels, prepared.samples)
-        scored = iter(rows)
-        by_view = [[next(scored) if it else None for it in row] for row in prepared.usable.tolist()]
-        copied = np.zeros(len(starts), bool)
-        if self.views == RAILS:
-            copied = faults.copied(self._adapter.pick(windows))
-        columns = starts, ends, speeds, measured, copied, prepared.reasons
-        return map(_Moment, *(column.tolist() for column in columns), by_view)
+    def _start_scoring(self, windows: Windows) -> None:
+        start_s = (windows.starts / self._rate).round(6)
+        end_s = ((windows.starts + self._windower.length) / self._rate).round(6)
+        speeds = self._journey.speeds(start_s, end_s), self._journey.measured_speeds(start_s, end_s)
+        work = partial(
+            score_moments, self._scorer, self._adapter, windows, Timing(start_s, end_s, *speeds)
+        )
+        if self._pool is None:
+            self._waiting += work()
+        else:
+            self._scoring.append(self._pool.submit(work))
+
+    def _collect(self, *, leave: int) -> None:
+        while len(self._scoring) > leave:
+            self._waiting += self._scoring.popleft().result()
 
     def _hear(self, judged: Judged | None, step: Step) -> None:
         if judged is not None:
@@ -165,8 +140,8 @@ class Scanner:
             for held, fresh in zip(self._readings, judged.readings, strict=True):
                 held += fresh
 
-    def _judge(self, heard_s: float, step: Step) -> None:
-        """Judge the windows that end before `heard_s`, the middle of the first unsettled tick."""
+    def _track(self, heard_s: float, step: Step) -> None:
+        """Track the windows that end before `heard_s`, the middle of the first unsettled tick."""
         times, first = self._readings[0], 0
         while self._waiting and self._waiting[0].end_s < heard_s:
             moment = self._waiting.popleft()
@@ -174,53 +149,7 @@ class Scanner:
             last = bisect_right(times, moment.end_s, key=_TIME)
             self.copied_s += moment.copied * self._card.window_s / 2
             for view, tracker in enumerate(self._trackers):
-                window = self._window(moment, view, self._readings[view][first:last])
+                window = self._judge.weigh(moment, view, self._readings[view][first:last])
                 tracker.take(window, step.windows, step.events)
         for readings in self._readings:
             del readings[:first]
-
-    def _window(self, moment: _Moment, view: int, readings: list[Reading]) -> ScoredWindow:
-        card, flaw, scores = self._card, moment.flaws[view], moment.scores[view]
-        found = verdicts.conditions(readings, flaw, measured=not math.isnan(moment.measured))
-        channel, reason = self.views[view], found.reason
-        if moment.copied:  # It is one signal, from a rail that is not known.
-            channel, reason = (
-                (channel, reason or faults.RECORDER_FAULT) if view else ("mono", reason)
-            )
-        speed = 0 * moment.speed if reason == verdicts.STANDSTILL else moment.speed
-        kmh = None if math.isnan(speed) else round(speed * verdicts.KMH, 2)
-        if moment.speed < STANDSTILL:
-            reason = verdicts.STANDSTILL
-        span = channel, moment.start_s, moment.end_s
-        if reason or scores is None:
-            row = WindowScore(*span, NOT_ASSESSED, None, None, reason or flaw, kmh)
-            return ScoredWindow(row, readings)
-
-        chances = scores.probabilities
-        top = chances.index(probability := max(chances))
-        is_normal = card.classes[top] == card.normal
-        # Creeping to a stop is unlike the training data too, and a blow is judged by itself.
-        explained = is_normal and (found.slow or (found.struck and bool(card.ordinary_rides)))
-        strangeness = 0.0 if explained else scores.novelty * self._sensitivity
-        doubt = flaw or verdicts.doubt_about_speed(card, kmh)
-        label, confidence, why = verdicts.judge(card, top, probability, strangeness, doubt)
-        row = WindowScore(
-            *span,
-            label,
-            confidence,
-            round(scores.novelty, 4),
-            why,
-            kmh,
-            *(() if why else scores.amounts),
-        )
-        unknown = verdicts.chance_unknown(strangeness)
-        departure = is_normal * found.departure * self._sensitivity
-        if departure > 1 and card.normal_levels and not card.ordinary_rides:
-            # Its baseline is only the last minutes', which may have been slow ones.
-            trained_db = severity_db(scores.levels - card.normal_levels.median, card.normal_levels)
-            departure = min(departure, abs(trained_db) / TRAINED_MARGIN_DB * self._sensitivity)
-        departed = verdicts.chance_unknown(departure)
-        in_context = max(unknown, min(departed, MOST_DEPARTED))
-        chances = [*(chance * (1 - in_context) for chance in chances), in_context]
-        sure = max(unknown, departed)
-        return ScoredWindow(row, readings, chances, sure, found.slow, scores.levels, scores.samples)

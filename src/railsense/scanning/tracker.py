@@ -157,7 +157,7 @@ class Tracker:
         """Follow this run's own normal track, so that severity does not move with gain or speed."""
         self._clear.append(window)
         if window is not None:
-            self._normal.append(window.levels.copy())
+            self._normal.append(window.levels)
             if len(self._clear) == self._clear.maxlen and all(self._clear):
                 self._offer(self._clear[CLEAR_WINDOWS])
 

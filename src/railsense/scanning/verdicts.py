@@ -55,8 +55,8 @@ def doubt_about_speed(card: Card, speed_kmh: float | None) -> str:
     return "" if card.speeds_kmh[0] <= speed_kmh <= card.speeds_kmh[1] else UNTRAINED_SPEED
 
 
-def conditions(readings: Sequence[Reading], flaw: str, *, measured: bool) -> Conditions:
-    """Sum up a window's ticks. `flaw` is what its quality lacks; a `measured` speed says it ran."""
+def conditions(readings: Sequence[Reading], flaw: str, *, runs: bool) -> Conditions:
+    """Sum up a window's ticks. `flaw` is what its quality lacks; with `runs` it is no stop."""
     if not readings or flaw in (GAP, SILENCE, DEAD):
         return Conditions()
     states = [it.state for it in readings]
@@ -64,7 +64,7 @@ def conditions(readings: Sequence[Reading], flaw: str, *, measured: bool) -> Con
     if any(states):
         if State.HANDLED in states:
             return Conditions(HANDLING)
-        if not measured and 2 * states.count(State.STANDING) > len(states):
+        if not runs and 2 * states.count(State.STANDING) > len(states):
             return Conditions(STANDSTILL)
         slow = any(State.SLOW <= it <= State.STANDING for it in states)
     if 2 * sum(it.broken for it in readings) >= len(readings):

@@ -1,6 +1,8 @@
 """Scan a whole recording: a stream that ends."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +14,7 @@ from railsense.output import as_text
 from railsense.reading.placement import plan_journey
 from railsense.recording.inputs import without_gravity
 from railsense.recording.recording import Recording
+from railsense.recording.rereading import remembering
 from railsense.scanning import hindsight
 from railsense.scanning.fingerprint import fingerprint
 from railsense.scanning.listener import Judged
@@ -33,15 +36,18 @@ def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -
     recording = replace(recording, name=as_text(recording.name))
     if any(channel.gravity is False for channel in card.channels):
         recording = without_gravity(recording)
+    recording = remembering(recording)
     journey = plan_journey(recording, placement)
-    scanner = Scanner(scorer, recording, journey, sensitivity=options.sensitivity)
+    pool = ThreadPoolExecutor(options.cores) if options.cores > 1 else None
+    scanner = Scanner(scorer, recording, journey, sensitivity=options.sensitivity, pool=pool)
     sway, problems = SwayMeter(recording, scanner.ticker), list(recording.problems)
     kept = _Results(scanner, lambda findings: locate(findings, journey, placement.known_assets))
-    for block in recording.blocks():
-        problems += block.problems
-        kept.add(scanner.push(block))
-        sway.push(block)
-    kept.add(scanner.close())
+    with pool or nullcontext():
+        for block in recording.blocks():
+            problems += block.problems
+            kept.add(scanner.push(block))
+            sway.push(block)
+        kept.add(scanner.close())
     journey.finish()
     windows = kept.windows()
     if windows.is_empty():
