@@ -97,6 +97,13 @@ def bus():
             found.append(Journey(kept, chart=chart, motion=felt).places(during))
             truths.append(Journey(fixes, chart=chart).places(during).chainage_m)
         row(name, *errors(found, truths))
+    rng, found, truths = np.random.default_rng(1), [], []
+    for start_s in rng.uniform(10, 480, 80):
+        end_s = min(start_s + rng.uniform(10, 180), 550)
+        kept, since = fixes[(fixes.time_s < start_s) | (fixes.time_s > end_s)], times > start_s
+        found.append(Journey(kept, motion=motion).places(times[since]))
+        truths.append(truth[since])
+    row("the push, in and after 80 gaps at random times", *errors(found, truths))
 
 
 def metro():
@@ -242,10 +249,8 @@ def speed():
                 find_clock_error(fixes, motion).corrected(fixes), chart=chart, motion=motion
             )
             journey.spans(ticks[::2], ticks[::2] + 1)
-            metres = journey.places(ticks).chainage_m
-            cells.append(
-                f"{time.process_time() - began:.2f} s, to km {np.nanmax(metres) / 1000:.1f}"
-            )
+            journey.places(ticks)
+            cells.append(f"{time.process_time() - began:.2f} s")
         row(hours, *cells)
 
 

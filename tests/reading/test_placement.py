@@ -4,36 +4,34 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+from logs import GEOD, degrees
 from railsense import RailsenseError, Recording
 from railsense.reading.gps.routes import read_routes
 from railsense.reading.placement import Placement, plan_journey
 
 NOON = datetime(2026, 7, 1, 12, tzinfo=UTC)
-STEP = 10 / 111_171
-"""Ten metres of latitude at 47 degrees north."""
 
 
 def write(path, lines):
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    path.write_text("\n".join(lines), encoding="utf-8")
     return path
 
 
 def northward(path, seconds=120, start=NOON):
     """Write a GPX log of a run at 10 m/s."""
-    points = [
-        f'<trkpt lat="{47 + STEP * n}" lon="8"><time>{(start + timedelta(seconds=n)).isoformat()}'
-        "</time></trkpt>"
-        for n in range(seconds)
-    ]
-    return write(path, ['<gpx version="1.1"><trk><trkseg>', *points, "</trkseg></trk></gpx>"])
+    latitudes, longitudes = degrees(0, 10.0 * np.arange(seconds))
+    times = ((start + timedelta(seconds=it)).isoformat() for it in range(seconds))
+    point = '<trkpt lat="{}" lon="{}"><time>{}</time></trkpt>'.format
+    points = map(point, latitudes, longitudes, times)
+    return write(path, ["<gpx><trk><trkseg>", *points, "</trkseg></trk></gpx>"])
 
 
-def recording(start, seconds=60, path=None):
-    return replace(Recording.from_array(np.zeros(10 * seconds), 10), start=start, path=path)
+def recording(start, path=None):
+    return replace(Recording.from_array(np.zeros(600), 10), start=start, path=path)
 
 
 def metres_north(journey):
-    return (journey.places(np.zeros(1)).latitude[0] - 47) / STEP * 10
+    return GEOD.inv(8, 47, 8, journey.places(np.zeros(1)).latitude[0])[2]
 
 
 def test_a_clock_without_a_zone_is_matched_only_if_one_zone_alone_fits(tmp_path):

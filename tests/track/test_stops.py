@@ -82,6 +82,27 @@ def test_a_recording_that_begins_and_ends_on_the_move():
     assert_placed(journey, ride, motion, 100)
 
 
+def test_a_ride_that_turns_at_the_end_of_the_line():
+    there, back = ridden()[1], ridden(reverse=True)[1]
+    motion = Motion(
+        *map(np.concatenate, zip(vars(there).values(), vars(back).values(), strict=True))
+    )
+    motion = replace(motion, time_s=0.125 + 0.25 * np.arange(len(motion.time_s)))
+    places = Journey(chart=chart(first_stop="A"), motion=motion).places(motion.time_s)
+    turn = len(there.time_s)
+    assert places.chainage_m[[0, turn, -1]] == pytest.approx([0, 4700, 0], abs=1)
+    assert places.direction[[turn // 2, 3 * turn // 2]].tolist() == [1, -1]
+
+
+def test_a_live_stream_names_its_stops_along_a_route():
+    ride, journey, names = ridden()[0], Journey(chart=chart(route=True)), []
+    for first in range(0, len(ride.fixes) - 20, 20):
+        journey.extend(fixes := ride.fixes[first : first + 20])
+        journey.forget(fixes.time_s[0])
+        names.append(journey.whereabouts(fixes.time_s[-1:])[0].between.replace(DASH, ""))
+    assert " ".join(dict.fromkeys(names)) == "AB BC CD DE EF FG GH HI"
+
+
 def test_even_stops_are_ambiguous_until_the_curves_of_a_route_tell_them_apart():
     ride, motion = ridden(EVEN, EVEN.stops_m[2:7], reverse=True)
     journey = Journey(chart=chart(EVEN), motion=motion)

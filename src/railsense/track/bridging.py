@@ -16,7 +16,9 @@ from railsense.track.stops import Stations
 SURE_UNAIDED = 0.995
 """With no known place to count from, one halt must be this sure before any is named."""
 DRAWING_IN = 1.0
-"""In m/s."""
+"""In m/s: the speed where a recording begins or ends on the move, but by a named stop."""
+STRAIGHTENED = 0.03
+"""The share by which curves between two stops may shift a place, where no route shows them."""
 DETOUR_M = 300.0
 """A vehicle that seems to have run twice as far as two places are apart, and this much more, may
 have been anywhere between them."""
@@ -57,10 +59,8 @@ class Bridges:
         ahead = self._stops_ahead(known, -known.direction if back else known.direction)
         anchors, free = [known], Anchor(until_s, np.nan, np.nan, np.nan)
         if len(ahead) and known.direction:
-            legs, line = (
-                Legs(self.pace, *sorted([known, free])),
-                self._line(np.sort([known.metres, *ahead])),
-            )
+            legs = Legs(self.pace, *sorted([known, free]))
+            line = self._line(np.sort([known.metres, *ahead]))
             pin = legs.pinned(line, -1 if back else 0, known, known.direction)
             loose = legs.loose(line, begins=back)
             odds = weigh(legs.runs, line, *((loose, pin) if back else (pin, loose)), may_turn=False)
@@ -75,14 +75,11 @@ class Bridges:
         """
         assert self.stations is not None
         line = self._line(self.stations.metres, self.stations.lap_m)
-        # A recording that begins or ends on the move, but by a named stop, is slow there.
         start = Anchor(start_s, np.nan, np.nan, DRAWING_IN if len(first_m) else np.nan)
         end = Anchor(end_s, np.nan, np.nan, DRAWING_IN if len(last_m) else np.nan)
         legs = Legs(self.pace, start, end)
-        begins, ends = (
-            legs.loose(line, first_m, begins=True),
-            legs.loose(line, last_m, begins=False),
-        )
+        begins = legs.loose(line, first_m, begins=True)
+        ends = legs.loose(line, last_m, begins=False)
         odds = weigh(legs.runs, line, begins, ends, may_turn=True)
         aided = len(first_m) + len(last_m) > 0
         # The user's word is doubted only on strong evidence. Without it, the ride must show which
@@ -97,9 +94,8 @@ class Bridges:
             self._reckon(anchors[0], start_s)
             self._reckon(anchors[-1], end_s)
         at_a_stop = odds.at.sum(axis=1)[1:-1]
-        self.doubtful = int(
-            ((at_a_stop.max(axis=1) < SURE) & (at_a_stop.sum(axis=1) > 1 - SURE)).sum()
-        )
+        unsure = (at_a_stop.max(axis=1) < SURE) & (at_a_stop.sum(axis=1) > 1 - SURE)
+        self.doubtful = int(unsure.sum())
         return True
 
     def _stops_ahead(self, start: Anchor, way: int) -> Floats:
@@ -129,7 +125,7 @@ class Bridges:
             return Rows.merged([ends, Rows.unknown([ends.time.mean()])])
         guess = self.pace.guess(start.time_s, end.time_s, speeds, apart_m)
         shares = guess.shares
-        middle_m = (guess.trust.shape + 0.03 * self.straightened) * apart_m
+        middle_m = (guess.trust.shape + STRAIGHTENED * self.straightened) * apart_m
         middle_m += abs(guess.length_m - apart_m) / 4
         error = np.interp(shares, [0, 1], ends.error_m)
         error = np.hypot(error, 2 * middle_m * np.sqrt(shares * (1 - shares)))
@@ -145,7 +141,8 @@ class Bridges:
         gone = guess.metres if order > 0 else guess.length_m - guess.metres
         error = np.hypot(known.error_m, 2 * guess.trust.length * gone)
         next_m = abs(self._stops_ahead(known, way)[:1] - known.metres)
-        if len(next_m) and guess.length_m <= next_m[0] * (1 + 4 * guess.trust.length) + IN_TRAIN_M:
+        least_m = (guess.length_m - IN_TRAIN_M) / (1 + 4 * guess.trust.length)
+        if len(next_m) and least_m <= next_m[0]:  # it need not have passed the next stop
             gone = gone * min(next_m[0] / max(guess.length_m, 1), 1)
             self.bounds.append(
                 (times[0], times[1], *sorted([known.metres, known.metres + way * next_m[0]]))

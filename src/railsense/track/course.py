@@ -75,10 +75,10 @@ class Course:
         )
         if self.sparse:
             left = self._row_at(times)
-            until_s = rows.time[np.minimum(left + 1, len(rows) - 1)] - times
+            right = np.minimum(left + 1, len(rows) - 1)
             unseen = np.minimum(
-                UNSEEN_ACCELERATION / 2 * (times - rows.time[left]) * until_s,
-                abs(np.diff(rows.metres, append=0)[left]) / 2,
+                UNSEEN_ACCELERATION / 2 * (times - rows.time[left]) * (rows.time[right] - times),
+                abs(rows.metres[right] - rows.metres[left]) / 2,
             )
             error = np.hypot(error, np.nan_to_num(unseen))
         return metres, np.where(np.isnan(metres), np.nan, error)

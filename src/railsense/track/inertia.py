@@ -42,7 +42,7 @@ class Inertia:
             push = unfaded(motion, spans)
             for first, end in runs_of(usable).tolist():  # handling turns the axes
                 resolved[first:end] = _resolve(time[first:end], push[first:end], spans)
-        return cls(time, resolved.real, resolved.imag)
+        return cls(time, resolved.real.copy(), resolved.imag.copy())
 
 
 def felt_halts(motion: Motion) -> Halts:

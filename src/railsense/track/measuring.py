@@ -27,7 +27,9 @@ STARTING_S = 5.0
 FOR_EVER_S = 1e9
 MAX_TURN = np.radians(30)
 """Track that leaves and rejoins the line through an outage so gently did not turn back in it."""
-LOST_M = 500.0
+DEVIATIONS = 2.6
+"""The standard deviations of an outage's length that cover nine in ten on a real bus ride."""
+LOST_M = 1000.0
 """An outage whose length is more uncertain than this ends the count."""
 LATE_M = 50.0
 """The most error that the way from the start to the first reading may add."""
@@ -199,4 +201,4 @@ def _hidden_length(trail: Trail, at: int, pace: Pace) -> tuple[float, float]:
     share = arc_sd**2 / (arc_sd**2 + pace_sd**2)
     length_m = max(arc_m + share * (guess.length_m - arc_m), chord_m)
     surprise = abs(guess.length_m - arc_m) / np.hypot(arc_sd, pace_sd)
-    return length_m, 2 * np.sqrt(share) * pace_sd * np.clip(surprise, 1, 2)
+    return length_m, DEVIATIONS * np.sqrt(share) * pace_sd * np.clip(surprise, 1, 2)

@@ -111,9 +111,8 @@ class Pace:
         edges = np.zeros(len(time))
         edges[[0, -1]] = np.where(moving[[0, -1]], speeds, 0)
         if self.motion is not None and self.span is not None:  # a standstill too brief for a halt
-            edges[
-                np.isnan(edges) & (np.interp(time, self.motion.time_s, self.motion.standing) == 1)
-            ] = 0
+            ticks = np.searchsorted(self.motion.time_s[:-1], time)
+            edges[np.isnan(edges) & self.motion.standing[ticks]] = 0
         speed = self._assume(time, runs, edges, length_m)
         assumed_m = felt_m = 0.0
         for run in runs:
