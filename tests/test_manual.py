@@ -21,8 +21,9 @@ def test_the_tutorial_ends_in_a_work_list(cli, tmp_path, monkeypatch):
     for line in code("tutorial.md", "sh").replace("\\\n", "").splitlines():
         done = cli(*shlex.split(line)[1:])
         assert (done.returncode, done.stderr) == (0, ""), line
-    assert set(pl.read_csv("week1/findings.csv")["label"]) == {"unknown"}
-    assert "growing" in pl.read_csv("sites/sites.csv")["trend"]
+    assert {"impact", "rough"} <= set(pl.read_csv("scans/findings.csv")["kind"])
+    assert "growing" in pl.read_csv("line/sites.csv")["trend"]
+    assert "corrugation" in pl.read_csv("named/findings.csv")["label"]
 
 
 def test_the_python_page_runs(tmp_path, monkeypatch):
