@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
-
 from logs import GEOD, degrees
+
 from railsense import RailsenseError, Recording
 from railsense.reading.gps.routes import read_routes
 from railsense.reading.placement import Placement, plan_journey
