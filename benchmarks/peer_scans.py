@@ -1,6 +1,6 @@
 """Scans as one would write them without railsense. Each runs as a process of its own.
 
-Usage: python -m benchmarks.peer_scans audio|table MODEL RECORDING SCORES
+Usage: python -m benchmarks.peer_scans audio|table|comfort MODEL|RATE RECORDING SCORES
 """
 
 import sys
@@ -50,6 +50,27 @@ def table(model, recording):
     return network.predict(spectrograms(windows), batch_size=BATCH, verbose=0)
 
 
+def comfort(rate, recording):
+    """Return each second's vertical rms and peak, and its three comfort values over 5 s."""
+    import pandas
+    from pyridy.processing import ComfortProcessor
+    from scipy.signal import lfilter
+
+    rate, table = int(rate), pandas.read_csv(recording).iloc[:, 1:4]
+    table -= table.mean()
+    weightings = [ComfortProcessor.Wd(rate)] * 2 + [ComfortProcessor.Wb(rate)]
+    felt = pandas.DataFrame(
+        {it: lfilter(*w, table[it]) for it, w in zip(table, weightings, strict=True)}
+    )
+    seconds, vertical = table.index // rate, table.iloc[:, 2]
+    levels = vertical.groupby(seconds).std(), vertical.abs().groupby(seconds).max()
+    return np.column_stack([*levels, (felt**2).groupby(seconds).mean().rolling(5).mean() ** 0.5])
+
+
 if __name__ == "__main__":
     kind, model, recording, scores = sys.argv[1:]
-    np.savetxt(scores, {"audio": audio, "table": table}[kind](model, recording), delimiter=",")
+    np.savetxt(
+        scores,
+        {"audio": audio, "table": table, "comfort": comfort}[kind](model, recording),
+        delimiter=",",
+    )

@@ -140,7 +140,7 @@ def test_rides_come_with_their_stops_and_without_the_device_id(fetched):
     standing = pl.read_csv(folder / "standing.csv")
     assert standing.row(0) == ("metro/2024-02-02", "Saint-Sulpice", 56.69, 93.15, "the recordist")
     assert standing.row(-1) == ("tram/phone_line3.csv", "Market", 60.5, 85, "the recordist")
-    assert standing.filter(labelled_by="model-labelled")["stop"][0] == "Cité"
+    assert "metro/2024-03-18" not in standing["ride"]
     assert pl.read_csv(folder / "maps/line4_stops.csv").row(3) == ("Cité", 48.8, 2.3)
 
 

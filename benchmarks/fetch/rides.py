@@ -37,11 +37,6 @@ DAYS = {
     ),
 }
 """Each day's folder, and the recordist's list of its stops if that is complete."""
-MODEL_LABELLED_S = (
-    *(51.73, 80.11, 118.74, 150.62, 191.3, 224.91),
-    *(264.18, 290.14, 336.66, 362.29, 404.78, 430.02),
-)
-"""When the train stopped and started on the day that has no such list."""
 NO_DEVICE = "00000000-0000-0000-0000-000000000000"
 RECORDIST = "the recordist"
 
@@ -70,13 +65,11 @@ def _metro(folder):
         save(here / "Accelerometer.csv", METRO.read(f"{there}/Accelerometer.csv"))
         about = pl.read_csv(METRO.read(f"{there}/Metadata.csv"), infer_schema=False)
         about.with_columns(pl.lit(NO_DEVICE).alias("device id")).write_csv(here / "Metadata.csv")
-        times, who = MODEL_LABELLED_S, "model-labelled"
-        if listed:
-            lines = METRO.read(f"{there}/{listed}").splitlines()[1:]
-            times, who = [round(float(line.split()[0]), 2) for line in lines], RECORDIST
+        lines = METRO.read(f"{there}/{listed}").splitlines()[1:] if listed else []
+        times = [round(float(line.split()[0]), 2) for line in lines]
         stops = STOPS[-1 - len(times) // 2 : -1]
         for stop, start_s, end_s in zip(stops, times[::2], times[1::2], strict=True):
-            yield f"metro/{day}", stop, start_s, end_s, who
+            yield f"metro/{day}", stop, start_s, end_s, RECORDIST
 
 
 def _bratislava(folder):

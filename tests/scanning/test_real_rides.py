@@ -15,7 +15,9 @@ def scanned(shared, name):
     return scan_alone(real.read(shared, name))
 
 
-def assert_motion_is_right(counts):
+def assert_motion_is_right(shared, scans):
+    known = {name: real.stops(shared, name) for name in scans}
+    counts = [real.motion_counts(scans[name], it) for name, it in known.items() if len(it)]
     stood, unheard, at_stop = np.divide(*sum(counts).T)
     assert stood >= 0.95
     assert unheard <= 0.04
@@ -24,14 +26,13 @@ def assert_motion_is_right(counts):
 
 def test_stops_are_known_and_hold_no_findings(shared):
     for names in (real.METRO, ["tram/phone_line3.csv"], ["bus/line31.csv"]):
-        counts = [real.motion_counts(scanned(shared, it), real.stops(shared, it)) for it in names]
-        assert_motion_is_right(counts)
+        assert_motion_is_right(shared, {name: scanned(shared, name) for name in names})
 
 
 def test_one_model_of_three_days_serves_the_fourth_too(shared):
     model = railsense.train([shared / "rides" / name for name in real.METRO[:3]])
     scans = {name: model.scan(shared / "rides" / name) for name in real.METRO}
-    assert_motion_is_right([real.motion_counts(scans[it], real.stops(shared, it)) for it in scans])
+    assert_motion_is_right(shared, scans)
     assert all(has_rough_spot(shared, name, scan) for name, scan in scans.items())
 
 
@@ -46,8 +47,8 @@ def test_the_phone_in_a_hand_is_no_finding(shared, name, start_s, end_s):
 
 
 def has_rough_spot(shared, name, scan):
-    arrival_s = real.stops(shared, name).filter(stop="Saint-Michel")["start_s"].item()
-    return any(10 < arrival_s - it.peak_s < 20 for it in scan.findings[:8])
+    arrival_s = real.stops(shared, name).filter(stop="Saint-Michel")["start_s"]
+    return all(any(10 < at - it.peak_s < 20 for it in scan.findings[:8]) for at in arrival_s)
 
 
 @pytest.mark.parametrize("name", real.METRO)

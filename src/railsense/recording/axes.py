@@ -61,14 +61,16 @@ def upright(windows: Floats, channels: Sequence[Channel]) -> Floats:
     z is then along each window's gravity, and x the level direction in which it shakes most.
     """
     linear, turning = triple(channels, ACCELEROMETER), triple(channels, GYROSCOPE)
-    samples = windows[:, linear].astype(np.float64)
-    mean = samples.mean(axis=-1)
+    samples = windows[:, linear]
+    mean = samples.mean(axis=-1, dtype=np.float64)
+    samples -= mean[..., None].astype(np.float32)
     up = unit(mean)
     plane = level_plane(up)
-    level = plane @ (samples - mean[..., None])
-    principal = np.linalg.eigh(level @ level.swapaxes(1, 2))[1].swapaxes(1, 2)[:, ::-1]
-    principal *= np.where(((principal @ level) ** 3).sum(axis=-1, keepdims=True) < 0, -1, 1)
-    rotation = np.concatenate([principal @ plane, up[:, None]], axis=1)
+    spread = plane @ (samples @ samples.swapaxes(1, 2)) @ plane.swapaxes(1, 2)
+    level = (np.linalg.eigh(spread)[1].swapaxes(1, 2)[:, ::-1] @ plane).astype(np.float32)
+    shaking = level @ samples
+    level *= np.where(np.vecdot(shaking * shaking, shaking) < 0, -1, 1)[..., None]
+    rotation = np.concatenate([level, up[:, None]], axis=1, dtype=np.float32)
     turned = windows.copy()
     for sensor in filter(None, (linear, turning)):
         turned[:, sensor] = rotation @ windows[:, sensor]

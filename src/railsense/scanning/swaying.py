@@ -1,5 +1,6 @@
 """What takes longer to measure than a tick's spectrum: long waves, and comfort."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -79,15 +80,13 @@ class SwayMeter:
         padding = [(0, 0), (before, length - before - signal.shape[1])]
         signal = np.pad(signal - signal.mean(axis=1, keepdims=True), padding, mode="symmetric")
         spectrum = np.fft.rfft(signal.astype(np.float32), norm="forward")
-        hz = np.fft.rfftfreq(length, TICK_S / self._step)
-        own = slice(MARGIN_TICKS, MARGIN_TICKS + count)
+        bin_hz, own = self._step / TICK_S / length, slice(MARGIN_TICKS, MARGIN_TICKS + count)
         lanes = spectrum[2:] if self._ticker.three_axes else spectrum
-        thirds = _mean_squares(
-            lanes[:, None, : ticks * SLOW_STEPS // 2], _passbands(hz, ticks), ticks, SLOW_STEPS
-        )
+        passbands = _passbands(bin_hz, ticks * SLOW_STEPS // 2)
+        thirds = _mean_squares(lanes[:, None], passbands, ticks, SLOW_STEPS)
         by_view = thirds.reshape(self._ticker.views, -1, *thirds.shape[1:]).sum(axis=1)
         time_s = (self._origin / self._step + self._done + np.arange(count) + 0.5) * TICK_S
-        comfort = self._comfort(spectrum, hz, ticks)
+        comfort = self._comfort(spectrum, bin_hz, ticks)
         self._parts.append(Sway(time_s, by_view[..., own].transpose(2, 0, 1), comfort[:, own].T))
         self._done += count
         keep_from = max(self._edge(self._done - MARGIN_TICKS), self._held_from)
@@ -106,15 +105,12 @@ class SwayMeter:
         principal = np.linalg.eigh(plane @ self._along @ plane.T)[1].T[::-1]
         return np.vstack([principal @ plane, up]).astype(np.float32)
 
-    def _comfort(self, spectrum: Complexes, hz: Floats, ticks: int) -> Floats:
+    def _comfort(self, spectrum: Complexes, bin_hz: float, ticks: int) -> Floats:
         comfort = np.full((3, ticks), np.nan, np.float32)
         if directions := _directions(self._ticker):
             steps = min(int(self._step) + 1, round(8 * BAND_HZ[1] * TICK_S))
-            heard = hz[: ticks * steps // 2]
-            weights = np.stack(
-                [(vertical_weighting if it == 2 else level_weighting)(heard) for it in directions]
-            )
-            comfort[directions] = _mean_squares(spectrum[:, : len(heard)], weights, ticks, steps)
+            weights = _weightings(bin_hz, ticks * steps // 2)[directions]
+            comfort[directions] = _mean_squares(spectrum, weights, ticks, steps)
         return comfort
 
 
@@ -126,16 +122,24 @@ def _directions(ticker: Ticker) -> list[int]:
     return [2] if is_lone_vertical and ticker.channel.unit == ACCELERATION else []
 
 
-def _passbands(hz: Floats, ticks: int) -> Floats:
+@lru_cache(maxsize=8)
+def _passbands(bin_hz: float, bins: int) -> Floats:
     """Return gains (thirds, bins) whose squares add up to 1, with soft edges that ring little."""
-    thirds = 3 * np.log2(np.maximum(hz[: ticks * SLOW_STEPS // 2], 1e-9) / SLOW_THIRDS_HZ[:, None])
-    return np.asarray(np.cos(np.pi / 2 * np.abs(thirds).clip(max=1)))
+    thirds = 3 * np.log2(np.maximum(bin_hz * np.arange(bins), 1e-9) / SLOW_THIRDS_HZ[:, None])
+    return np.asarray(np.cos(np.pi / 2 * np.abs(thirds).clip(max=1)), np.float32)
+
+
+@lru_cache(maxsize=8)
+def _weightings(bin_hz: float, bins: int) -> Complexes:
+    hz = np.arange(bins, dtype=np.float64) * bin_hz
+    return np.array([level_weighting(hz)] * 2 + [vertical_weighting(hz)], np.complex64)
 
 
 def _mean_squares(spectrum: Complexes, gains: Floats | Complexes, ticks: int, steps: int) -> Floats:
     """Filter, and return the mean square in each tick from `steps` points in it."""
-    filtered = (spectrum * gains[..., : spectrum.shape[-1]]).astype(np.complex64)
-    points = np.fft.irfft(filtered, ticks * steps) * np.float32(ticks * steps)
+    bins = min(spectrum.shape[-1], gains.shape[-1])
+    points = np.fft.irfft(spectrum[..., :bins] * gains[..., :bins], ticks * steps)
+    points *= ticks * steps
     return np.asarray(np.square(points).reshape(*points.shape[:-1], ticks, steps).mean(axis=-1))
 
 
