@@ -198,3 +198,14 @@ def test_the_real_metro(shared, tmp_path):
     (changed,) = (it for it in new if it.history[3].start_s < 263.5 < it.history[3].end_s)
     assert (rough.trend, len(new) <= 3) == ("steady", True)
     assert changed.change_db == pytest.approx(9, abs=2.5)
+
+
+def test_what_only_a_quieter_pass_finds_is_no_site():
+    gains = 1, 1, 0.25, 0.25
+    scans = [ridden(day, sensor=Sensor(rate=100, gain=gain))[0] for day, gain in enumerate(gains)]
+    sites = [(it.span, it.trend) for it in railsense.compare(scans).sites]
+    time_s = float(ridden(2)[1].travel.time_at(np.array([250.0]))[0])
+    strange = railsense.Finding("day 2", "ax+ay+az", "unknown", time_s, time_s + 9, 0.6, -12.0)
+    scans[2] = replace(scans[2], findings=(*scans[2].findings, strange))
+    assert [(it.span, it.trend) for it in railsense.compare(scans).sites] == sites
+    assert {trend for _, trend in sites} == {"steady"}

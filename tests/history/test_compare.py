@@ -333,6 +333,7 @@ def test_a_recording_out_and_back_or_twice_round_a_ring_is_two_passes(route, rev
         second = replace(second, windows=second.windows.with_columns(pl.col("^.*_m$") + 500))
     scans = [then(make_scan(0, BURN, route=route), second), make_scan(2, BURN, route=route)]
     assert summary(scans) == [("wheel_burn", "left", 3, 3, "steady")]
+    assert summary(scans[:1]) == [("wheel_burn", "left", 2, 2, "steady")]
 
 
 def test_passes_by_position_lengthen_the_line_and_a_stranger_is_set_aside():

@@ -1,7 +1,7 @@
 """Repeat passes over one line: which faults were seen again, and how they change."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
@@ -17,7 +17,7 @@ from railsense.history.marks_file import read_marks
 from railsense.history.memo import Memo
 from railsense.history.notices import is_latest, list_notices
 from railsense.history.passes import Run, find_runs, rail_names
-from railsense.history.placing import Placement, place_rides
+from railsense.history.placing import place_rides
 from railsense.history.results import Comparison
 from railsense.history.rides import Ride, boil_down
 from railsense.history.sites import add_marked, list_sites
@@ -27,6 +27,7 @@ from railsense.scanning.folder import read_failures, stream_scans
 from railsense.scanning.results import Scan
 
 ALIGNMENTS = ".alignments.npz"
+TOO_FEW = "comparing takes at least two passes over one line. Name more scan folders."
 COURSE_POINTS = 2000
 
 
@@ -48,7 +49,7 @@ def compare_scans(
     names = rail_names(rides)
     placement = place_rides(rides, names, memo)
     passes = find_runs(placement.placed, names)
-    _check(passes, placement)
+    _check(passes, placement.set_aside if len(rides) > 1 else {})
     measured = measure(passes)
     for run, own in zip(passes, measured, strict=True):
         run.sightings += [it for rail in own for it in find_changes(run, rail, own[rail])]
@@ -91,8 +92,8 @@ def _read(sources: Iterable[Path | Scan]) -> list[Ride]:
             rides.append(boil_down(source))
         else:
             rides += [boil_down(scan, source) for scan in stream_scans(source)]
-    if len(rides) < 2:
-        raise RailsenseError("comparing takes at least two passes. Name more scan folders.")
+    if not rides:
+        raise RailsenseError(TOO_FEW)
     uses = Counter(ride.name for ride in rides)
     rides = [
         replace(it, name=str((it.folder or Path(f"scan {at}")) / it.name))
@@ -134,10 +135,10 @@ def _in_order(rides: list[Ride]) -> tuple[list[Ride], list[str]]:
     return sorted(rides, key=moment), []
 
 
-def _check(passes: Sequence[Run], placement: Placement) -> None:
+def _check(passes: Sequence[Run], set_aside: Mapping[str, str]) -> None:
     if len(passes) < 2:
-        causes = [f"{name}: {cause}" for name, cause in placement.set_aside.items()]
-        raise RailsenseError("\n".join([*causes[:10], "Comparing takes two passes over one line."]))
+        causes = [f"{name}: {cause}" for name, cause in set_aside.items()]
+        raise RailsenseError("\n".join(causes[:10]) or TOO_FEW)
     spans = [np.concatenate([np.empty((0, 2)), *run.assessed.values()]) for run in passes]
     ends = sorted((span.min(), span.max()) for span in spans if len(span))
     if not any(later[0] < earlier[1] for earlier, later in pairwise(ends)):

@@ -4,15 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from railsense.arrays import Bools, Floats, Ints
-from railsense.history.baseline import Levels
+from railsense.history.baseline import MEMORY, Levels
 from railsense.history.passes import Run
 from railsense.history.rides import VIEWS
 from railsense.history.series import covered, divide, mean, union
 
 ASSESSED = 0.9
 """The share of a stretch that a pass must have assessed in order to count."""
+ALIKE_DB = 4.0
+"""Passes over track that has not changed differ by less."""
+PLAIN_DB = 3.0
+"""Levels can speak for a site that stands out by this much. Of others, only findings do."""
 PLAY = 3
 """Ticks by which a pass may meet a stretch earlier or later than its places say."""
 SIDES = 12
@@ -40,6 +45,10 @@ class Evidence:
         return Evidence(*(column[stretch] for column in vars(self).values()))
 
 
+def stands_out(standing_out: Floats) -> bool:
+    return bool((mean(standing_out, axis=0) >= PLAIN_DB).any())
+
+
 def gather(
     passes: Sequence[Run],
     measured: Sequence[Mapping[str, Levels]],
@@ -60,7 +69,15 @@ def gather(
         there = np.isfinite(met[:, 0])
         if rail in own and there.any():
             levels[:, there, run.visit] = _levels(own[rail], run.rows(met[there]), is_blow[there])
+    # A tick's usual level is blurred by the play between passes, so blows are set against blows.
+    levels[3, is_blow] = levels[0, is_blow] - _usual(levels[0, is_blow])
     return Evidence(times, assessed(passes, rail, spans), flagged, *levels)
+
+
+def _usual(level: Floats) -> Floats:
+    """Return for each pass the mean of those just before it."""
+    earlier = np.pad(level, ((0, 0), (MEMORY, 0), (0, 0)), constant_values=np.nan)
+    return mean(sliding_window_view(earlier, MEMORY, axis=1)[:, :-1], axis=-1)
 
 
 def assessed(passes: Sequence[Run], rail: str, spans: Floats) -> Bools:

@@ -206,9 +206,10 @@ def _by_signal(rides: Sequence[Ride], result: Placement, memo: Memo) -> None:
         guide, found = _largest_group(heard, memo)
     if found:
         result.measured = float(guide.measured[0]), float(guide.measured[1])
-    assumed = []
+    others = [it.ride for it in result.placed] + [it for it in rides if it.name in found]
+    routes, assumed = {it.scan.route for it in others}, []
     for ride in rides:
-        stated = ride.scan.start_km is not None or ride.scan.basis == "stops"
+        stated = ride.scan.route in routes if ride.scan.route else ride.scan.start_km is not None
         if ride.name in found:
             result.placed.append(Placed(ride, found[ride.name], by_signal=True))
         elif ride.has_chainage and (stated or not (found and ride.levels)):

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from railsense.history.extents import kind_of
 from railsense.history.marks import Mark, Span, Target, Verdict, overlaps, verdicts
 from railsense.history.passes import Run
 from railsense.history.placing import Placement
 from railsense.history.results import Site, Trend
 from railsense.history.stops import Stops, is_named, stops_around
 from railsense.history.trends import growth, is_stale, trend_of
-from railsense.history.visits import Story, kind_of
+from railsense.history.visits import Story
 from railsense.model.labels import UNKNOWN
 from railsense.scanning.results import Finding
 
