@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,36 @@ def accuracy(folder):
     row("`accuracy_interval`", *(f"{low:.3f} to {high:.3f}" for low, high in intervals))
 
 
+def deep(folder, names=tuple(OPTIONS)):
+    heading("`auto-deep`", "set", "accuracy", "95% interval", "unknown", "shares in the first fold")
+    for name in names:
+        scores = railsense.evaluate(DATA / name, recipe="auto-deep", **OPTIONS[name])
+        interval = " to ".join(map(percent, scores.accuracy_interval))
+        row(name, headline(name, scores), interval, percent(scores.unknown_rate), scores.chosen[0])
+
+
+def deep_speed(folder):
+    heading("`auto-deep` scans 44.1 kHz sound on one core", "channels", "times real time", "model")
+    path = Path(folder, "model")
+    listed = rows("esc10", lambda it: it["fold"] == "1")
+    model = railsense.train(manifest(folder, listed), path, recipe="auto-deep")
+    sound = np.hstack([railsense.read(it["file"]).samples[0] for it in listed[::4]])
+    for channels in (1, 2):
+        recording = railsense.Recording.from_array([sound, sound[::-1]][:channels], 44_100)
+        started = time.process_time()
+        heard = model.scan(recording).windows["novelty"].drop_nulls()
+        # Silent windows are not scored, so they do not count as time.
+        speed = len(heard) / 2 / channels / (time.process_time() - started)
+        row(channels, f"{speed:.0f}", f"{path.stat().st_size / 1e6:.0f} MB")
+
+
+def amounts(folder):
+    heading("Wheel speed in borealtc, as an amount", "R2", "mean error", "coverage", "width")
+    data = DATA / "borealtc" / "wheel_speed.csv"
+    scores = railsense.evaluate(data, amount="wheel_speed", **OPTIONS["borealtc"]).amount
+    row(*(f"{scores[key]:.3f}" for key in ("r2", "mae", "coverage", "width")))
+
+
 def training_cost(folder):
     heading("`train` with `auto`, on all cores", "data", "time", "peak memory")
     sets = {name: DATA / name for name in OPTIONS}
@@ -99,7 +130,13 @@ def training_cost(folder):
 
 
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "cost": training_cost}
+    parts = {
+        "accuracy": accuracy,
+        "deep": deep,
+        "deep-speed": deep_speed,
+        "amounts": amounts,
+        "cost": training_cost,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only

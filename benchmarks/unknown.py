@@ -11,7 +11,8 @@ import railsense
 from benchmarks.harness import DATA, heading, row
 from benchmarks.real import OPTIONS, manifest, odd_fold, rows
 from railsense.learning.dataset import Dataset
-from railsense.learning.fitting import Plan, fit_model
+from railsense.learning.fitting import fit_model
+from railsense.learning.recipes import Plan
 from railsense.learning.table import tabulate
 from railsense.papers.recipes import find_recipe
 from railsense.reading.options import ReadOptions
@@ -86,20 +87,35 @@ def other_speeds_and_gains(folder):
 
 def classes_left_out(name):
     """Train on folds 1, 3 and 5 less one class. Known classes are tested on folds 2 and 4."""
-    heading(f"Windows of {name} that come out unknown", "class left out", "of it", "of the others")
+    title = f"Windows of {name} that come out unknown"
+    heading(
+        title,
+        "class left out",
+        "of it",
+        "of the others",
+        "passes for a given class",
+        "for the most alike",
+    )
     dataset = Dataset.read([DATA / name], ReadOptions())
     wanted = dataset.input(OPTIONS[name].get("window"))
     plan = Plan(find_recipe(None), wanted, dataset.classes, dataset.normal)
     specs = plan.recipe.specs(plan.input)
     table = tabulate(dataset, plan.input, specs, replays=plan.recipe.replays, jobs=2)
     training = np.array([odd_fold(it) for it in rows(name)])[table.examples]
+    found = []
     for label, left_out in enumerate(dataset.classes):
         known = table.take(training & (table.y != label))
         fewer = replace(plan, classes=tuple(it for it in plan.classes if it != left_out))
         scorer = fit_model(fewer, replace(known, y=known.y - (known.y > label)))
-        unknown = scorer.score_features(table.features).novelty > 1
-        shares = unknown[table.y == label].mean(), unknown[~training & (table.y != label)].mean()
-        row(left_out, *(f"{share:.1%}" for share in shares))
+        scores, own = scorer.score_features(table.features), table.y == label
+        unknown, top = scores.novelty > 1, scores.probabilities.argmax(axis=1)
+        # Were that class ordinary track, these windows of the new fault would pass for normal.
+        passing = np.bincount(top[own & ~unknown], minlength=len(fewer.classes)) / own.sum()
+        found.append(
+            [unknown[own].mean(), unknown[~training & ~own].mean(), passing.mean(), passing.max()]
+        )
+        row(left_out, *(f"{share:.1%}" for share in found[-1]))
+    row("mean", *(f"{share:.1%}" for share in np.mean(found, axis=0)))
 
 
 if __name__ == "__main__":

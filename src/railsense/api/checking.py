@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cache, wraps
+from functools import wraps
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, Literal, ParamSpec, TypeVar, Union, Unpack, get_args, get_origin
@@ -32,31 +32,38 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
     An annotation in quotes is not checked, nor are the items of an iterator, which can be read
     only once. Whether a value of the right type makes sense is for the function to say.
     """
-    signature, title = inspect.signature(function), function.__qualname__
-
-    @cache
-    def hints() -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for name, parameter in signature.parameters.items():
-            hint = parameter.annotation
-            is_options = get_origin(hint) is Unpack
-            found |= get_args(hint)[0].__annotations__ if is_options else {name: hint}
-        return found
+    signature, title = _spelt_out(inspect.signature(function)), function.__qualname__
+    hints = {name: parameter.annotation for name, parameter in signature.parameters.items()}
 
     @wraps(function)
     def checking(*args: P.args, **kwargs: P.kwargs) -> R:
         for name in kwargs:
-            lookup(hints(), name, f"option of {title}:")
+            lookup(hints, name, f"option of {title}:")
         try:
-            signature.bind(*args, **kwargs)
+            given = signature.bind(*args, **kwargs)
         except TypeError as error:
             raise RailsenseError(f"{title}: {error}. See help() on it.") from None
-        for name, value in [*signature.bind_partial(*args).arguments.items(), *kwargs.items()]:
-            if not _fits(value, hints()[name]):
-                raise RailsenseError(_refusal(title, name, value, hints()[name]))
+        for name, value in given.arguments.items():
+            if not _fits(value, hints[name]):
+                raise RailsenseError(_refusal(title, name, value, hints[name]))
         return function(*args, **kwargs)
 
+    checking.__signature__ = signature  # type: ignore[attr-defined]
     return checking
+
+
+def _spelt_out(signature: inspect.Signature) -> inspect.Signature:
+    """Name each option behind `**options: Unpack[...]`, so that `help()` shows it."""
+    parameters = []
+    for parameter in signature.parameters.values():
+        if get_origin(parameter.annotation) is not Unpack:
+            parameters.append(parameter)
+            continue
+        for name, hint in get_args(parameter.annotation)[0].__annotations__.items():
+            default = None if NoneType in _choices(hint) else ...
+            kind = inspect.Parameter.KEYWORD_ONLY
+            parameters.append(inspect.Parameter(name, kind, default=default, annotation=hint))
+    return signature.replace(parameters=parameters)
 
 
 def _choices(hint: Any) -> tuple[Any, ...]:

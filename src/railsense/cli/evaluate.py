@@ -10,6 +10,14 @@ import railsense
 from railsense.cli import options
 from railsense.cli.printing import print_json, print_table
 
+Amount = Annotated[
+    str | None, Option(metavar="COLUMN", help="Estimate this column of numbers in the manifest.")
+]
+Encoder = Annotated[
+    str | None,
+    Option(metavar="NAME|FOLDER", help="For auto-deep on sound. [default: openai/whisper-tiny]"),
+]
+
 
 def command(
     data: Annotated[list[Path], Argument(metavar="DATA...", help="Class folders or manifests.")],
@@ -17,11 +25,16 @@ def command(
         Path | None, Option("--model", metavar="MODEL", help="Test this model instead.")
     ] = None,
     recipe: options.Recipe = None,
+    encoder: Encoder = None,
+    amount: Amount = None,
     augment: options.Augment = None,
     window: options.Window = None,
     normal: options.Normal = None,
     sensitivity: options.Sensitivity = None,
     speed: options.Speed = None,
+    gps: options.Gps = None,
+    start: options.Start = None,
+    route: options.Route = None,
     steady: options.Steady = False,
     rate: options.Rate = None,
     channels: options.Channels = None,
@@ -36,11 +49,16 @@ def command(
         data,
         model=model,
         recipe=recipe,
+        encoder=encoder,
+        amount=amount,
         augment=augment,
         window=window,
         normal=normal,
         sensitivity=sensitivity,
         speed=speed,
+        gps=gps,
+        start=start,
+        route=route,
         steady=steady,
         rate=rate,
         channels=channels,
@@ -61,6 +79,17 @@ def print_scores(scores: Mapping[str, Any]) -> None:
     """Print an evaluation."""
     print(f"Recipe: {scores['recipe']}\nSplit: {scores['split']}")
     print_normal(scores["normal"])
+    if amount := scores["amount"]:
+        fit = "" if amount["r2"] is None else f", R2 {amount['r2']:.3f}"
+        print(
+            f"Amount ({amount['column']}): mean error {amount['mae']:.3g}{fit}. Its 90% intervals "
+            f"are {amount['width']:.3g} wide, and hold {amount['coverage']:.1%} of the true ones."
+        )
+    if scores["classes"]:
+        _print_class_scores(scores)
+
+
+def _print_class_scores(scores: Mapping[str, Any]) -> None:
     bounds = scores["accuracy_interval"]
     interval = f" (95% interval {bounds[0]:.1%} to {bounds[1]:.1%})" if bounds else ""
     print(

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import railsense
 from railsense.cli import options
-from railsense.cli.evaluate import print_normal, print_scores
+from railsense.cli.evaluate import Amount, Encoder, print_normal, print_scores
 from railsense.cli.printing import print_json
 
 
@@ -18,11 +18,16 @@ def command(
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="File to write.")],
     recipe: options.Recipe = None,
+    encoder: Encoder = None,
+    amount: Amount = None,
     augment: options.Augment = None,
     window: options.Window = None,
     normal: options.Normal = None,
     sensitivity: options.Sensitivity = None,
     speed: options.Speed = None,
+    gps: options.Gps = None,
+    start: options.Start = None,
+    route: options.Route = None,
     steady: options.Steady = False,
     rate: options.Rate = None,
     channels: options.Channels = None,
@@ -37,11 +42,16 @@ def command(
         data,
         output,
         recipe=recipe,
+        encoder=encoder,
+        amount=amount,
         augment=augment,
         window=window,
         normal=normal,
         sensitivity=sensitivity,
         speed=speed,
+        gps=gps,
+        start=start,
+        route=route,
         steady=steady,
         rate=rate,
         channels=channels,

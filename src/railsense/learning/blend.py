@@ -1,32 +1,33 @@
 """The classifier of recipe `auto`: cheap candidates, blended by how they do on held-out runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.preprocessing import StandardScaler
 
 from railsense.arrays import Floats, Ints
-from railsense.learning.calibration import fit_sharpness
-from railsense.learning.discriminant import Discriminant, fit_discriminant
-from railsense.learning.export import append
+from railsense.learning.calibration import fit_sharpness, least_loss
+from railsense.learning.committee import Committee, fit_committee
+from railsense.learning.discriminant import MOST_LANDMARKS, Discriminant, fit_discriminant
 from railsense.learning.graph import FEATURES, Graph
+from railsense.learning.recipes import Candidate
 from railsense.learning.splits import NEVER_HELD_OUT, deal_runs
+from railsense.learning.versions import Versions
 
 INNER_FOLDS = 4
-MOST_LANDMARKS = 2000
-"""The training rows that a kernel compares a window with. This cap keeps training linear."""
 LEAST_SHARE = 0.05
 """A candidate with less of the blend is not worth its time in a scan."""
+DEEP_SHARES = np.array([0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9, 0, 1])
+"""Those that are tried for the deep candidates together. In a tie the first one wins."""
 
 
-class Candidate(NamedTuple):
+class _Member(NamedTuple):
     columns: Ints
-    kernel: bool
-    """Whether it is ridge regression on an RBF kernel, rather than a linear discriminant."""
+    fit: Discriminant | Committee
+    weight: float
 
 
 @dataclass
@@ -37,52 +38,53 @@ class Blend:
     seed: int = 0
     jobs: int = 1
 
-    def fit(self, X: Floats, y: Ints, groups: Ints, replays: Floats) -> Self:
-        """Fit to rows `X` and their `replays`, (rows, replays, columns). `groups` are the runs."""
-        versions = np.concatenate([X[:, None], replays], axis=1)
-        rows = versions.reshape(-1, X.shape[1])
+    def fit(self, versions: Versions, y: Ints, groups: Ints) -> Self:
+        """Fit to rows and their replays. `groups` are the runs."""
         self.classes_ = np.unique(y)
-        self.scaler_ = StandardScaler().fit(rows)
-        self.scaler_.transform(rows, copy=False)
+        self.versions_ = versions = versions.standardised()
         folds = deal_runs(y, groups, INNER_FOLDS, self.seed)
-        landmarks = rows[self._pick_landmarks(y, versions.shape[1])]
+        rows, which = np.divmod(self._pick_landmarks(y, versions.shape[1]), versions.shape[1])
+        tested = folds != NEVER_HELD_OUT
 
-        def fit_one(candidate: Candidate) -> tuple[Discriminant, Floats]:
-            marks = landmarks if candidate.kernel else None
-            return fit_discriminant(versions, y, folds, candidate.columns, marks)
+        def fit_one(candidate: Candidate) -> tuple[Discriminant | Committee, Floats]:
+            own = versions.only(candidate.kinds)
+            marks = own.take(rows)[np.arange(len(rows)), which] if candidate.kernel else None
+            fit, held = (
+                fit_committee(candidate.network, own, y, folds, self.seed, self.jobs)
+                if candidate.network
+                else fit_discriminant(own, y, folds, marks)
+            )
+            # Where nothing can be held out, the fit itself gives each candidate's scale.
+            return fit, held[tested] if tested.any() else fit.scores(own.real())
 
         with ThreadPoolExecutor(self.jobs) as pool:
-            fits = list(pool.map(fit_one, self.candidates.values()))
-        tested = folds != NEVER_HELD_OUT
-        # Where nothing can be held out, the fit itself gives each candidate's scale.
-        scores = np.stack(
-            [held[tested] if tested.any() else fit.scores(versions[:, 0]) for fit, held in fits], -1
-        )
+            fits, held = zip(*pool.map(fit_one, self.candidates.values()), strict=True)
+        scores = np.stack(held, axis=-1)
         spreads = np.sqrt(scores.var(axis=1).mean(axis=0)) + 1e-9
         shares, sharpness = np.full(len(fits), 1 / len(fits)), 1.0
         if tested.any():
-            shares = _shares(
-                scores, y[tested], groups[tested], [len(fit.weights) for fit, _ in fits]
-            )
+            sizes = np.array([fit.size for fit in fits])
+            shares = self._weigh(scores / spreads, y[tested], groups[tested], sizes)
             sharpness = fit_sharpness(scores @ (shares / spreads), y[tested])
-        weights = (sharpness * shares / spreads).tolist()
-        self.members_ = [
-            (fit, weight) for (fit, _), weight in zip(fits, weights, strict=True) if weight
-        ]
+        columns = [versions.columns(candidate.kinds) for candidate in self.candidates.values()]
+        members = map(_Member, columns, fits, (sharpness * shares / spreads).tolist())
+        self.members_ = [member for member in members if member.weight]
         named = zip(self.candidates, shares.round(3).tolist(), strict=True)
         self.shares_ = {name: share for name, share in named if share}
         return self
 
     def predict_proba(self, X: Floats) -> Floats:
-        rows = self.scaler_.transform(X)
-        total = sum(weight * member.scores(rows) for member, weight in self.members_)
+        rows = self.versions_.scaled(X.copy())
+        total = sum(it.weight * it.fit.scores(rows[:, it.columns]) for it in self.members_)
         return np.asarray(softmax(total, axis=1))
 
     def to_onnx(self, width: int) -> bytes:
-        graph = Graph(width)
-        rows = append(graph, self.scaler_, FEATURES, width)
-        scores = [member.append_to(graph, rows, weight) for member, weight in self.members_]
-        return graph.finish(graph.add("Softmax", graph.add("Sum", *scores)), len(self.classes_))
+        graph, terms = Graph(width), []
+        rows = self.versions_.append_to(graph, FEATURES)
+        for columns, fit, weight in self.members_:
+            scores = fit.append_to(graph, graph.add("Gather", rows, columns, axis=1))
+            terms.append(graph.add("Mul", scores, np.float32(weight)))
+        return graph.finish(graph.add("Softmax", graph.add("Sum", *terms)), len(self.classes_))
 
     def _pick_landmarks(self, y: Ints, versions: int) -> Ints:
         """Draw up to two rows for each window, so that a rare class gets more than its share."""
@@ -91,8 +93,19 @@ class Blend:
         rng = np.random.default_rng(self.seed)
         return rng.choice(len(chance), count, replace=False, p=chance / chance.sum())
 
+    def _weigh(self, scores: Floats, y: Ints, runs: Ints, sizes: Ints) -> Floats:
+        """Return the shares. Deep candidates err elsewhere, so they can help even when worse."""
+        deep = np.array([candidate.deep for candidate in self.candidates.values()])
+        shares = np.zeros(len(deep))
+        for family in filter(np.any, (deep, ~deep)):
+            shares[family] = _shares(scores[..., family], y, runs, sizes[family])
+        if not deep.any():
+            return shares
+        mixes = shares * np.where(deep, DEEP_SHARES[:, None], 1 - DEEP_SHARES[:, None])
+        return np.asarray(min(mixes, key=lambda mix: round(least_loss(scores @ mix, y), 3)))
 
-def _shares(scores: Floats, y: Ints, runs: Ints, sizes: Sequence[int]) -> Floats:
+
+def _shares(scores: Floats, y: Ints, runs: Ints, sizes: Ints) -> Floats:
     """Return each candidate's share, from held-out scores of shape (rows, classes, candidates).
 
     A share falls with the evidence, counted over runs, that the candidate is worse than the best.

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import OptimizeResult, minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, clone
 
@@ -26,13 +26,22 @@ def fit_sharpness(scores: Floats, y: Ints) -> float:
     `scores` has shape (rows, classes), and comes from held-out runs. Targets are softened by one
     row's worth, so that a few perfect answers do not buy certainty.
     """
+    return float(_sharpest(scores, y).x)
+
+
+def least_loss(scores: Floats, y: Ints) -> float:
+    """Return the cross-entropy for each row that is left at the best sharpness."""
+    return float(_sharpest(scores, y).fun / len(y))
+
+
+def _sharpest(scores: Floats, y: Ints) -> OptimizeResult:
     rows, classes = scores.shape
     targets = (rows * np.eye(classes)[y] + 1) / (rows + classes)
 
     def loss(factor: float) -> float:
         return float(-(targets * log_softmax(factor * scores, axis=1)).sum())
 
-    return float(minimize_scalar(loss, bounds=SHARPNESS).x)
+    return minimize_scalar(loss, bounds=SHARPNESS)
 
 
 @dataclass

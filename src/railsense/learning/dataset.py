@@ -1,5 +1,6 @@
 """DATA, opened: its examples, their classes and runs, and the input that suits them all."""
 
+import math
 import statistics
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,16 @@ import numpy as np
 from railsense.arrays import Ints
 from railsense.errors import RailsenseError, warn
 from railsense.history.lessons import is_review, read_lessons
-from railsense.learning.classes import NORMAL, named_normal, settle_classes
+from railsense.learning.classes import (
+    LABEL,
+    NORMAL,
+    hint_at_amounts,
+    named_normal,
+    settle_amounts,
+    settle_classes,
+    with_amounts,
+)
+from railsense.learning.held import Row, read_held
 from railsense.model.card import Card
 from railsense.reading.formats import open_recording
 from railsense.reading.labels import Example, read_examples
@@ -40,18 +50,29 @@ class Dataset:
     """Recordings that are open already, and whose problems somebody else reports."""
     warns: bool = True
     """Whether doubts about the recordings' places become warnings. A scan reports its own."""
+    amount: str | None = None
+    """The name of the amount that each example has."""
 
     @classmethod
     def read(
-        cls, sources: Iterable[Path], options: ReadOptions, *, normal: str | None = None
+        cls,
+        sources: Iterable[Path | Row],
+        options: ReadOptions,
+        *,
+        normal: str | None = None,
+        amount: str | None = None,
     ) -> "Dataset":
-        """Read the labels of one or more DATA."""
-        given, readings, normal = _read_sources(sources, normal)
-        examples, classes, normal = settle_classes(given, normal)
+        """Read the labels of one or more DATA, and their amounts from the column `amount`."""
+        given, held, readings, normal = _read_sources(sources, options, normal, amount)
         unlabelled = {it.path for it in given} - {it.path for it in given if it.label is not None}
-        return cls(
-            tuple(examples), classes, normal, options, frozenset(unlabelled), readings=readings
-        )
+        if amount is None:
+            examples, classes, normal = settle_classes(given, normal)
+            hint_at_amounts(classes)
+        else:
+            examples, classes, normal = settle_amounts(given, normal, amount)
+            unlabelled = set()
+        whole = cls(tuple(examples), classes, normal, options, frozenset(unlabelled))
+        return replace(whole, readings=readings, opened=held, amount=amount)
 
     @classmethod
     def of_ride(cls, recording: Recording, placement: Placement) -> "Dataset":
@@ -62,16 +83,20 @@ class Dataset:
         return replace(whole, opened={path: recording}, warns=False)
 
     @classmethod
-    def read_for(cls, card: Card, sources: Iterable[Path], options: ReadOptions) -> "Dataset":
+    def read_for(
+        cls, card: Card, sources: Iterable[Path | Row], options: ReadOptions, amount: str | None
+    ) -> "Dataset":
         """Read DATA that has some of a model's classes."""
-        given, readings, _ = _read_sources(sources, card.normal)
-        examples = [replace(it, label=it.label or card.normal) for it in given]
+        given, held, readings, _ = _read_sources(sources, options, card.normal, amount)
+        sole = None if card.classifier_input or not card.amount else card.classes[0]
+        examples = [replace(it, label=sole or it.label or card.normal) for it in given]
         if strangers := {it.label or "(no label)" for it in examples} - set(card.classes):
             raise RailsenseError(
                 f"the data has classes that the model does not know: "
                 f"{', '.join(sorted(strangers))}. It knows {', '.join(card.classes)}."
             )
-        return cls(tuple(examples), card.classes, card.normal, options, readings=readings)
+        whole = cls(tuple(examples), card.classes, card.normal, options)
+        return replace(whole, readings=readings, opened=held, amount=amount)
 
     @cached_property
     def recordings(self) -> dict[Path, Recording]:
@@ -111,6 +136,8 @@ class Dataset:
 
         Without `window_s` the window is `default_s`, or a clip's length if most clips are shorter.
         """
+        if window_s is not None and not 0 < window_s < math.inf:
+            raise RailsenseError(f"--window must be a number of seconds above 0, not {window_s:g}.")
         recordings = list(self.recordings.values())
         if window_s is None:
             some = recordings[:: -(-len(recordings) // CLIPS_MEASURED)]
@@ -122,11 +149,21 @@ class Dataset:
 
 
 def _read_sources(
-    sources: Iterable[Path], normal: str | None
-) -> tuple[list[Example], dict[Path, ReadOptions], str | None]:
-    """Return the examples of DATA and of reviewed folders, how to read them, and `normal`."""
-    reviewed = {source: is_review(source) for source in sources}
-    examples = read_examples([it for it in reviewed if not reviewed[it]], report=warn)
+    sources: Iterable[Path | Row], options: ReadOptions, normal: str | None, amount: str | None
+) -> tuple[list[Example], dict[Path, Recording], dict[Path, ReadOptions], str | None]:
+    """Return the examples, the recordings in memory, how to read reviewed files, and `normal`."""
+    sources, column = list(sources), None if amount == LABEL else amount
+    reviewed = {source: is_review(source) for source in sources if isinstance(source, Path)}
+    examples = read_examples(
+        [it for it in reviewed if not reviewed[it]], amount=column, report=warn
+    )
+    in_memory, held = read_held([it for it in sources if not isinstance(it, Path)], column)
+    examples += in_memory
+    if options != ReadOptions() and all(it.path in held for it in examples) and held:
+        raise RailsenseError(
+            "the recordings have been read already, so rate, channels, units and columns cannot "
+            "apply. Give them to railsense.read or Recording.from_array."
+        )
     readings: dict[Path, ReadOptions] = {}
     for review in filter(reviewed.get, reviewed):
         normal = normal or named_normal(sorted({it.label for it in examples if it.label}))
@@ -140,7 +177,7 @@ def _read_sources(
         )
         for problem in lessons.problems:
             warn(problem)
-    return examples, readings, normal
+    return with_amounts(examples, amount), held, readings, normal
 
 
 def _states_gravity(wanted: Input) -> bool:

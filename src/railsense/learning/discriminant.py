@@ -14,6 +14,7 @@ from railsense.arrays import Floats, Ints
 from railsense.features.frames import spans
 from railsense.learning.graph import Graph
 from railsense.learning.splits import held_out
+from railsense.learning.versions import VALUES_AT_A_TIME, Versions
 
 SHRINKAGE = 0.2
 """Of the linear discriminant's covariance, towards its diagonal."""
@@ -23,7 +24,8 @@ ROUNDING = 1e-4
 """The share of its diagonal that a kernel's scatter gains, to outweigh rounding in float32."""
 BALANCE = 0.5
 """A row weighs its class's rarity to this power, so that a rare fault is not drowned."""
-VALUES_AT_A_TIME = 2**22
+MOST_LANDMARKS = 2000
+"""The training rows that a kernel compares a window with. This cap keeps training linear."""
 
 
 @dataclass(frozen=True)
@@ -31,16 +33,17 @@ class Kernel:
     """The RBF similarity of rows to some training rows."""
 
     landmarks: Floats
+    width: float = KERNEL_WIDTH
 
     def __call__(self, rows: Floats) -> Floats:
-        gamma = KERNEL_WIDTH / rows.shape[1]
+        gamma = self.width / rows.shape[1]
         exponent = rows @ (2 * gamma * self.landmarks).T
         exponent -= gamma * np.vecdot(self.landmarks, self.landmarks)
         exponent -= gamma * np.vecdot(rows, rows)[:, None]
         return np.asarray(np.exp(exponent, out=exponent))
 
     def append_to(self, graph: Graph, rows: str) -> str:
-        gamma = KERNEL_WIDTH / self.landmarks.shape[1]
+        gamma = self.width / self.landmarks.shape[1]
         own = -gamma * np.vecdot(self.landmarks, self.landmarks)
         cross = graph.add("Gemm", rows, self.landmarks, own, alpha=2 * gamma, transB=1)
         norms = graph.add("Mul", graph.add("ReduceSumSquare", rows, axes=[1]), np.float32(gamma))
@@ -49,43 +52,43 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Discriminant:
-    """A score for each class, from some of the standardised columns."""
+    """A score for each class, from standardised rows."""
 
-    columns: Ints
     kernel: Kernel | None
     weights: Floats
     bias: Floats
     modes: int
     """Columns of `weights` for each class. A class scores the soft maximum of its modes."""
 
+    @property
+    def size(self) -> int:
+        """How many weights it has for each class."""
+        return len(self.weights)
+
     def scores(self, rows: Floats) -> Floats:
         """Return (rows, classes)."""
-        by_mode = _mapped(rows.take(self.columns, axis=1), self.kernel) @ self.weights + self.bias
+        by_mode = _mapped(rows, self.kernel) @ self.weights + self.bias
         return np.asarray(logsumexp(by_mode.reshape(len(rows), -1, self.modes), axis=2))
 
-    def append_to(self, graph: Graph, rows: str, factor: float) -> str:
-        """Add `factor` times the scores to a graph."""
-        picked = graph.add("Gather", rows, self.columns.astype(np.int64), axis=1)
-        mapped = self.kernel.append_to(graph, picked) if self.kernel else picked
+    def append_to(self, graph: Graph, rows: str) -> str:
+        mapped = self.kernel.append_to(graph, rows) if self.kernel else rows
         flat = graph.add("Gemm", mapped, self.weights, self.bias)
         by_mode = graph.add("Reshape", flat, [0, -1, self.modes])
-        scores = graph.add("ReduceLogSumExp", by_mode, axes=[2], keepdims=0)
-        return graph.add("Mul", scores, np.float32(factor))
+        return graph.add("ReduceLogSumExp", by_mode, axes=[2], keepdims=0)
 
 
 def fit_discriminant(
-    versions: Floats, y: Ints, folds: Ints, columns: Ints, landmarks: Floats | None
+    versions: Versions, y: Ints, folds: Ints, landmarks: Floats | None
 ) -> tuple[Discriminant, Floats]:
     """Return the discriminant of all rows, and each row's scores from the one that never saw it.
 
-    `versions` has shape (rows, 1 + replays, all columns), with the real row first. `landmarks`,
-    with all columns too, make it a kernel discriminant. A linear one gives each class a mean for
+    `landmarks` make it a kernel discriminant. A linear one gives each class a mean for
     each version, since no one plane parts the classes at all speeds.
     """
-    kernel = None if landmarks is None else Kernel(landmarks[:, columns])
+    kernel = None if landmarks is None else Kernel(landmarks)
     among = kernel(kernel.landmarks) if kernel else None
     # Sums about a point near the mean lose fewer digits in float32.
-    origin = np.zeros(len(columns), np.float32) if among is None else among.mean(axis=0)
+    origin = np.zeros(versions.shape[2], np.float32) if among is None else among.mean(axis=0)
     sizes, modes = np.bincount(y), 1 if kernel else versions.shape[1]
     mode_of = y[:, None] * modes + np.arange(versions.shape[1]) % modes
     emphasis = ((sizes.mean() / sizes) ** (BALANCE / 2)).astype(np.float32)
@@ -94,7 +97,7 @@ def fit_discriminant(
         """Return the weighted products of the rows' mapped columns and class indicators."""
         total = np.zeros((len(origin) + len(sizes) * modes,) * 2)
         for span in spans(len(rows), versions.shape[1] * len(origin), VALUES_AT_A_TIME):
-            picked = versions[rows[span]].reshape(-1, versions.shape[2]).take(columns, axis=1)
+            picked = versions.take(rows[span]).reshape(-1, versions.shape[2])
             labels = mode_of[rows[span]].ravel()
             members = np.eye(len(sizes) * modes, dtype=np.float32)[labels]
             joined = np.hstack([_mapped(picked, kernel) - origin, members])
@@ -109,15 +112,15 @@ def fit_discriminant(
             _fisher(*moments, counts) if among is None else _ridge(*moments, counts, among)
         )
         bias = bias - origin @ weights
-        return Discriminant(
-            columns, kernel, weights.astype(np.float32), bias.astype(np.float32), modes
-        )
+        return Discriminant(kernel, weights.astype(np.float32), bias.astype(np.float32), modes)
 
     by_fold = {fold: sums(np.flatnonzero(folds == fold)) for fold in np.unique(folds)}
     everything = np.asarray(sum(by_fold.values()))
     scores = np.zeros((len(y), len(sizes)))
     for test in held_out(folds):
-        scores[test] = solve(everything - by_fold[folds[test][0]]).scores(versions[test, 0])
+        fit, rows = solve(everything - by_fold.pop(folds[test][0])), np.flatnonzero(test)
+        for span in spans(len(rows), len(origin), VALUES_AT_A_TIME):
+            scores[rows[span]] = fit.scores(versions.real(rows[span]))
     return solve(everything), scores
 
 

@@ -6,60 +6,87 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from railsense import __version__
-from railsense.arrays import Floats
+from railsense.arrays import Floats, Ints
 from railsense.errors import RailsenseError
 from railsense.learning.novelty import Novelty, steady_columns
 from railsense.learning.ordinary import OrdinaryRunning
-from railsense.learning.recipes import NOVELTY_KINDS, Recipe
-from railsense.learning.recipes import Plan as Plan
-from railsense.learning.replay import TOLERATED_SPEED
+from railsense.learning.recipes import NOVELTY_KINDS, SPECTRAL, Plan, Recipe
+from railsense.learning.replay import TOLERATED_SPEED, has_any_gain
 from railsense.learning.splits import split_units
+from railsense.learning.strangers import LEAST_CLASSES, LEAST_WINDOWS, Strangers, views_of
 from railsense.learning.table import WindowTable
-from railsense.model.card import LEVELS, Card
+from railsense.model.card import CLIPS_DB, LEVELS, Amount, Card
 from railsense.model.probe import make_probe
-from railsense.model.scorer import CLASSIFIER, NOVELTY, Scorer, side_by_side
+from railsense.model.scorer import AMOUNT, CLASSIFIER, ENCODER, NOVELTY, Scorer, side_by_side
 from railsense.model.severity import normal_levels
 from railsense.scanning.verdicts import KMH
 
 if TYPE_CHECKING:
+    from railsense.learning.amounts import Amounts
     from railsense.learning.classifier import Classifier
 
 SPEED_MARGIN = 1.1
 """How far beyond its training speeds a model without replays is trusted."""
 CHECKED_ROWS = 500
-QUIETER_CLIPS_DB = 6.0
-"""A run may be this much quieter than the usual clip of its class, and still be running."""
 
 
 def fit_model(plan: Plan, table: WindowTable, scores: dict[str, Any] | None = None) -> Scorer:
     """Fit everything to a table's rows. `scores` is the evaluation to record in the card."""
     runs = split_units(table.y, table.runs, moments=table.moments)
-    rows, replays = (side_by_side(it, NOVELTY_KINDS) for it in (table.features, table.replays))
-    spectrum = next(spec for spec in plan.recipe.specs(plan.input) if spec.kind == LEVELS)
-    columns = steady_columns(spectrum, plan.input.stacked, rows.shape[1])
-    from_rides = any(ride.baselines for ride in _rides(table))
-    novelty = Novelty(columns, plan.normal_index, plan.seed, from_rides).fit(
-        rows, table.y, runs, replays
-    )
-    graphs = {NOVELTY: novelty.to_onnx(rows.shape[1])}
-    classifier = None
+    kinds, novelty = _fit_novelty(plan, table, runs)
+    graphs = {NOVELTY: novelty.to_onnx(table.versions(kinds).shape[2])}
+    classifier = amounts = None
     if plan.classifier_input:
-        from railsense.learning.classifier import fit_classifier
+        from railsense.learning.classifier import export_classifier, fit_classifier
 
         classifier = fit_classifier(plan, table, runs)
-        width = sum(table.features[kind].shape[1] for kind in plan.classifier_input)
-        graphs[CLASSIFIER] = classifier.to_onnx(width)
+        width = table.versions(plan.classifier_input).shape[2]
+        graphs[CLASSIFIER] = export_classifier(classifier, plan.recipe.name, width)
+    card = _card(plan, table, kinds, classifier, scores)
+    if card.amount and table.amounts is not None:
+        from railsense.learning.amounts import Amounts
 
-    scorer = Scorer(_card(plan, table, classifier, scores), graphs)
+        versions = table.versions(card.amount.input)
+        amounts = Amounts([card.amount.input, SPECTRAL], plan.seed)
+        amounts.fit(versions, table.amounts, table.y, runs)
+        graphs[AMOUNT] = amounts.to_onnx(versions.shape[2])
+    if plan.recipe.encoder:
+        graphs[ENCODER] = plan.recipe.encoder.graph
+
+    scorer = Scorer(card, graphs)
     some = table.take(np.arange(0, len(table), -(-len(table) // CHECKED_ROWS)))
-    _check_export(scorer, some, classifier, novelty)
-    typical = {it.kind: some.features[it.kind].mean(axis=0).tolist() for it in scorer.card.features}
-    scorer.card = scorer.card.model_copy(update={"test_vector": make_probe(scorer, typical)})
-    return scorer
+    _check_export(scorer, some, classifier, novelty, amounts)
+    typical = {kind: values.mean(axis=0).tolist() for kind, values in some.features.items()}
+    return scorer.with_card(test_vector=make_probe(scorer, typical))
+
+
+def _fit_novelty(plan: Plan, table: WindowTable, runs: Ints) -> tuple[tuple[str, ...], Novelty]:
+    """Return the kinds of feature that novelty takes, and its fit."""
+    spectrum = next(spec for spec in plan.recipe.specs(plan.input) if spec.kind == LEVELS)
+    kinds: tuple[str, ...] = NOVELTY_KINDS
+    strangers, any_gain = None, has_any_gain(plan.input, len(plan.classes))
+    if len(plan.classes) >= LEAST_CLASSES and len(table) >= LEAST_WINDOWS:
+        spectral = tuple(kind for kind in SPECTRAL if kind in table.features)
+        other = tuple(kind for kind in ("lags", "texture") if kind in table.features)[:1]
+        kinds = (*spectral, *other)
+        every = table.versions(kinds)
+        steady = steady_columns(spectrum, plan.input.stacked, len(every.columns(spectral)))
+        views = views_of(steady, every.columns(other))
+        strangers = Strangers(views, plan.seed).fit(every, table.y, runs, replayed=any_gain)
+    versions = table.versions(NOVELTY_KINDS)
+    columns = steady_columns(spectrum, plan.input.stacked, versions.shape[2])
+    from_rides = any(ride.baselines for ride in _rides(table))
+    levels = table.features[LEVELS].shape[1] if any_gain else 0
+    novelty = Novelty(columns, plan.normal_index, plan.seed, from_rides, strangers, levels)
+    return kinds, novelty.fit(versions.take()[..., columns], table.y, runs)
 
 
 def _card(
-    plan: Plan, table: WindowTable, classifier: "Classifier | None", scores: dict[str, Any] | None
+    plan: Plan,
+    table: WindowTable,
+    novelty_input: tuple[str, ...],
+    classifier: "Classifier | None",
+    scores: dict[str, Any] | None,
 ) -> Card:
     normal = table.features[LEVELS][table.y == plan.normal_index]
     estimator = getattr(classifier, "estimator_", None)
@@ -77,7 +104,9 @@ def _card(
         upright=plan.input.upright,
         features=plan.recipe.specs(plan.input),
         classifier_input=plan.classifier_input,
-        novelty_input=NOVELTY_KINDS,
+        novelty_input=novelty_input,
+        encoder=plan.recipe.encoder.encoding if plan.recipe.encoder else None,
+        amount=_amount(plan, table),
         classes=plan.classes,
         normal=plan.normal,
         normal_levels=normal_levels(normal) if len(normal) else None,
@@ -88,6 +117,15 @@ def _card(
         scores=scores,
         curves=getattr(_last_step(estimator), "history_", None),
     )
+
+
+def _amount(plan: Plan, table: WindowTable) -> Amount | None:
+    if plan.amount is None or table.amounts is None:
+        return None
+    # A spectrogram's cells mean nothing one by one.
+    kinds = tuple(it.kind for it in plan.recipe.specs(plan.input) if it.kind != "stft")
+    trained = float(table.amounts.min()), float(table.amounts.max())
+    return Amount(column=plan.amount, input=kinds, trained=trained)
 
 
 def _rides(table: WindowTable) -> list[OrdinaryRunning]:
@@ -107,7 +145,7 @@ def _running_db(table: WindowTable) -> tuple[float, float] | None:
     levels = table.motion_db[known & in_ride].tolist()
     for label in np.unique(table.y[known & ~in_ride]):
         usual = float(np.median(table.motion_db[known & ~in_ride & (table.y == label)]))
-        levels += [usual - QUIETER_CLIPS_DB, usual]
+        levels += [usual - CLIPS_DB, usual]
     return (round(min(levels), 2), round(max(levels), 2)) if levels else None
 
 
@@ -126,19 +164,26 @@ def _covered_speeds(
 
 
 def _check_export(
-    scorer: Scorer, table: WindowTable, classifier: "Classifier | None", novelty: Novelty
+    scorer: Scorer,
+    table: WindowTable,
+    classifier: "Classifier | None",
+    novelty: Novelty,
+    amounts: "Amounts | None",
 ) -> None:
     """Refuse a model whose graphs do not give the answers of what was fitted."""
     scores = scorer.score_features(table.features)
-    expected = novelty.score_samples(side_by_side(table.features, NOVELTY_KINDS))
+    expected = novelty.score_samples(side_by_side(table.features, scorer.card.novelty_input))
     of_top = expected[np.arange(len(table)), scores.probabilities.argmax(axis=1)]
     agree = np.isclose(scores.novelty, of_top, rtol=1e-2, atol=1e-2)
     if classifier is not None:
         rows = side_by_side(table.features, scorer.card.classifier_input)
         agree &= np.abs(scores.probabilities - classifier.predict_proba(rows)).max(axis=1) < 0.01
+    if amounts is not None and scores.amounts is not None and scorer.card.amount:
+        wanted = amounts.predict(side_by_side(table.features, scorer.card.amount.input))
+        agree &= np.isclose(scores.amounts, wanted, atol=0.01 * amounts.unit_).all(axis=1)
     # Rounding may break a tie between neighbours, or at a tree's threshold, the other way.
     if np.count_nonzero(~agree) > len(agree) // 100:
         raise RailsenseError(
             f"the ONNX form of {scorer.card.recipe} does not give the fitted estimator's answers, "
-            "so no model was made. Use another recipe, and report this with your library versions."
+            "so no model was made. Use another classifier, and report this with your versions."
         )

@@ -48,6 +48,20 @@ def class_scores(truth: Ints, predicted: Ints, classes: Sequence[str]) -> dict[s
     }
 
 
+def amount_scores(truth: Floats, estimates: Floats) -> dict[str, float | None]:
+    """Score rows of an estimate and its interval's ends. R² is None if the truth never varies."""
+    from sklearn import metrics
+
+    estimate, low, high = estimates.T
+    truth = truth.astype(np.float32)  # as the ends are, which may equal it
+    return {
+        "mae": float(metrics.mean_absolute_error(truth, estimate)),
+        "r2": float(metrics.r2_score(truth, estimate)) if np.ptp(truth) else None,
+        "coverage": float(((low <= truth) & (truth <= high)).mean()),
+        "width": float((high - low).mean()),
+    }
+
+
 def accuracy_interval(correct: Bools, runs: Ints, seed: int) -> list[float] | None:
     """Return a 95% interval from resampling whole runs; None with only one.
 

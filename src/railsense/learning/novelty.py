@@ -10,6 +10,7 @@ from railsense.features.bands import band_corners
 from railsense.features.kinds import FeatureSpec
 from railsense.learning.graph import FEATURES, Graph
 from railsense.learning.splits import FOLDS, deal_runs, held_out
+from railsense.learning.strangers import Strangers
 
 CORE = 0.6
 """The share of each class that first defines it, so that faults or an odd run cannot."""
@@ -22,6 +23,8 @@ SHRINKAGE = 0.7
 """High, or a smooth change of shape would be lost among the many directions that hold noise."""
 LEAST_SCALE = 0.05
 UNTESTED_LIMIT = 3.0
+GAIN_SPREAD_DB = 15.0
+"""A change of a microphone's gain by this much counts as one column that is one spread off."""
 
 
 class Margin(NamedTuple):
@@ -50,17 +53,19 @@ class _Metric:
     means: Floats
 
     @classmethod
-    def of(cls, versions: Floats, prior: Floats | None) -> "_Metric":
+    def of(cls, versions: Floats, prior: Floats | None, gain: Floats) -> "_Metric":
         """Fit to rows (n, versions, columns); each version is one range of replayed speed.
 
-        A class with few rows leans on `prior`, the covariance that all classes share.
+        A class with few rows leans on `prior`, the covariance that all classes share. `gain`
+        is one more direction in which rows may spread.
         """
         means = versions.mean(axis=0)
         covariance = _covariance(versions - means)
         if prior is not None:
             covariance += (prior - covariance) * PRIOR_ROWS / (PRIOR_ROWS + len(versions))
         scale = np.diag(covariance.diagonal() + LEAST_SCALE**2)
-        root = np.linalg.cholesky(len(scale) * ((1 - SHRINKAGE) * covariance + SHRINKAGE * scale))
+        shrunk = (1 - SHRINKAGE) * covariance + SHRINKAGE * scale + np.outer(gain, gain)
+        root = np.linalg.cholesky(len(scale) * shrunk)
         origin, whitening = means.mean(axis=0), np.linalg.inv(root).T.astype(np.float32)
         return cls(origin, whitening, (means - origin) @ whitening)
 
@@ -91,15 +96,19 @@ class Novelty:
     normal: int | None
     seed: int = 0
     from_rides: bool = False
+    strangers: Strangers | None = None
+    """Fitted already. A window that it flags is unlike every class."""
+    free_levels: int = 0
+    """So many of the first columns are levels that an arbitrary gain moves together."""
 
-    def fit(self, X: Floats, y: Ints, groups: Ints, replays: Floats) -> Self:
-        """Fit to rows `X` and their `replays`, (rows, replays, columns). `groups` are the runs."""
-        versions = np.concatenate([X[:, None], replays], axis=1)[..., self.columns]
+    def fit(self, versions: Floats, y: Ints, groups: Ints) -> Self:
+        """Fit to (rows, 1 + replays, `columns` only). `groups` are the runs."""
+        gain = GAIN_SPREAD_DB * (self.columns < self.free_levels)
         held = np.full(len(y), np.nan)
         for test in held_out(deal_runs(y, groups, FOLDS, self.seed)):
-            for label, metric in enumerate(_fit_classes(versions[~test], y[~test])):
+            for label, metric in enumerate(_fit_classes(versions, np.where(test, -1, y), gain)):
                 held[test & (y == label)] = metric.distances(versions[test & (y == label), 0])
-        self.metrics_ = _fit_classes(versions, y)
+        self.metrics_ = _fit_classes(versions, y, gain)
         normal = RIDE_MARGIN if self.from_rides else NORMAL_MARGIN if y.any() else SOLE_MARGIN
         limits = [
             _limit(held[y == label], normal if label == self.normal else FAULT_MARGIN)
@@ -111,7 +120,10 @@ class Novelty:
     def score_samples(self, X: Floats) -> Floats:
         """Return (rows, classes)."""
         distances = [metric.distances(X[:, self.columns]) for metric in self.metrics_]
-        return np.asarray(np.column_stack(distances) / self.limits_)
+        novelty = np.column_stack(distances) / self.limits_
+        return np.asarray(
+            np.maximum(novelty, self.strangers.score_samples(X) if self.strangers else 0)
+        )
 
     def to_onnx(self, width: int) -> bytes:
         """One product whitens a row for all classes."""
@@ -125,24 +137,33 @@ class Novelty:
         means = np.stack([it.means + (it.origin - centre) @ it.whitening for it in metrics])
         distances = graph.add("ReduceL2", graph.add("Sub", by_class, means), axes=[3], keepdims=0)
         nearest = graph.add("ReduceMin", distances, axes=[2], keepdims=0)
-        return graph.finish(graph.add("Div", nearest, self.limits_), len(metrics), "novelty")
+        novelty = graph.add("Div", nearest, self.limits_)
+        if self.strangers:
+            novelty = graph.add("Max", novelty, self.strangers.append_to(graph, FEATURES))
+        return graph.finish(novelty, len(metrics), "novelty")
 
 
-def _fit_classes(versions: Floats, y: Ints) -> list[_Metric]:
-    classes = [versions[y == label] for label in np.unique(y)]
-    residuals = [own - own.mean(axis=0) for own in classes]
-    prior = _covariance(np.concatenate(residuals)) if len(classes) > 1 else None
-    return [_fit_robustly(own, prior) for own in classes]
+def _fit_classes(versions: Floats, y: Ints, gain: Floats) -> list[_Metric]:
+    """Leave out the rows whose class is -1."""
+    classes = [np.flatnonzero(y == label) for label in np.unique(y[y >= 0])]
+    prior = None
+    if len(classes) > 1:
+        scatters = (
+            len(own) * _covariance(own - own.mean(axis=0))
+            for own in (versions[it] for it in classes)
+        )
+        prior = np.asarray(sum(scatters) / np.count_nonzero(y >= 0))
+    return [_fit_robustly(versions[rows], prior, gain) for rows in classes]
 
 
-def _fit_robustly(versions: Floats, prior: Floats | None) -> _Metric:
+def _fit_robustly(versions: Floats, prior: Floats | None, gain: Floats) -> _Metric:
     """Start from the rows nearest to the class's medians; then add those that fit in with them."""
     rows = versions[:, 0]
     offsets = np.abs(rows - np.median(rows, axis=0))
     rough = np.linalg.norm(offsets / (np.median(offsets, axis=0) + LEAST_SCALE), axis=1)
     kept = rough <= np.quantile(rough, CORE, method="higher")
-    distances = _Metric.of(versions[kept], prior).distances(rows)
-    return _Metric.of(versions[kept | (distances < READMITTED * np.median(distances))], prior)
+    distances = _Metric.of(versions[kept], prior, gain).distances(rows)
+    return _Metric.of(versions[kept | (distances < READMITTED * np.median(distances))], prior, gain)
 
 
 def _covariance(residuals: Floats) -> Floats:

@@ -1,31 +1,46 @@
 """A recipe is data: features, optional augmentation, a classifier. `auto` is the default one."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 from railsense.features.kinds import KINDS, FeatureSpec, plan
+from railsense.model.card import ENCODED
+from railsense.model.encoder import Encoder
 from railsense.recording.inputs import Input
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-AUTO = "auto"
+AUTO, AUTO_DEEP = "auto", "auto-deep"
 NOVELTY_KINDS = ("spectrum", "impulses")
 """Every model measures novelty on these, whatever its classifier takes."""
-_SPECTRAL = ("spectrum", "impulses", "covariance")
-_TEXTURAL = ("texture", "impulses")
-_EVERY = (*_SPECTRAL, "lags", "texture")
+SPECTRAL = ("spectrum", "impulses", "covariance")
+TEXTURAL = ("texture", "impulses")
+EVERY = (*SPECTRAL, "lags", "texture")
+
+
+class Candidate(NamedTuple):
+    """One member of a blend. By default it is a linear discriminant."""
+
+    kinds: tuple[str, ...]
+    kernel: bool = False
+    """Whether it is ridge regression on an RBF kernel."""
+    network: "Callable[[int, int], BaseEstimator] | None" = None
+    """From the number of training rows and a seed, the classifier that it is instead."""
+    deep: bool = False
+    """Deep candidates are blended with each other first, and then as one with the rest."""
+
+
 AUTO_CANDIDATES = {
-    "spectrum linear": (_SPECTRAL, False),
-    "spectrum kernel": (_SPECTRAL, True),
-    "lags linear": (("lags",), False),
-    "lags kernel": (("lags",), True),
-    "texture linear": (_TEXTURAL, False),
-    "texture kernel": (_TEXTURAL, True),
-    "all linear": (_EVERY, False),
+    "spectrum linear": Candidate(SPECTRAL),
+    "spectrum kernel": Candidate(SPECTRAL, kernel=True),
+    "lags linear": Candidate(("lags",)),
+    "lags kernel": Candidate(("lags",), kernel=True),
+    "texture linear": Candidate(TEXTURAL),
+    "texture kernel": Candidate(TEXTURAL, kernel=True),
+    "all linear": Candidate(EVERY),
 }
-"""By name, the kinds of feature that a candidate takes, and whether it uses a kernel."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +59,10 @@ class Recipe:
     window_s: float = 1.0
     replays: int = 0
     """Copies of each training window at other speeds and gains."""
+    candidates: Mapping[str, Candidate] = field(default_factory=dict, hash=False)
+    """Those of its blend, by name."""
+    encoder: Encoder | None = None
+    """Adds the kinds of feature in `ENCODED`."""
 
     def kinds_for(self, wanted: Input) -> tuple[str, ...]:
         """Return `kinds`, less those that compare channels where there is only one."""
@@ -61,7 +80,7 @@ class Recipe:
         return self.classifier(wanted, seed)
 
 
-AUTO_RECIPE = Recipe(AUTO, _EVERY, replays=3)
+AUTO_RECIPE = Recipe(AUTO, EVERY, replays=3, candidates=AUTO_CANDIDATES)
 
 
 @dataclass(frozen=True)
@@ -75,6 +94,8 @@ class Plan:
     sensitivity: float = 1.0
     seed: int = 0
     jobs: int = 1
+    amount: str | None = None
+    """The name of the amount to estimate."""
 
     @property
     def normal_index(self) -> int | None:
@@ -82,4 +103,10 @@ class Plan:
 
     @property
     def classifier_input(self) -> tuple[str, ...]:
-        return self.recipe.kinds_for(self.input) if len(self.classes) > 1 else ()
+        encoded = ENCODED if self.recipe.encoder else ()
+        return (*self.recipe.kinds_for(self.input), *encoded) if len(self.classes) > 1 else ()
+
+    @property
+    def has_score(self) -> bool:
+        """Whether there is anything that a model could get wrong."""
+        return len(self.classes) > 1 or self.amount is not None

@@ -6,6 +6,8 @@ import numpy as np
 
 from railsense.arrays import Floats
 from railsense.features.resample import resample
+from railsense.recording.inputs import Input
+from railsense.recording.recording import FULL_SCALE
 
 SPEED_FACTOR = 4 / 3
 GAIN_FACTOR = 2.0
@@ -14,6 +16,11 @@ SOUND_GAIN_FACTOR = 5.0
 """A microphone's gain is whatever somebody set, where an accelerometer's is calibrated."""
 TOLERATED_SPEED = 1.25
 """The factor on which a model can be relied: a little less, since few replays reach the edge."""
+
+
+def has_any_gain(wanted: Input, classes: int) -> bool:
+    """Return whether level is to mean little. With one class, it is much of what tells a fault."""
+    return classes > 1 and wanted.channels[0].unit == FULL_SCALE
 
 
 def random_replays(

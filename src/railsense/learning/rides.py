@@ -2,9 +2,8 @@
 
 from railsense.errors import RailsenseError
 from railsense.learning.dataset import Dataset
-from railsense.learning.fitting import Plan
 from railsense.learning.ordinary import LEAST_RUNNING_S
-from railsense.learning.recipes import AUTO_RECIPE
+from railsense.learning.recipes import AUTO_RECIPE, Plan
 from railsense.learning.training import train_model
 from railsense.model.scorer import Scorer
 from railsense.recording.recording import Recording

@@ -1,6 +1,7 @@
 """Labelled recordings as a table of features, with one row for each usable window of each rail."""
 
 import math
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,16 +12,19 @@ import numpy as np
 from railsense.arrays import Bools, Floats, Ints
 from railsense.cores import map_on_threads
 from railsense.errors import RailsenseError, warn
-from railsense.features.kinds import FeatureSpec, extract, highest_hz
+from railsense.features.kinds import FeatureSpec, highest_hz
 from railsense.learning.dataset import Dataset, length_s
 from railsense.learning.ordinary import OrdinaryRunning, thinned
-from railsense.learning.replay import GAIN_FACTOR, SOUND_GAIN_FACTOR, random_replays
+from railsense.learning.replay import GAIN_FACTOR, SOUND_GAIN_FACTOR, has_any_gain, random_replays
 from railsense.learning.spans import labelled_windows
+from railsense.learning.versions import Versions
+from railsense.model.encoder import Encoder, describe
 from railsense.reading.labels import Example
 from railsense.reading.placement import plan_journey
+from railsense.recording.cues import motion_levels
 from railsense.recording.inputs import Adapter, Input
-from railsense.recording.motion import State, motion_levels, running_level
-from railsense.recording.recording import FULL_SCALE, Block, Recording
+from railsense.recording.motion import State, running_level
+from railsense.recording.recording import Block, Recording
 from railsense.recording.ride import Ride
 from railsense.recording.ticks import Ticker
 from railsense.recording.windows import Windows
@@ -41,7 +45,7 @@ class WindowTable:
     features: dict[str, Floats]
     """By kind, shape (rows, columns)."""
     replays: dict[str, Floats]
-    """By kind, shape (rows, replays, columns): each row at other speeds and gains."""
+    """By kind, shape (stored rows, replays, columns): each row at other speeds and gains."""
     y: Ints
     """An index into the data set's classes."""
     runs: Ints
@@ -58,6 +62,9 @@ class WindowTable:
     """The running level of the ride or the clip that each row is from."""
     rides: dict[int, OrdinaryRunning] = field(default_factory=dict)
     """By example, for those that are whole rides."""
+    amounts: Floats | None = None
+    replay_rows: Ints | None = None
+    """Where each row is in `replays`, which are most of a table and so are never copied."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -68,18 +75,49 @@ class WindowTable:
             name: it[rows] for name, it in vars(self).items() if isinstance(it, np.ndarray)
         }
         features = {kind: values[rows] for kind, values in self.features.items()}
-        replays = {kind: values[rows] for kind, values in self.replays.items()}
-        return replace(self, features=features, replays=replays, **columns)
+        columns["replay_rows"] = self._replay_rows[rows]
+        return replace(self, features=features, **columns)
+
+    def versions(self, kinds: Sequence[str]) -> Versions:
+        """Return some kinds of feature, with their replays."""
+        features = {kind: self.features[kind] for kind in kinds}
+        unit = np.ones(sum(values.shape[1] for values in features.values()), np.float32)
+        return Versions(features, self.replays, self._replay_rows, 0 * unit, unit)
+
+    @property
+    def _replay_rows(self) -> Ints:
+        return np.arange(len(self)) if self.replay_rows is None else self.replay_rows
 
 
-Table = WindowTable
+class _Store:
+    """Gathers rows from several threads, in buffers that grow without being copied."""
+
+    def __init__(self) -> None:
+        self._buffers: dict[str, bytearray] = defaultdict(bytearray)
+        self._shapes: dict[str, tuple[int, ...]] = {}
+        self._rows, self._lock = 0, threading.Lock()
+
+    def add(self, features: dict[str, Floats], count: int) -> Ints:
+        """Keep `count` rows of each kind, and return their places."""
+        with self._lock:
+            for kind, values in features.items():
+                self._buffers[kind] += values.tobytes()
+                self._shapes[kind] = values.shape[1:]
+            self._rows += count
+            return np.arange(self._rows - count, self._rows)
+
+    def arrays(self) -> dict[str, Floats]:
+        return {
+            kind: np.frombuffer(buffer, np.float32).reshape(self._rows, *self._shapes[kind])
+            for kind, buffer in self._buffers.items()
+        }
 
 
 @dataclass(frozen=True)
 class _Batch:
     example: int
-    features: dict[str, Floats]
-    """By kind, shape (rows, 1 + replays, columns)."""
+    stored: Ints
+    """Where its rows are in the store, with the shape (1 + replays, columns) for each kind."""
     centre_s: Floats
     speed_kmh: Floats
     unusable: list[str]
@@ -92,12 +130,13 @@ def tabulate(
     wanted: Input,
     specs: Sequence[FeatureSpec],
     *,
+    encoder: Encoder | None = None,
     replays: int = 0,
     seed: int = 0,
     jobs: int = 1,
 ) -> WindowTable:
     """Read every example once, and keep only its features."""
-    reader = _Reader(dataset, wanted, specs, replays, seed)
+    reader = _Reader(dataset, wanted, specs, encoder, replays, seed, _Store())
     by_path = defaultdict(list)
     for index, example in enumerate(dataset.examples):
         by_path[example.path].append(index)
@@ -115,9 +154,10 @@ def tabulate(
     centre_s = np.concatenate([batch.centre_s for batch in batches])
     file_of = np.unique([str(it.path) for it in dataset.examples], return_inverse=True)[1]
     moments = np.unique(np.stack([file_of[examples], centre_s]), axis=1, return_inverse=True)[1]
-    every = {it.kind: np.concatenate([b.features[it.kind] for b in batches]) for it in specs}
+    every, stored = reader.store.arrays(), np.concatenate([batch.stored for batch in batches])
+    amounts = np.array([example.amount for example in dataset.examples], float)
     return WindowTable(
-        features={kind: values[:, 0] for kind, values in every.items()},
+        features={kind: values[stored, 0] for kind, values in every.items()},
         replays={kind: values[:, 1:] for kind, values in every.items()},
         y=dataset.y[examples],
         runs=dataset.runs[examples],
@@ -131,6 +171,8 @@ def tabulate(
             [len(it.centre_s) for it in batches],
         ),
         rides={it.example: it.motion for it in batches if isinstance(it.motion, OrdinaryRunning)},
+        amounts=amounts[examples] if dataset.amount else None,
+        replay_rows=stored,
     )
 
 
@@ -151,8 +193,10 @@ class _Reader:
     dataset: Dataset
     wanted: Input
     specs: Sequence[FeatureSpec]
+    encoder: Encoder | None
     replays: int
     seed: int
+    store: _Store
 
     def batches(self, indexes: Sequence[int]) -> Iterator[_Batch]:
         """Yield the rows of some examples of one recording."""
@@ -164,7 +208,7 @@ class _Reader:
         ride = self._ride(recording, examples, adapter.views, journey)
         rng = np.random.default_rng([self.seed, indexes[0]])
         window_s, passed, every = self.wanted.window_s, 0, 1
-        if ride and len(self.dataset.classes) == 1:
+        if ride and len(self.dataset.classes) == 1 and not self.dataset.amount:
             every = max(1, math.ceil(ride.ordinary_s / window_s / MOST_RIDE_WINDOWS))
         for position, windows in labelled_windows(recording, examples, window_s, journey):
             start_s = windows.starts / recording.rate
@@ -189,7 +233,7 @@ class _Reader:
             samples = prepared.samples[kept[prepared.usable]]
             yield _Batch(
                 indexes[position],
-                self._features(samples, rng) if len(rows) else {},
+                self.store.add(self._features(samples, rng) if len(rows) else {}, len(rows)),
                 start_s[rows] + window_s / 2,
                 speeds[rows] * verdicts.KMH,
                 reasons[labelled & ~kept].tolist(),
@@ -219,19 +263,20 @@ class _Reader:
         ride = Ride.measure(recording, self.wanted, journey)
         if ride is None:
             return None
+        is_sole = len(dataset.classes) == 1 and not dataset.amount
         if unlabelled and ride.never_ran:
             ride = replace(ride, states=np.full_like(ride.states, State.STANDING))
-        return OrdinaryRunning.of(ride, views, sift=unlabelled or len(dataset.classes) == 1)
+        return OrdinaryRunning.of(ride, views, sift=unlabelled or is_sole)
 
     def _features(self, samples: Floats, rng: np.random.Generator) -> dict[str, Floats]:
         versions = samples[:, None]
         if self.replays:
-            # With one class, level is much of what tells a fault, so it is not given away.
-            is_sound = self.wanted.channels[0].unit == FULL_SCALE and len(self.dataset.classes) > 1
-            gain = SOUND_GAIN_FACTOR if is_sound else GAIN_FACTOR
+            any_gain = has_any_gain(self.wanted, len(self.dataset.classes))
+            gain = SOUND_GAIN_FACTOR if any_gain else GAIN_FACTOR
             replayed = np.stack([random_replays(it, self.replays, rng, gain) for it in samples])
             versions = np.concatenate([versions, replayed], axis=1)
-        features = extract(self.specs, versions.reshape(-1, *samples.shape[1:]), self.wanted.rate)
+        flat = versions.reshape(-1, *samples.shape[1:])
+        features = describe(self.specs, self.encoder, flat, self.wanted.rate)
         return {kind: values.reshape(*versions.shape[:2], -1) for kind, values in features.items()}
 
 

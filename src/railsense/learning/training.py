@@ -9,8 +9,8 @@ from railsense.cores import limit_threads
 from railsense.errors import RailsenseError, warn
 from railsense.learning.dataset import Dataset
 from railsense.learning.evaluation import Evaluation, cross_validate, evaluate_model
-from railsense.learning.fitting import Plan, fit_model
-from railsense.learning.recipes import AUTO, NOVELTY_KINDS
+from railsense.learning.fitting import fit_model
+from railsense.learning.recipes import NOVELTY_KINDS, Plan
 from railsense.learning.table import WindowTable, explain_unusable, tabulate
 from railsense.model.scorer import Scorer
 from railsense.recording import axes
@@ -20,9 +20,7 @@ MIN_ORDINARY_WINDOWS = 10
 
 def train_model(plan: Plan, dataset: Dataset) -> Scorer:
     """Fit a model to all the data. With several classes, its card has the cross-validated score."""
-    if plan.recipe.name != AUTO:
-        dataset.require_two_classes(f"the recipe {plan.recipe.name}")
-    if len(plan.classes) == 1:
+    if not plan.has_score:
         # Labels may rest on the axes as they lie. Ordinary track must not.
         linear = axes.triple(plan.input.channels, axes.ACCELEROMETER)
         wanted = replace(
@@ -38,13 +36,14 @@ def train_model(plan: Plan, dataset: Dataset) -> Scorer:
             "runs of a few minutes."
         )
     with _threads(plan):
-        scores = cross_validate(plan, dataset, table) if len(plan.classes) > 1 else None
+        scores = cross_validate(plan, dataset, table) if plan.has_score else None
         return fit_model(plan, table, scores.to_dict() if scores else None)
 
 
 def evaluate_recipe(plan: Plan, dataset: Dataset) -> Evaluation:
     """Cross-validate a recipe."""
-    dataset.require_two_classes("an evaluation")
+    if not plan.has_score:
+        dataset.require_two_classes("an evaluation")
     table = _training_table(plan, dataset)
     with _threads(plan):
         scores = cross_validate(plan, dataset, table)
@@ -58,12 +57,13 @@ def evaluate_recipe(plan: Plan, dataset: Dataset) -> Evaluation:
 def evaluate_trained(scorer: Scorer, dataset: Dataset, seed: int, jobs: int) -> Evaluation:
     """Test a model on new data."""
     card = scorer.card
-    if not card.classifier_input:
+    if not card.classifier_input and not dataset.amount:
         raise RailsenseError(
             "the model knows only one class, and an evaluation needs two. Use `scan` with it."
         )
-    table = tabulate(dataset, card.input, card.features, jobs=jobs)
-    return evaluate_model(scorer, dataset, table, seed)
+    table = tabulate(dataset, card.input, card.features, encoder=scorer.encoder, jobs=jobs)
+    with limit_threads():
+        return evaluate_model(scorer, dataset, table, seed)
 
 
 def _threads(plan: Plan) -> Any:
@@ -75,7 +75,13 @@ def _training_table(plan: Plan, dataset: Dataset) -> WindowTable:
     recipe = plan.recipe
     specs = recipe.specs(plan.input)
     table = tabulate(
-        dataset, plan.input, specs, replays=recipe.replays, seed=plan.seed, jobs=plan.jobs
+        dataset,
+        plan.input,
+        specs,
+        encoder=recipe.encoder,
+        replays=recipe.replays,
+        seed=plan.seed,
+        jobs=plan.jobs,
     )
     for label in np.setdiff1d(dataset.y, table.y):
         explanation = explain_unusable(table.unusable, plan.input.window_s)

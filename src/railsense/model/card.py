@@ -12,6 +12,11 @@ FORMAT_VERSION = 2
 LEVELS = "spectrum"
 """The kind of feature that severity is measured on. Every model has it."""
 
+CLIPS_DB = 6.0
+"""A run may be this much quieter than the usual clip of its class, and still be running."""
+ENCODED = ("encoder mean", "encoder spread", "encoder peak")
+"""The kinds of feature that `encoder.onnx` gives, side by side: its layers' summaries over time."""
+
 
 class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -36,6 +41,24 @@ class OrdinaryRide(_Part):
     beat_peak: float
 
 
+class Encoding(_Part):
+    """The pretrained encoder in `encoder.onnx`, and the log-mel spectrogram that it takes."""
+
+    name: str
+    bands: Annotated[int, Field(gt=0)]
+    frames: Annotated[int, Field(gt=0)]
+
+
+class Amount(_Part):
+    """What `amount.onnx` estimates."""
+
+    column: str
+    input: tuple[str, ...]
+    """The kinds of feature that it takes, side by side."""
+    trained: tuple[float, float]
+    """The least and the most in the training data. It cannot tell amounts far outside these."""
+
+
 class Probe(_Part):
     """The test vector: results that the model must reproduce when it is loaded."""
 
@@ -45,6 +68,7 @@ class Probe(_Part):
     """By kind, one typical row of features, from which the graphs give the next two."""
     probabilities: list[float]
     novelty: float
+    amounts: list[float] = []
 
 
 class Card(_Part):
@@ -66,6 +90,8 @@ class Card(_Part):
     novelty_input: tuple[str, ...]
     """Likewise for `novelty.onnx`."""
     classes: Annotated[tuple[str, ...], Field(min_length=1)]
+    encoder: Encoding | None = None
+    amount: Amount | None = None
     normal: str | None
     normal_levels: NormalLevels | None
     speeds_kmh: tuple[float, float] | None
@@ -76,7 +102,7 @@ class Card(_Part):
     """Of the whole rides in the training data that had no labels."""
     sensitivity: Annotated[float, Field(ge=0)] = 1.0
     scores: dict[str, Any] | None = None
-    """The cross-validated evaluation; None with one class."""
+    """The cross-validated evaluation; None with one class and no amount."""
     curves: dict[str, list[float]] | None = None
     """A network's training curves, by epoch."""
     test_vector: Probe | None = None
@@ -84,7 +110,9 @@ class Card(_Part):
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         kinds = {spec.kind for spec in self.features}
-        if not {LEVELS, *self.classifier_input, *self.novelty_input} <= kinds <= set(KINDS):
+        taken = {LEVELS, *self.classifier_input, *self.novelty_input}
+        taken |= set(self.amount.input if self.amount else ())
+        if not taken - set(ENCODED if self.encoder else ()) <= kinds <= set(KINDS):
             raise ValueError("its features are incomplete or unknown to this version")
         if self.normal not in (None, *self.classes):
             raise ValueError("its normal class is not among its classes")

@@ -7,7 +7,7 @@ from pathlib import Path
 from railsense.errors import RailsenseError
 from railsense.model.card import FORMAT_VERSION, Card
 from railsense.model.probe import reproduces_probe
-from railsense.model.scorer import CLASSIFIER, NOVELTY, Scorer
+from railsense.model.scorer import AMOUNT, CLASSIFIER, ENCODER, NOVELTY, Scorer
 from railsense.output import staged_file
 
 CARD = "card.json"
@@ -65,5 +65,6 @@ def _unpack(path: Path) -> Scorer:
                 f"up to {FORMAT_VERSION}. Upgrade railsense."
             )
         card = Card.model_validate(fields)
-        names = [NOVELTY, CLASSIFIER] if card.classifier_input else [NOVELTY]
+        parts = {CLASSIFIER: card.classifier_input, AMOUNT: card.amount, ENCODER: card.encoder}
+        names = [NOVELTY, *(name for name, present in parts.items() if present)]
         return Scorer(card, {name: archive.read(name) for name in names})

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.features.kinds import extract
-from railsense.model.card import Card, Probe
+from railsense.model.card import Probe
 from railsense.model.scorer import Scorer
 
 SAMPLED_FEATURES = 16
@@ -17,10 +16,11 @@ def make_probe(scorer: Scorer, row: Mapping[str, list[float]]) -> Probe:
     features = {kind: np.array([values], np.float32) for kind, values in row.items()}
     scores = scorer.score_features(features)
     return Probe(
-        signal_features=_signal_features(scorer.card),
+        signal_features=_signal_features(scorer),
         features=dict(row),
         probabilities=scores.probabilities[0].tolist(),
         novelty=float(scores.novelty[0]),
+        amounts=[] if scores.amounts is None else scores.amounts[0].tolist(),
     )
 
 
@@ -34,15 +34,16 @@ def reproduces_probe(scorer: Scorer) -> bool:
 
 
 def _numbers(probe: Probe) -> Floats:
-    return np.hstack([*probe.signal_features.values(), probe.probabilities, probe.novelty])
+    results = probe.probabilities, [probe.novelty], probe.amounts
+    return np.hstack([*probe.signal_features.values(), *results])
 
 
-def _signal_features(card: Card) -> dict[str, list[float]]:
-    wanted = card.input
+def _signal_features(scorer: Scorer) -> dict[str, list[float]]:
+    wanted = scorer.card.input
     # NumPy promises that a bit generator's raw stream never changes; its distributions may.
     bits = np.random.PCG64(0).random_raw((1, wanted.stacked, wanted.length))
     window = (bits / 2.0**64 - 0.5) * np.linspace(0.2, 1, wanted.length)
     return {
         kind: values[0, :: -(-values.shape[1] // SAMPLED_FEATURES)].tolist()
-        for kind, values in extract(card.features, window, card.rate_hz).items()
+        for kind, values in scorer.features(window).items()
     }

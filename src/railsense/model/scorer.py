@@ -1,20 +1,21 @@
 """Windows to scores, with ONNX Runtime."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.features.kinds import extract
 from railsense.model.card import LEVELS, Card
-from railsense.onnx_runtime import onnxruntime
+from railsense.model.encoder import Encoder, describe
+from railsense.model.session import run_graph, start_graph
 
 CLASSIFIER = "classifier.onnx"
 NOVELTY = "novelty.onnx"
-ROWS_AT_A_TIME = 256
-"""Nearest neighbours and kernels need memory for each pair of a row and a training row."""
+AMOUNT = "amount.onnx"
+ENCODER = "encoder.onnx"
 
 
 @dataclass(frozen=True)
@@ -41,33 +42,37 @@ class Scorer:
 
     def __init__(self, card: Card, graphs: Mapping[str, bytes]) -> None:
         self.card, self.graphs = card, dict(graphs)
-        options = onnxruntime.SessionOptions()
-        # The graphs are small; cores are better spent on separate recordings.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
-        self._sessions = {
-            name: onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-            for name, graph in graphs.items()
-        }
+        self.encoder = Encoder(card.encoder, graphs[ENCODER]) if card.encoder else None
+        self._sessions = {name: start_graph(it) for name, it in graphs.items() if name != ENCODER}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scorer, (self.card, self.graphs)
 
+    def with_card(self, **changes: Any) -> "Scorer":
+        """Return the same graphs under a card that differs in some fields."""
+        changed = copy(self)
+        changed.card = self.card.model_copy(update=changes)
+        return changed
+
+    def features(self, windows: Floats) -> dict[str, Floats]:
+        """Return the features of windows, by kind."""
+        return describe(self.card.features, self.encoder, windows, self.card.rate_hz)
+
     def score(self, windows: Floats) -> Scores:
         """Score windows of shape (n, stacked channels, samples) at the model's rate."""
-        return self.score_features(extract(self.card.features, windows, self.card.rate_hz))
+        return self.score_features(self.features(windows))
 
     def score_features(self, features: Mapping[str, Floats]) -> Scores:
         """Score rows of features, given by kind."""
-        novelty = self._run(NOVELTY, side_by_side(features, self.card.novelty_input))
-        if self.card.classifier_input:
-            rows = side_by_side(features, self.card.classifier_input)
-            probabilities = self._run(CLASSIFIER, rows)
+        card = self.card
+        novelty = self._run(NOVELTY, features, card.novelty_input)
+        if card.classifier_input:
+            probabilities = self._run(CLASSIFIER, features, card.classifier_input)
         else:
             probabilities = np.ones_like(novelty)
         of_top = novelty[np.arange(len(novelty)), probabilities.argmax(axis=1)]
-        return Scores(probabilities, of_top, features[LEVELS])
+        amounts = self._run(AMOUNT, features, card.amount.input) if card.amount else None
+        return Scores(probabilities, of_top, features[LEVELS], amounts)
 
-    def _run(self, name: str, rows: Floats) -> Floats:
-        parts = (rows[at : at + ROWS_AT_A_TIME] for at in range(0, len(rows), ROWS_AT_A_TIME))
-        return np.concatenate([self._sessions[name].run(None, {"features": it})[0] for it in parts])
+    def _run(self, name: str, features: Mapping[str, Floats], kinds: Sequence[str]) -> Floats:
+        return run_graph(self._sessions[name], side_by_side(features, kinds))

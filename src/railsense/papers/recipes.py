@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 
 from railsense.errors import RailsenseError, lookup, require
 from railsense.features.kinds import plan
-from railsense.learning.recipes import AUTO, AUTO_RECIPE, Recipe
+from railsense.learning.recipes import AUTO, AUTO_DEEP, AUTO_RECIPE, Recipe
 from railsense.papers.augment import Augmented
 from railsense.papers.classifiers import CLASSIFIERS, selecting, spectrogram_cnn
 from railsense.recording.inputs import Input
@@ -21,7 +21,7 @@ FEATURE_SETS = {
 }
 
 
-def _stft_cnn(wanted: Input, seed: int) -> BaseEstimator:
+def stft_cnn(wanted: Input, seed: int) -> BaseEstimator:
     settings = plan("stft", wanted.rate, wanted.length).settings
     segment, hop = int(settings["segment"]), int(settings["hop"])
     bins = int(settings.get("bands", segment // 2 + 1))
@@ -49,7 +49,8 @@ def _with_ctgan(estimator: BaseEstimator, seed: int) -> BaseEstimator:
 _PAIRINGS = [_pairing(features, name) for features in FEATURE_SETS for name in CLASSIFIERS]
 RECIPES = {
     AUTO: AUTO_RECIPE,
-    STFT_CNN: Recipe(STFT_CNN, ("stft",), _stft_cnn, network=True, window_s=0.5),
+    AUTO_DEEP: replace(AUTO_RECIPE, name=AUTO_DEEP),
+    STFT_CNN: Recipe(STFT_CNN, ("stft",), stft_cnn, network=True, window_s=0.5),
     **{recipe.name: recipe for recipe in _PAIRINGS},
 }
 
@@ -58,9 +59,9 @@ def find_recipe(name: str | None, augment: str | None = None) -> Recipe:
     """Return a recipe, having checked that what it needs is installed."""
     if name is not None and name not in RECIPES:
         raise RailsenseError(
-            f"unknown recipe {name!r}. Choose {AUTO}, {STFT_CNN} or FEATURES-CLASSIFIER, with "
-            f"FEATURES from {', '.join(FEATURE_SETS)} and CLASSIFIER from "
-            f"{', '.join(CLASSIFIERS)}."
+            f"unknown recipe {name!r}. Choose {AUTO}, {AUTO_DEEP}, {STFT_CNN} or "
+            f"FEATURES-CLASSIFIER, with FEATURES from {', '.join(FEATURE_SETS)} and "
+            f"CLASSIFIER from {', '.join(CLASSIFIERS)}."
         )
     recipe = RECIPES[name or AUTO]
     if augment is not None:

@@ -26,6 +26,12 @@ def model_claims(card: Card) -> list[Claim]:
             return [Claim(f"No score: it had too little data to cross-validate. {knows}", True)]
         return [Claim("No score: it has heard only ordinary track, and reports what departs.")]
     claims = []
+    if amount := scores.get("amount"):
+        error, held = f"{amount['mae']:.3g}", percent(amount["coverage"])
+        text = f"In cross-validation its {amount['column']} was off by {error} on average"
+        claims.append(Claim(f"{text}, and its 90% intervals held {held} of the true amounts."))
+        if not card.classifier_input:
+            return claims
     events = scores.get("events") or {}
     if (hourly := events.get("false_alarms_per_hour")) is not None:
         found = f"{events['found']:,} of {counted(events['labelled'], 'labelled fault')}"
@@ -39,7 +45,7 @@ def model_claims(card: Card) -> list[Claim]:
         text = f"It was tested on too little for a score: {counted(int(least), 'window')} of its "
         return [*claims, Claim(f"{text}smallest class. {knows}", True)]
     low, high = scores.get("accuracy_interval") or (0, 0)
-    # Resampling runs that were all right gives an interval of no width, which is no certainty.
+    # A model of format 1 whose runs were all right has an interval of no width.
     interval = f" (95% interval {percent(low)} to {percent(high)})" if low < high else ""
     right = f"{percent(scores['accuracy'])} of windows right in cross-validation{interval}"
     return [*claims, Claim(f"{right}; split: {scores['split']}. {knows}")]

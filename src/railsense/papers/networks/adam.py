@@ -15,7 +15,7 @@ class Adam:
     def __init__(
         self, network: nn.Module, learning_rate: float, betas: tuple[float, float] = (0.9, 0.999)
     ) -> None:
-        self._learning_rate, self._betas = learning_rate, betas
+        self.learning_rate, self._betas = learning_rate, betas
         self._weights: list[Tensor] = list(network.parameters())
         self._means = [torch.zeros_like(weights) for weights in self._weights]
         self._squares = [torch.zeros_like(weights) for weights in self._weights]
@@ -37,7 +37,7 @@ class Adam:
                 amsgrad=False,
                 beta1=self._betas[0],
                 beta2=self._betas[1],
-                lr=self._learning_rate,
+                lr=self.learning_rate,
                 weight_decay=0,
                 eps=1e-8,
                 maximize=False,

@@ -29,6 +29,10 @@ class Schedule:
     learning_rate: float
     enough_loss: float = 0.0
     """Once an epoch's training loss is under this, only the averaged epochs follow."""
+    smoothing: float = 0.0
+    """The share of each label that is spread over all classes, which tempers wrong answers."""
+    annealed: bool = False
+    """Whether the learning rate falls to nothing along half a cosine."""
 
 
 def train(
@@ -57,8 +61,11 @@ def train(
         while (epoch := epoch + 1) <= last:
             order = torch.from_numpy(rng.permutation(len(y))).to(device)
             network.train()
+            if schedule.annealed:
+                left = (1 + math.cos(math.pi * (epoch - 0.5) / last)) / 2
+                optimiser.learning_rate = left * schedule.learning_rate
             seen = [
-                _update(network, optimiser, X[batch], y[batch])
+                _update(network, optimiser, X[batch], y[batch], schedule.smoothing)
                 for batch in torch.split(order, schedule.batch_size)
             ]
             _record(history, "", torch.cat(seen), y[order])
@@ -85,9 +92,9 @@ def logits(network: nn.Module, X: Floats) -> Tensor:
         return torch.cat([network(batch) for batch in torch.split(rows, _SCORING_BATCH)])
 
 
-def _update(network: nn.Module, optimiser: Adam, X: Tensor, y: Tensor) -> Tensor:
+def _update(network: nn.Module, optimiser: Adam, X: Tensor, y: Tensor, smoothing: float) -> Tensor:
     scores: Tensor = network(X)
-    optimiser.descend(cross_entropy(scores, y))
+    optimiser.descend(cross_entropy(scores, y, label_smoothing=smoothing))
     return scores.detach()
 
 

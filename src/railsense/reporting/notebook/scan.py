@@ -55,6 +55,7 @@ def html(scan: Scan) -> str:
             "km": None if it.start_m is None else rounded(it.start_m / 1000, 3),
             "between": it.between,
             "severity (dB)": rounded(it.severity_db, 1),
+            "amount": None if it.amount is None else f"{it.amount:.3g}",
             "confidence": percent(it.confidence),
             "expected": it.expected,
         }
