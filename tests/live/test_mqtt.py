@@ -106,7 +106,7 @@ def broker(program, tmp_path):
 
 
 def watch(url, **options):
-    source = io.BytesIO(raw(sound(5, [(1, 3)])))
+    source = io.BytesIO(raw(sound(6, [(2, 4)])))
     pcm = {"pcm": "s16le", "rate": RATE, "channels": "left,right"}
     return railsense.watch(hum_model(), source, mqtt=url, **pcm, **options)
 
