@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import linalg, signal, stats
 
-from railsense.features.bands import band_corners
+from railsense.features.bands import band_corners, frame_power
 from railsense.features.covariance import lag_covariance
 from railsense.features.kinds import KINDS, extract, plan
 from railsense.features.peak import peak_frequency
@@ -40,6 +41,43 @@ def test_the_spectrum_follows_welch():
         np.interp(centres, hertz, density)
     )
     assert gap[1:].std() < 0.7  # in dB, where the levels span 25
+
+
+@pytest.mark.parametrize("rate", [22050, 48000])
+@pytest.mark.parametrize("kind", ["spectrum", "texture"])
+def test_overlapping_windows_share_frames_and_no_result_changes(kind, rate, monkeypatch):
+    sound = np.random.default_rng(0).normal(0.3, 0.1, size=(2, 3 * rate)).astype(np.float32)
+    starts = range(0, 2 * rate + 1, rate // 2)
+    rails = np.concatenate([sound[:, None, start : start + rate] for start in starts])
+    rails = resample_overlapping(rails, 22050, step=2)
+    spec, counts, rfft = plan(kind, 22050, 22050), [], np.fft.rfft
+
+    def counted(frames, **options):
+        counts.append(frames.size * (frames.shape[-1] == spec.settings["segment"]))
+        return rfft(frames, **options)
+
+    monkeypatch.setattr(np.fft, "rfft", counted)
+    together, work = features(kind, rails, 22050), sum(counts)
+    assert np.array_equal(together, [features(kind, rail[None], 22050)[0] for rail in rails])
+    assert work < 0.7 * (sum(counts) - work)
+
+
+def test_shared_frames_are_scipys_whatever_the_offset_and_miss_no_moment():
+    wave = np.random.default_rng(0).normal(size=8192).astype(np.float32)
+    ours = frame_power(wave[None, None] + 9.81, 1024, 15, per_half=8)[0]
+    frames = sliding_window_view(wave, 1024)[::512]
+    hann = signal.get_window("hann", 1024)
+    centred = frames - wave.mean()
+    np.testing.assert_allclose(ours, abs(np.fft.rfft(centred * hann) / 1024) ** 2, atol=1e-6)
+
+    clicks = _clicks()
+    assert np.ptp(features("spectrum", clicks, 22050)[:, -1]) < 10
+
+
+def _clicks():
+    """A click at each moment in the middle half of a window, which is each moment of a scan."""
+    moments = np.arange(5512, 16538, 106)
+    return (np.arange(22050) == moments[:, None, None]).astype(np.float32)
 
 
 def test_impulses_are_scipys_moments():

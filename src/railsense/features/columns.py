@@ -29,6 +29,8 @@ def column_names(spec: FeatureSpec, rate: float, length: int, channels: Sequence
 def _of_one_channel(kind: str, settings: Settings, rate: float, length: int) -> list[str]:
     if kind == "mfcc":
         return list(map(str, range(int(settings["n_mfcc"]))))
+    if kind == "waveform":
+        return list(map(str, range(length)))
     if kind == "impulses":
         return _joined(["kurtosis", "skew", "crest"], ["wave", "slope"])
     if kind == "cqt":

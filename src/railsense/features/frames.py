@@ -7,7 +7,7 @@ from itertools import product
 from numbers import Integral, Real
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
@@ -86,6 +86,17 @@ def blocks(frames: Floats) -> Iterator[tuple[slice, slice]]:
     return product(spans(rows, count * size), spans(count, size, multiple=LANES))
 
 
+def offsets(rows: Floats) -> Floats:
+    """Return each row's mean, faster than `mean`. With `einsum`, it would depend on other rows."""
+    size = rows.shape[-1]
+    return np.asarray(np.vecdot(rows, np.ones(size, np.float32)) / np.float32(size))[..., None]
+
+
+def fourier(frames: Floats) -> NDArray[np.complex64]:
+    """Return DFT / size. Without a norm, NumPy would transform in float64, at half the speed."""
+    return np.fft.rfft(frames, norm="forward").astype(np.complex64, copy=False)
+
+
 def power_spectra(frames: Floats, window: Floats, *, centred: bool = False) -> Floats:
     """Return |DFT / size|² of windowed frames: (rows, frames, size) gives (rows, frames, bins).
 
@@ -94,8 +105,7 @@ def power_spectra(frames: Floats, window: Floats, *, centred: bool = False) -> F
     power = np.empty((*frames.shape[:2], len(window) // 2 + 1), np.float32)
     for block in blocks(frames):
         tapered = (_centred(frames[block]) if centred else frames[block]) * window
-        # Without a norm, NumPy would transform in float64, at half the speed.
-        magnitude = np.abs(np.fft.rfft(tapered, norm="forward"), out=power[block])
+        magnitude = np.abs(fourier(tapered), out=power[block])
         magnitude *= magnitude
     return power
 

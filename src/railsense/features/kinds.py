@@ -16,8 +16,9 @@ from railsense.errors import lookup
 from railsense.features.bands import band_matrix, half_overlapping, in_bands
 from railsense.features.constant_q import cqt, cqt_frequencies
 from railsense.features.covariance import band_covariance, lag_covariance
-from railsense.features.frames import spans
+from railsense.features.frames import offsets, spans
 from railsense.features.mel import mfcc
+from railsense.features.shared_frames import frames_in
 from railsense.features.spectrum import log_spectrum
 from railsense.features.stft import spectrogram
 from railsense.features.texture import band_texture, impulsiveness
@@ -28,8 +29,10 @@ TOP = 0.48
 """The share of the rate up to which bands reach."""
 TOP_HZ = 16_000.0
 """Lossy codecs cut what lies above this, so bands stop here."""
-CACHED_VALUES = 2**18
+CACHED_VALUES, SHARED_VALUES = 2**18, 2**21
 LONG_FRAME = 512
+LONG_HOP = 0.6
+"""The most from one long frame to the next, as a share of its length."""
 MOST_STFT_BINS, STFT_BANDS = 256, 64
 
 
@@ -62,15 +65,14 @@ def _power_of_two(size: float) -> int:
 def _band_settings(
     rate: float, length: int, segment: int, *, most_bands: int, bins_each: float = 1
 ) -> Settings:
-    """Long frames overlap by a little less than half, where that lets them fill whole batches.
-
-    The FFT takes four frames at a time, and any left over one by one, at four times the cost.
-    """
+    """Short frames overlap by half. Long ones cost more: they overlap less, and are shared."""
     top, frames = min(TOP, TOP_HZ / rate), half_overlapping(length, segment)
-    if segment >= LONG_FRAME and frames >= 8:
-        frames = max(8, int(frames * 0.85 / 4) * 4)
     bands = max(2, min(most_bands, int(top * segment / bins_each)))
-    return {"segment": segment, "frames": frames, "bands": bands, "top": top}
+    settings: Settings = {"segment": segment, "frames": frames, "bands": bands, "top": top}
+    if segment >= LONG_FRAME and frames >= 8:
+        per_half = math.ceil(length / 2 / (LONG_HOP * segment))
+        settings |= {"frames": frames_in(length, segment, per_half), "per_half": per_half}
+    return settings
 
 
 def _spectrum_settings(rate: float, length: int, channels: int) -> Settings:
@@ -143,6 +145,7 @@ KINDS = {
     "spectrum": FeatureKind(_without_rate(log_spectrum), _spectrum_settings),
     "texture": FeatureKind(_without_rate(band_texture), _texture_settings),
     "impulses": FeatureKind(_without_rate(impulsiveness), lambda *_: {}, broadband=True),
+    "waveform": FeatureKind(lambda windows, rate: windows, lambda *_: {}, broadband=True),
     "covariance": FeatureKind(
         _without_rate(band_covariance), _covariance_settings, per_channel=False
     ),
@@ -168,26 +171,17 @@ def extract(specs: Sequence[FeatureSpec], windows: Floats, rate: float) -> dict[
 
     A window's features depend on that window alone. Columns run channel by channel.
     """
-    parts = [
-        _extract(specs, np.ascontiguousarray(windows[span], np.float32), rate)
-        for span in spans(len(windows), windows[0].size, CACHED_VALUES)
-    ]
-    if len(parts) == 1:
-        return parts[0]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def _extract(specs: Sequence[FeatureSpec], raw: Floats, rate: float) -> dict[str, Floats]:
-    features, centred = {}, raw
-    for spec in specs:
-        kind = KINDS[spec.kind]
-        if kind.centred and centred is raw:
-            centred = _centred(raw)
-        values = kind.compute(centred if kind.centred else raw, rate, **spec.settings)
-        features[spec.kind] = values.reshape(len(raw), -1).astype(np.float32, copy=False)
-    return features
-
-
-def _centred(windows: Floats) -> Floats:
-    means = np.einsum("nct->nc", windows) / np.float32(windows.shape[-1])  # faster than `mean`
-    return np.asarray(windows - means[..., None])
+    parts: dict[str, list[Floats]] = {spec.kind: [] for spec in specs}
+    sharing = [spec for spec in specs if "per_half" in spec.settings]
+    others = [spec for spec in specs if spec not in sharing]
+    # Shared frames want many windows at a time, and with their offsets, which would differ.
+    for group, most in (sharing, SHARED_VALUES), (others, CACHED_VALUES):
+        to_centre = [spec.kind for spec in group if group is others and KINDS[spec.kind].centred]
+        for span in spans(len(windows), windows[0].size, most) if group else ():
+            raw = np.ascontiguousarray(windows[span], np.float32)
+            centred = raw - offsets(raw) if to_centre else raw
+            for spec in group:
+                given = centred if spec.kind in to_centre else raw
+                values = KINDS[spec.kind].compute(given, rate, **spec.settings)
+                parts[spec.kind].append(values.reshape(len(raw), -1))
+    return {name: np.concatenate(blocks, dtype=np.float32) for name, blocks in parts.items()}

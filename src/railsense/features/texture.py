@@ -1,6 +1,6 @@
 """How a window's sound or vibration is spread over time: steady, rough, rhythmic or struck.
 
-Windows have shape (n, channels, samples) and no offset.
+Windows have shape (n, channels, samples) and no offset, unless `frame_power` takes it off.
 """
 
 import numpy as np
@@ -14,14 +14,16 @@ TONALITY_FRAMES = 12
 """Tonality needs the level of every bin, which is slow, so only the loudest frames give it."""
 
 
-def band_texture(windows: Floats, *, segment: int, frames: int, bands: int, top: float) -> Floats:
+def band_texture(
+    windows: Floats, *, segment: int, frames: int, bands: int, top: float, per_half: int = 0
+) -> Floats:
     """Return statistics of each band's level over time: shape (n, channels, statistics * bands).
 
     They are quantiles; the spread and skew of the level and of its changes; the modulation
     spectrum; the correlation with nearby bands; and tonality. Only the quantiles depend on gain.
     """
     matrix = band_matrix(segment, bands, top)
-    power = frame_power(windows, segment, frames)[..., : len(matrix)]
+    power = frame_power(windows, segment, frames, per_half)[..., : len(matrix)]
     by_frame = decibels(power @ matrix)
     levels = np.ascontiguousarray(by_frame.swapaxes(1, 2))
     ranks = np.rint(QUANTILES * (levels.shape[-1] - 1)).astype(int)
