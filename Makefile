@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := features reading scan batch training networks studies pages onboard accuracy unknown places
+BENCHMARKS := features reading scan batch training networks studies pages onboard accuracy unknown places \
+	rides hours whereabouts history
 
 .PHONY: demo test lint installs bench data
 

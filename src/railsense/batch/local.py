@@ -10,6 +10,7 @@ import multiprocessing
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from railsense.batch.gather import Outcomes
 from railsense.batch.worker import OVERHEAD_S, Job, Teacher, scan_job
@@ -31,6 +32,7 @@ def run_locally(
     work_s = sum(job.work_s() for job in jobs)
     shared_s = SHARED_BY_THREADS * (work_s - OVERHEAD_S * len(jobs))
     may_have_children = not multiprocessing.current_process().daemon
+    options = replace(options, cores=cores // workers)
     if workers > 1 and may_have_children and work_s - shared_s >= WORTH_PROCESSES_S:
         from railsense.batch.processes import run_on_processes
 

@@ -14,6 +14,7 @@ from railsense.model.scorer import Scorer
 from railsense.output import as_text
 from railsense.reading.formats import open_recording
 from railsense.recording.recording import Block, Recording
+from railsense.recording.rereading import remembering
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Scan
 from railsense.scanning.whole import scan_recording
@@ -102,6 +103,7 @@ def scan_job(
 def _scan(scorer: Scorer | Teacher, recording: Recording, options: ScanOptions) -> Scan:
     if isinstance(scorer, Scorer):
         return scan_recording(scorer, recording, options)
+    recording = remembering(recording)
     own = scorer(recording, options)
     return replace(scan_recording(own, recording, options), own_card=own.card)
 

@@ -52,7 +52,7 @@ def frame_power(windows: Floats, segment: int, frames: int, per_half: int = 0) -
     """Return power spectra of frames: windows (n, channels, samples) give (rows, frames, bins).
 
     With `per_half`, that many frames start in each half of a window, so that overlapping windows
-    share them. Otherwise they are spread from one end to the other, and windows must have no offset.
+    share them. Otherwise they are spread from end to end, and windows must have no offset.
     """
     length = windows.shape[-1]
     if per_half:

@@ -33,7 +33,7 @@ def shared_power(rows: Floats, hann: Floats, frames: int, per_half: int) -> Floa
     _transform(frame(rows, size, hop, frames - per_half, half), hann, power[late], lowest[late])
     apart, start, end = _repeated(rows, half)
     first, last = -(-start // hop), (end - size) // hop + 1
-    rests = [np.s_[:, :per_half]]
+    rests: list[tuple[slice, slice]] = [np.s_[:, :per_half]]
     if first < last:
         for values in power, lowest:
             values[apart:, first:last] = values[:-apart, per_half + first : per_half + last]
