@@ -63,7 +63,7 @@ def feature_table(
     files
         Files, folders or `Recording`s.
     kind
-        Any of mfcc, cqt, stft, spectrum, texture, impulses, covariance and lags.
+        Any of mfcc, cqt, stft, spectrum, texture, impulses, covariance, lags and waveform.
     output
         A CSV or Parquet file to write the table to.
     window

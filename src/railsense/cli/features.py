@@ -19,7 +19,7 @@ def command(
         str,
         Option(
             metavar="A,B",
-            help="Any of mfcc, cqt, stft, spectrum, texture, impulses, covariance, lags.",
+            help="Any of mfcc, cqt, stft, spectrum, texture, impulses, covariance, lags, waveform.",
         ),
     ] = "mfcc,cqt",
     window: Annotated[
