@@ -1,10 +1,17 @@
 """Settings for a process that is all ours: the command or its worker, never a library's host."""
 
+import atexit
+import gc
+import os
 
-def keep_freed_memory() -> None:
-    """Let glibc reuse freed arrays, which saves up to a third of a scan's time.
 
-    It hands them back to the system, and so faults their pages in again for every window, until it
-    has once seen a larger block freed. This block is never touched.
-    """
+def tune() -> None:
+    """Make this process start, scan and end faster. Call it before NumPy is imported."""
+    # Every command keeps BLAS to one thread, and the others would begin by spinning.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage, and at the end nothing needs to be searched for it.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # glibc hands freed arrays back to the system, and so faults their pages in again for every
+    # window, until it has once seen a larger block freed. This one is never touched.
     bytes(30 * 2**20)

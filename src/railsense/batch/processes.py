@@ -18,11 +18,11 @@ from pathlib import Path
 
 from joblib.externals.loky import ProcessPoolExecutor
 
+from railsense import own_process
 from railsense.batch.gather import Outcomes
 from railsense.batch.worker import Job, Outcome, Teacher, scan_job
 from railsense.cores import as_finished
 from railsense.model.scorer import Scorer
-from railsense.own_process import keep_freed_memory
 from railsense.scanning.options import ScanOptions
 
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
@@ -99,7 +99,7 @@ def _serve(parent: int) -> None:
             time.sleep(1)
         os._exit(1)
 
-    keep_freed_memory()
+    own_process.tune()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=end_with_parent, daemon=True).start()

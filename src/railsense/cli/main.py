@@ -12,9 +12,8 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 import railsense
-from railsense import progress
+from railsense import own_process, progress
 from railsense.errors import RailsenseError, RailsenseWarning
-from railsense.own_process import keep_freed_memory
 
 # Each is a module of this package with a `command`: a function, or a Typer app of subcommands.
 COMMANDS: tuple[str, ...] = (
@@ -78,7 +77,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def main() -> None:
     """Run a command. Bad input ends it with one plain message and exit status 2."""
-    keep_freed_memory()
+    own_process.tune()
     if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected on Windows, it cannot write a μ.
         sys.stdout.reconfigure(errors="backslashreplace")
     if sys.stderr.isatty():
