@@ -3,10 +3,12 @@
 Windows have shape (n, channels, samples) and no offset, unless `frame_power` takes it off.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.features.bands import band_matrix, decibels, frame_power, in_bands, taper
+from railsense.features.bands import band_matrix, decibels, frame_power, taper
 
 QUANTILES = np.array([0.1, 0.5, 0.9, 1.0])
 MODULATION_BANDS = 6
@@ -54,10 +56,20 @@ def _shape_statistics(series: Floats) -> list[Floats]:
 
 
 def _modulation(swings: Floats) -> Floats:
-    frames = swings.shape[-1]
+    waves, matrix = _rhythms(swings.shape[-1])
+    depth = swings @ waves
+    return np.asarray(np.log((depth * depth) @ matrix + 0.02))
+
+
+@lru_cache(maxsize=32)
+def _rhythms(frames: int) -> tuple[Floats, Floats]:
+    """Return a tapered DFT as a real matrix, and the bands of its columns.
+
+    An FFT is several times slower where the number of frames is prime.
+    """
     matrix = band_matrix(frames, max(1, min(MODULATION_BANDS, frames // 4)), 0.5, knee=1)
-    depth = np.abs(np.fft.rfft(swings * taper(frames), norm="ortho"))
-    return np.asarray(np.log(in_bands(depth * depth, matrix) + 0.02))
+    waves = np.fft.rfft(np.diag(taper(frames)), norm="ortho")[:, : len(matrix)]
+    return np.hstack([waves.real, waves.imag]).astype(np.float32), np.vstack([matrix, matrix])
 
 
 def _tonality(power: Floats, levels: Floats, matrix: Floats) -> Floats:
