@@ -17,9 +17,13 @@ class RailsenseWarning(UserWarning):
     """Something that the user should know about a result that still stands."""
 
 
-def warn(message: str) -> None:
+class MisfitWarning(RailsenseWarning):
+    """The model does not fit a recording. The command prints this before its findings instead."""
+
+
+def warn(message: str, category: type[RailsenseWarning] = RailsenseWarning) -> None:
     """Issue a `RailsenseWarning`; the command line prints it on one line."""
-    warnings.warn(message, RailsenseWarning, stacklevel=2)
+    warnings.warn(message, category, stacklevel=2)
 
 
 def require(module: str, *, extra: str, purpose: str) -> None:

@@ -203,6 +203,16 @@ def test_a_misfit_is_printed_first_and_a_kind_in_place_of_unknown(runs, tmp_path
     ]
 
 
+def test_python_warns_of_a_misfit_and_the_command_tells_it_once(runs, tmp_path, cli, monkeypatch):
+    real = worker.scan_recording
+    monkeypatch.setattr(worker, "scan_recording", lambda *it: replace(real(*it), misfit="no fit."))
+    with pytest.warns(RailsenseWarning, match=r"0\.wav: no fit"):
+        railsense.scan(hum_model(), runs / "0.wav", tmp_path / "out")
+    for options in [], ["--json"]:
+        done = cli("scan", model_file(tmp_path), runs / "0.wav", "-o", tmp_path / "out", *options)
+        assert (done.stdout + done.stderr).count("no fit.") == 1
+
+
 def test_stale_label_tracks_go_and_corrected_ones_stay(runs, tmp_path):
     labels = tmp_path / "out/labels"
     railsense.scan(hum_model(), runs, tmp_path / "out")

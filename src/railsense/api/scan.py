@@ -19,7 +19,7 @@ from railsense.batch.local import run_locally
 from railsense.batch.names import name_jobs
 from railsense.batch.worker import Job, Teacher
 from railsense.cores import cores, limit_threads
-from railsense.errors import RailsenseError, require, warn
+from railsense.errors import MisfitWarning, RailsenseError, require, warn
 from railsense.model.scorer import Scorer
 from railsense.output import as_text, staged_folder
 from railsense.reporting.coverage import all_windows
@@ -137,9 +137,11 @@ def scan(
 
 
 def _warn_of_problems(scans: Mapping[Job, Scan]) -> None:
-    """Tell each problem once, however many recordings have it."""
+    """Tell each misfit, and then each problem once, however many recordings have it."""
     sufferers = defaultdict(list)
     for job, scanned in scans.items():
+        if scanned.misfit:
+            warn(f"{as_text(job.given)}: {scanned.misfit}", MisfitWarning)
         for problem in scanned.problems:
             sufferers[problem].append(as_text(job.given))
     for problem, (first, *others) in sufferers.items():

@@ -13,7 +13,7 @@ import typer
 
 import railsense
 from railsense import own_process, progress
-from railsense.errors import RailsenseError, RailsenseWarning
+from railsense.errors import MisfitWarning, RailsenseError, RailsenseWarning
 
 # Each is a module of this package with a `command`: a function, or a Typer app of subcommands.
 COMMANDS: tuple[str, ...] = (
@@ -84,6 +84,7 @@ def main() -> None:
         progress.display.set(_show_bar)
     with warnings.catch_warnings(), _tidy_when_terminated():
         warnings.simplefilter("default", RailsenseWarning)
+        warnings.simplefilter("ignore", MisfitWarning)
         warnings.showwarning = _show_warning
         try:
             app(prog_name="railsense")
