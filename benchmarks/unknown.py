@@ -79,7 +79,7 @@ def other_speeds_and_gains(folder):
 
     heading("Strangers to that model, at the level of normal track", "signal", "unknown")
     noise = np.random.default_rng(0).normal(size=(2, 20 * RATE))
-    tone = np.sqrt(2) * np.sin(2 * np.pi * 76 * np.arange(20 * RATE) / RATE) * np.ones((2, 1))
+    tone = np.sqrt(2) * np.sin(2 * np.pi * 76 * np.arange(20 * RATE) / RATE + [[0], [1]])
     for name, values in [("white noise", noise), ("76 Hz tone", tone)]:
         labels = scan(model, held[True].std() * values).windows["label"]
         row(name, f"{(labels == 'unknown').mean():.0%}")

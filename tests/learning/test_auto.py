@@ -80,6 +80,6 @@ def test_a_new_class_between_known_ones_is_a_stranger(apart, least, most):
     """Over all 60 columns it is no further out than they are. Far-apart classes lose nothing."""
     centres, y = apart * np.eye(3, 60), RUNS % 3
     fitted = Strangers(views_of(np.arange(60), np.arange(60)))
-    fitted.fit(versions(all=noise(60, 0) + centres[y]), y, RUNS, replayed=False)
+    fitted.fit(versions(spectrum=noise(60, 0) + centres[y]), y, RUNS, replayed=False)
     assert least <= (fitted.score_samples(noise(60, 1) + centres[y]) > 1).mean() <= most
     assert (fitted.score_samples(noise(60, 2) + centres.mean(axis=0)) > 1).mean() > 0.7

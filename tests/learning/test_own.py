@@ -1,6 +1,8 @@
 """A user's own classifier, and their own arrays."""
 
+import doctest
 import inspect
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -117,6 +119,26 @@ def test_a_graph_that_gives_other_answers_is_refused():
 
     with pytest.raises(RailsenseError, match="does not give the fitted"):
         railsense.train(DATA, classifier=Misconverted(), features="impulses")
+
+
+def test_a_very_low_rate_gets_a_window_that_holds_enough_samples():
+    assert railsense.train(Recording.from_array(track("normal", 1, 0), 10)).card.window_s > 1
+
+
+@pytest.mark.parametrize("function", [railsense.train, railsense.evaluate])
+def test_the_example_in_help_runs(function, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example = doctest.DocTestParser().get_doctest(function.__doc__, {}, "help", None, 0)
+    failed, tried = doctest.DocTestRunner().run(example)
+    assert tried > failed == 0
+    assert all(name in function.__doc__ for name in inspect.signature(function).parameters)
+
+
+def test_the_example_in_the_manual_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (Path(__file__).parents[2] / "docs" / "lab.md").read_text(encoding="utf-8")
+    exec(page.partition("```python")[2].partition("```")[0], {})
+    assert railsense.load("mine.railsense").card.recipe == "own LogisticRegression"
 
 
 def test_help_shows_the_options_behind_a_typed_dict():

@@ -122,6 +122,15 @@ def test_a_trained_model_is_tested_on_new_data(tmp_path):
     assert (scores.accuracy, scores.recording_accuracy) == (0.75, 0.5)
 
 
+def test_a_log_of_positions_gives_the_speeds_that_a_model_covers(tmp_path, cli):
+    ride = write(tmp_path / "ride.wav", track("normal", 40, 0))
+    fixes = (f"2026-05-04T10:00:{n:02}Z,{48 + n * 10 / 111_200:.7f},2.0" for n in range(45))
+    (tmp_path / "log.csv").write_text("\n".join(["time,latitude,longitude", *fixes]))
+    placing = "--gps", tmp_path / "log.csv", "--start", "2026-05-04T10:00:02Z"
+    card = json.loads(cli("train", ride, "-o", tmp_path / "model", *placing, "--json").stdout)
+    assert card["speeds_kmh"] == pytest.approx([36 / 1.25, 36 * 1.25], abs=2)
+
+
 def test_the_steady_cut_takes_two_windows_from_each_pass(tmp_path):
     runs = sorted((railsense.simulate("rig", tmp_path, runs=2) / "runs").glob("*_*.csv"))
     scores = railsense.evaluate(tmp_path / "runs", steady=True, window=0.5, recipe="spectrum-lr")

@@ -29,6 +29,7 @@ from railsense.reading.options import ReadOptions
 from railsense.reading.placement import Placement
 from railsense.recording.inputs import Input, without_gravity
 from railsense.recording.recording import Recording
+from railsense.recording.windows import MIN_SAMPLES
 
 CLIPS_MEASURED = 9
 
@@ -135,11 +136,14 @@ class Dataset:
         """Return the input at the lowest rate of the recordings.
 
         Without `window_s` the window is `default_s`, or a clip's length if most clips are shorter.
+        At a very low rate it is as many seconds as hold enough samples.
         """
         if window_s is not None and not 0 < window_s < math.inf:
             raise RailsenseError(f"--window must be a number of seconds above 0, not {window_s:g}.")
         recordings = list(self.recordings.values())
         if window_s is None:
+            if default_s * (rate := min(it.rate for it in recordings)) < MIN_SAMPLES:
+                default_s = float(math.ceil(MIN_SAMPLES / rate))
             some = recordings[:: -(-len(recordings) // CLIPS_MEASURED)]
             window_s = statistics.median_high(length_s(it, default_s) for it in some) or default_s
         inputs = [Input.choose(it, window_s) for it in recordings]

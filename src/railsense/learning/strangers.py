@@ -7,6 +7,7 @@ too, and to agree with none of them.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,22 +16,35 @@ from railsense.arrays import Floats, Ints
 from railsense.learning.graph import Graph
 from railsense.learning.splits import deal_runs, held_out
 from railsense.learning.versions import Versions
+from railsense.model.card import LEVELS
 
 LEAST_CLASSES = 3
 """Two classes differ in one direction only, and what lies between them is just doubtful."""
 LEAST_WINDOWS = 100
+LEAST_IN_GROUP = 15
 FOLDS = 12
 """Many, or a class with few runs would look stranger to itself than it does to the final fit."""
-MOST_ROWS = 8000
-FLAGGED = 0.065
-"""The most that is flagged of held-out runs. The final fit knows more runs, and flags fewer."""
+MOST_ROWS = 4000
+FLAGGED = 0.04
+"""The most that is flagged of held-out runs. With the distance to a class, that makes 5%."""
 SEPARATION = 0.4
 """A window is no stranger while it is nearer to a class than this share of the way to the next
 class. So where the classes lie far apart, none of their own windows are flagged."""
 POOLED = 0.2
-"""The share of a class's covariance that is taken from all classes."""
+"""The share of a group's covariance that is taken from all groups."""
 USUAL = 0.5
 """The novelty of the median window, as it is for the distance to a class."""
+
+
+class Misfit(Enum):
+    """How to measure a window against the nearest group of training windows."""
+
+    SHAPED = auto()
+    """The distance, by that group's own covariance."""
+    LESS = auto()
+    """The squared distance less that to all groups: an odd window is far from those too."""
+    OVER = auto()
+    """The distance over that to all groups."""
 
 
 class View(NamedTuple):
@@ -38,70 +52,105 @@ class View(NamedTuple):
 
     columns: Ints
     shrinkage: float
-    relative: bool
-    """Whether the distance to all classes is taken off, or else each class has its own shape."""
+    misfit: Misfit
+    groups: int = 1
+    """Into which each class is split by loudness, which mostly follows speed."""
 
 
 def views_of(spectral: Ints, other: Ints) -> list[View]:
     """Return the views of the spectral columns and, if there are any, of those of another kind."""
-    views = [View(spectral, 0.8, relative=True), View(other, 0.3, relative=False)]
+    views = [
+        View(spectral, 0.8, Misfit.LESS),
+        View(spectral, 0.8, Misfit.OVER, groups=3),
+        View(other, 0.2, Misfit.SHAPED),
+        View(other, 0.8, Misfit.SHAPED, groups=3),
+    ]
     return [view for view in views if len(view.columns)]
 
 
 @dataclass(frozen=True)
 class _Space:
-    """The discriminant directions of one view, in which a class spreads by about 1."""
+    """The discriminant directions of one view, in which a group spreads by about 1."""
 
     view: View
     centre: Floats
     directions: Floats
     whitening: Floats
-    """Shape (directions, (classes + 1) x directions): for each class, then for all together."""
+    """Shape (directions, (groups + 1) x directions): for each group, then for all together."""
     offsets: Floats
     gaps: Floats
-    """The squared distance from each class to the nearest other one."""
+    """The squared distance from each group to the nearest one of another class."""
 
     @classmethod
-    def of(cls, view: View, X: Floats, y: Ints) -> "_Space":
-        rows, labels = X[:, view.columns], range(y.max() + 1)
-        means = np.stack([rows[y == label].mean(axis=0) for label in labels])
-        centre, residuals = means.mean(axis=0), rows - means[y]
+    def of(cls, view: View, X: Floats, y: Ints, loudness: Floats) -> "_Space":
+        rows, (group_of, class_of) = X[:, view.columns], _grouped(y, loudness, view.groups)
+        groups = range(len(class_of))
+        means = np.stack([rows[group_of == group].mean(axis=0) for group in groups])
+        centre, residuals = means.mean(axis=0), rows - means[group_of]
         within = (residuals.T @ residuals).astype(np.float64) / len(rows)
         diagonal = within.diagonal() + 1e-4 * rows.var(axis=0) + 1e-9
         shrunk = (1 - view.shrinkage) * within + view.shrinkage * np.diag(diagonal)
         weights = np.linalg.solve(shrunk, (means - centre).T)
         lengths, turn = np.linalg.eigh((means - centre) @ weights)
-        directions = weights @ (turn[:, 1:] / np.sqrt(lengths[1:].clip(1e-6)))
+        directions = weights @ (turn[:, 1:] / np.sqrt(lengths[1:].clip(1e-3)))
         places, spread = (means - centre) @ directions, residuals @ directions
-        unit, pooled = np.eye(len(labels) - 1), np.cov(spread.T)
-        shapes = [
-            unit if view.relative else (1 - POOLED) * own.T @ own / len(own) + POOLED * pooled
-            for own in (spread[y == label] for label in labels)
+        unit = np.eye(len(groups) - 1)
+        shapes = [unit] * len(groups)
+        if view.misfit is Misfit.SHAPED:
+            owns = (spread[group_of == group] for group in groups)
+            shapes = [(1 - POOLED) * _spread(own) + POOLED * _spread(spread) for own in owns]
+        roots = [
+            np.linalg.inv(np.linalg.cholesky(shape + 1e-4 * unit)).T
+            for shape in [*shapes, unit + _spread(places)]
         ]
-        shapes.append(unit + places.T @ places / len(places))
-        roots = [np.linalg.inv(np.linalg.cholesky(it + 1e-4 * unit)).T for it in shapes]
         white = np.stack([places @ root for root in roots[:-1]])
-        own = white[labels, labels]
-        gaps = np.sort(np.square(white - own[:, None]).sum(axis=2), axis=1)[:, 1] + 1e-6
+        own = white[groups, groups]
+        apart = np.square(white - own[:, None]).sum(axis=2) + 1e-6
+        gaps = apart.min(axis=1, where=class_of[:, None] != class_of, initial=np.inf)
         arrays = centre, directions, np.hstack(roots), np.vstack([own, 0 * own[0]]), gaps
         return cls(view, *(it.astype(np.float32) for it in arrays))
 
     def measure(self, X: Floats) -> tuple[Floats, Floats]:
-        """Return how badly rows fit each class, and the squared share of the way to the next."""
+        """Return how badly rows fit any group, and the squared share of the way to the next."""
         white = (X[:, self.view.columns] - self.centre) @ self.directions @ self.whitening
         squares = np.square(white.reshape(len(X), *self.offsets.shape) - self.offsets).sum(axis=2)
-        own, whole = squares[:, :-1], squares[:, -1:]
-        return own - whole if self.view.relative else np.sqrt(own), own / self.gaps
+        each, whole = squares[:, :-1], squares[:, -1]
+        misfit = each.min(axis=1)
+        if self.view.misfit is Misfit.LESS:
+            misfit = misfit - whole
+        else:
+            misfit = np.sqrt(misfit / (whole + 1) if self.view.misfit is Misfit.OVER else misfit)
+        return misfit, (each / self.gaps).min(axis=1)
 
     def append_to(self, graph: Graph, rows: str) -> tuple[str, str]:
-        add, classes = graph.add, len(self.gaps)
+        add = graph.add
         centred = add("Sub", add("Gather", rows, self.view.columns, axis=1), self.centre)
         white = add("MatMul", add("MatMul", centred, self.directions), self.whitening)
         apart = add("Sub", add("Reshape", white, [0, *self.offsets.shape]), self.offsets)
         squares = add("ReduceSumSquare", apart, axes=[2], keepdims=0)
-        own, whole = graph.add_with_outputs(2, "Split", squares, [classes, 1], axis=1)
-        misfit = add("Sub", own, whole) if self.view.relative else add("Sqrt", own)
-        return misfit, add("Div", own, self.gaps)
+        each, whole = graph.add_with_outputs(2, "Split", squares, [len(self.gaps), 1], axis=1)
+        misfit = add("ReduceMin", each, axes=[1])
+        if self.view.misfit is Misfit.OVER:
+            misfit = add("Div", misfit, add("Add", whole, np.float32(1)))
+        misfit = (
+            add("Sub", misfit, whole) if self.view.misfit is Misfit.LESS else add("Sqrt", misfit)
+        )
+        return misfit, add("ReduceMin", add("Div", each, self.gaps), axes=[1])
+
+
+def _spread(rows: Floats) -> Floats:
+    return np.asarray(rows.T @ rows / len(rows))
+
+
+def _grouped(y: Ints, loudness: Floats, most: int) -> tuple[Ints, Ints]:
+    """Return each row's group, and each group's class."""
+    group_of, class_of = np.zeros_like(y), list[int]()
+    for label in np.unique(y):
+        ranks = loudness[y == label].argsort().argsort()
+        count = max(1, min(most, len(ranks) // LEAST_IN_GROUP))
+        group_of[y == label] = len(class_of) + ranks * count // len(ranks)
+        class_of += [label] * count
+    return group_of, np.array(class_of)
 
 
 @dataclass
@@ -122,26 +171,27 @@ class Strangers:
         by_class = (np.flatnonzero(y == label) for label in np.unique(y))
         rows = np.concatenate([own[:: max(1, min(step, len(own) // 50))] for own in by_class])
         folds = deal_runs(y[rows], groups[rows], FOLDS, self.seed).repeat(count)
-        X, y = versions.take(rows)[:, :count].reshape(count * len(rows), -1), y[rows].repeat(count)
+        X = versions.take(rows).reshape(count * len(rows), -1) if replayed else versions.real(rows)
+        y, loudness = y[rows].repeat(count), X[:, versions.columns([LEVELS])].mean(axis=1)
         held = []
         for test in held_out(folds):
-            spaces = (_Space.of(view, X[~test], y[~test]) for view in self.views)
-            held.append(np.stack([space.measure(X[test])[0] for space in spaces], axis=-1))
-        misfits = np.concatenate(held)
-        usual, high = np.percentile(misfits.min(axis=1), [50, 90], axis=0)
+            known = X[~test], y[~test], loudness[~test]
+            held.append([_Space.of(view, *known).measure(X[test])[0] for view in self.views])
+        misfits = np.hstack(held)
+        usual, high = np.percentile(misfits, [50, 90], axis=1)
         weights = 1 / (high - usual + 1e-6)
-        usual, limit = np.quantile((misfits @ weights).min(axis=1), [0.5, 1 - FLAGGED])
+        usual, limit = np.quantile(weights @ misfits, [0.5, 1 - FLAGGED])
         slope = (1 - USUAL**2) / (limit - usual + 1e-6)
         self.weights_, self.bias_ = (slope * weights).astype(np.float32), 1 - slope * limit
-        self.spaces_ = [_Space.of(view, X, y) for view in self.views]
+        self.spaces_ = [_Space.of(view, X, y, loudness) for view in self.views]
         return self
 
     def score_samples(self, X: Floats) -> Floats:
         """Return (rows, 1)."""
         misfits, ways = zip(*(space.measure(X) for space in self.spaces_), strict=True)
-        misfit = np.stack(misfits, axis=-1) @ self.weights_ + self.bias_
+        misfit = self.weights_ @ np.stack(misfits) + self.bias_
         squares = np.minimum(misfit, np.min(ways, axis=0) / SEPARATION**2)
-        return np.asarray(np.sqrt(squares.min(axis=1, keepdims=True).clip(0)))
+        return np.asarray(np.sqrt(squares.clip(0))[:, None])
 
     def append_to(self, graph: Graph, rows: str) -> str:
         add = graph.add
@@ -149,4 +199,4 @@ class Strangers:
         terms = (add("Mul", *pair) for pair in zip(misfits, self.weights_, strict=True))
         misfit = add("Sum", *terms, np.float32(self.bias_))
         squares = add("Min", misfit, add("Div", add("Min", *ways), np.float32(SEPARATION**2)))
-        return add("Sqrt", add("Relu", add("ReduceMin", squares, axes=[1])))
+        return add("Sqrt", add("Relu", squares))
