@@ -121,6 +121,12 @@ def test_a_graph_that_gives_other_answers_is_refused():
         railsense.train(DATA, classifier=Misconverted(), features="impulses")
 
 
+def test_a_constant_axis_is_named_as_the_cause():
+    axes = np.vstack([track("normal", 30, 0), np.full((1, 30 * RATE), 0.5)])
+    with pytest.raises(RailsenseError, match="--channels"):
+        railsense.train(Recording.from_array(axes, RATE, channels=["ax", "ay"]))
+
+
 def test_a_very_low_rate_gets_a_window_that_holds_enough_samples():
     assert railsense.train(Recording.from_array(track("normal", 1, 0), 10)).card.window_s > 1
 

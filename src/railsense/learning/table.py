@@ -24,6 +24,7 @@ from railsense.reading.placement import plan_journey
 from railsense.recording.cues import motion_levels
 from railsense.recording.inputs import Adapter, Input
 from railsense.recording.motion import State, running_level
+from railsense.recording.quality import DEAD
 from railsense.recording.recording import Block, Recording
 from railsense.recording.ride import Ride
 from railsense.recording.ticks import Ticker
@@ -181,6 +182,11 @@ def explain_unusable(unusable: Counter[str], window_s: float) -> str:
     stood = unusable[verdicts.STANDSTILL] + unusable[verdicts.HANDLING]
     if 2 * stood > unusable.total():
         return "has no running in it: the vehicle stood throughout. Record while it runs."
+    if 2 * unusable[DEAD] > unusable.total():
+        return (
+            "has a channel that never changes, so no window can be used. Find it with "
+            "`railsense inspect`, and name the others with --channels."
+        )
     reasons = ", ".join(f"{count} lost to {reason}" for reason, count in unusable.most_common())
     return (
         f"holds no usable window of {window_s:g} s ({reasons or 'its pieces are too short'}). "
