@@ -18,11 +18,14 @@ from scipy.ndimage import gaussian_filter1d
 import railsense
 from benchmarks.harness import DATA, RAILSENSE, heading, process, row
 from railsense import Finding, Scan
+from railsense.api.arguments import scan_options
 from railsense.history.memo import Memo
 from railsense.history.placing import place_rides
 from railsense.history.rides import boil_down
+from railsense.learning.rides import learn_ride
 from railsense.scanning.folder import write_scans
 from railsense.scanning.tables import WINDOW_COLUMNS, schema
+from railsense.scanning.whole import scan_recording
 from railsense.simulation.cart.passes import ageing_line, simulate_pass
 
 RIDES = DATA.parent / "rides"
@@ -40,7 +43,8 @@ def stronger(ride, at_s, db, folder):
     inside = (pl.col("seconds_elapsed") - pl.col("seconds_elapsed").min() - at_s).abs() <= 1.5
     gain = pl.when(inside).then(10 ** (db / 20)).otherwise(1)
     table.with_columns(pl.col("x", "y", "z") * gain).write_csv(copy / "Accelerometer.csv")
-    (scan,) = railsense.scan(None, copy, folder / "scan", jobs=1).scans
+    recording, options = railsense.read(copy), scan_options()
+    scan = scan_recording(learn_ride(recording, options), recording, options)  # with no report
     return replace(scan, start=datetime(2030, 1, 1, tzinfo=UTC))
 
 
@@ -84,7 +88,7 @@ def metro(folder, count=25):
         row(latest.recording, *shares, judge(others, latest)[1], results[:, 1].max())
 
 
-def agreement(folder, seeds=8):
+def agreement(folder, seeds=6):
     columns = "its worst spread", "its worst error", "spread anywhere, median", "9 in 10"
     heading("A wheel burn in four passes", "clocks", "route", *columns)
     model = railsense.train(railsense.simulate("cart", folder / "cart", passes=1), jobs=1)
