@@ -1,5 +1,7 @@
 """The blend, its replays and `unknown`, on made-up features and sounds."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scenes import RATE, scan, track
@@ -49,6 +51,17 @@ def test_a_deep_candidate_counts_for_what_it_adds():
     plain, weaker = noise(4, 0) + Y[:, None], noise(4, 1) + 0.6 * Y[:, None]
     assert 0.2 <= shares(plain=plain, deep=weaker)["deep"] <= 0.5
     assert shares(plain=plain, deep=noise(4, 2)).get("deep", 0) <= 0.1
+
+
+@pytest.mark.parametrize("kernel", [False, True])
+def test_a_difference_that_replays_undo_is_not_relied_on(kernel):
+    """The first column parts the classes best, but only at the gain of the training runs."""
+    rows = noise(2, 0) + Y[:, None] * [8, 4]
+    replays = rows[:, None] + 20 * noise(3, 1)[..., None] * [1, 0]
+    replayed = replace(versions(both=rows), replays={"both": replays})
+    blend = Blend({"both": Candidate(("both",), kernel)}).fit(replayed, Y, RUNS)
+    louder = (rows + np.array([12, 0])).astype(np.float32)
+    assert (blend.predict_proba(louder).argmax(axis=1) == Y).mean() > 0.85
 
 
 def resonance(hertz, seed, gain=1.0):

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 SPEED_MARGIN = 1.1
 """How far beyond its training speeds a model without replays is trusted."""
 CHECKED_ROWS = 500
+QUIET_FAULT_DB = 5.0
+"""A stop need only lie a little below a quiet fault, but well below normal track."""
 
 
 def fit_model(plan: Plan, table: WindowTable, scores: dict[str, Any] | None = None) -> Scorer:
@@ -111,7 +113,7 @@ def _card(
         normal=plan.normal,
         normal_levels=normal_levels(normal) if len(normal) else None,
         speeds_kmh=_covered_speeds(table.speed_kmh, rides, plan.recipe),
-        running_db=_running_db(table),
+        running_db=_running_db(table, plan.normal_index),
         ordinary_rides=tuple(baseline for ride in rides for baseline in ride.baselines),
         sensitivity=plan.sensitivity,
         scores=scores,
@@ -137,7 +139,7 @@ def _last_step(estimator: Any) -> Any:
     return _last_step(estimator[-1]) if hasattr(estimator, "steps") else estimator
 
 
-def _running_db(table: WindowTable) -> tuple[float, float] | None:
+def _running_db(table: WindowTable, normal: int | None) -> tuple[float, float] | None:
     """Return the range of the rides' running levels, and of the classes' that come in clips."""
     if table.motion_db is None:
         return None
@@ -145,7 +147,8 @@ def _running_db(table: WindowTable) -> tuple[float, float] | None:
     levels = table.motion_db[known & in_ride].tolist()
     for label in np.unique(table.y[known & ~in_ride]):
         usual = float(np.median(table.motion_db[known & ~in_ride & (table.y == label)]))
-        levels += [usual - CLIPS_DB, usual]
+        quiet_fault_db = QUIET_FAULT_DB if normal not in (None, label) else 0
+        levels += [usual + quiet_fault_db - CLIPS_DB, usual]
     return (round(min(levels), 2), round(max(levels), 2)) if levels else None
 
 
