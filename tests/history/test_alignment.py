@@ -209,3 +209,14 @@ def test_what_only_a_quieter_pass_finds_is_no_site():
     scans[2] = replace(scans[2], findings=(*scans[2].findings, strange))
     assert [(it.span, it.trend) for it in railsense.compare(scans).sites] == sites
     assert {trend for _, trend in sites} == {"steady"}
+
+
+def test_rides_with_no_curves_are_matched_by_their_level_and_say_so():
+    def deaf_to_pushes(ride):
+        return replace(ride[0], ticks=ride[0].ticks.drop("push_1", "push_2")), ride[1]
+
+    rides = deaf_to_pushes(ridden(0)), deaf_to_pushes(ridden(1, reverse=True))
+    with pytest.warns(RailsenseWarning, match="level alone"):
+        (blow,) = at(compared(*rides), rides[1][1], 1850)
+    assert blow.seen == 2
+    assert np.nanpercentile(errors_m(*rides)[0], 90) < 20

@@ -25,6 +25,10 @@ CONVINCING, CLOSE = 60.0, 4.5
 """A match must earn the first, and twice that unless each block earns the second. One stretch of
 a metro earns 70 to 90 on another day, at 5 to 8 a block."""
 WORST_BLOCK = -12.0
+SOUND_BONUS, SOUND_WORST, SOUND_STIFFNESS = 2.0, -2.0, 40.0
+"""Sound has few landmarks, and any may be new or repaired. So staying on the line earns a little,
+a misfit costs little and bending costs more, or the search would hurry past what has changed. The
+first two do not make a match convincing."""
 WEIGHT, CHANCE = np.zeros((2, BANDS.stop))
 """For each column of a signature, how much it counts, and the correlation above which it earns.
 That is about what warping reaches between different lines. All vehicles start and stop alike, so
@@ -88,6 +92,7 @@ class _Search:
         at = np.arange(BLOCK) * ADVANCES[:, None] / BLOCK
         self._spread = np.maximum(0, 1 - abs(at[..., None] - np.arange(REACH + 1))).astype("f")
         self._has_curves = bool(shared[CURVES])
+        self._stiffness = STIFFNESS if self._has_curves else SOUND_STIFFNESS
         self._blocks, self._samples = len(ride) // BLOCK, line.shape[1]
 
     def _scores(self, block: int, near: slice) -> Floats:
@@ -95,6 +100,8 @@ class _Search:
         rows = slice(block * BLOCK, (block + 1) * BLOCK)
         stretched = (self._ride[rows].T @ self._spread).reshape(len(ADVANCES), -1)
         earned = stretched @ self._line[:, near].mT + np.float32(self._own[rows].sum())
+        if not self._has_curves:
+            earned = np.maximum(earned + SOUND_BONUS, SOUND_WORST)
         return np.asarray(np.maximum(earned, WORST_BLOCK)).swapaxes(0, 1)
 
     def run(self) -> tuple[float, Ints, Floats]:
@@ -113,7 +120,7 @@ class _Search:
             joined[block, :, near] = joins = fresh > total[:, near]
             bending = (slopes[:, None, None] - slopes[advance[block - 1, :, near]]) ** 2
             reached = self._scores(block, near) + np.maximum(total[:, near], fresh)
-            reached -= STIFFNESS * bending * ~joins
+            reached -= self._stiffness * bending * ~joins
             ending = np.full_like(reached, -np.inf)
             for index, step in enumerate(ADVANCES):
                 ending[index, :, step:] = reached[index, :, :-step]
@@ -155,7 +162,7 @@ class _Search:
         Unless most of the ride matches, it pays again for beginning or ending in mid-line.
         """
         steps = np.diff(ends[blocks])[:, 0]
-        earned = -STIFFNESS * float((np.diff(np.log(steps)) ** 2).sum())
+        earned = -self._stiffness * float((np.diff(np.log(steps)) ** 2).sum())
         for block, index in zip(blocks, np.searchsorted(ADVANCES, steps), strict=True):
             rows = slice(block * BLOCK, (block + 1) * BLOCK)
             stretched = (self._ride[rows].T @ self._spread[index]).ravel()

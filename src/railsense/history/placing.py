@@ -22,6 +22,7 @@ from railsense.track.route import OFF_ROUTE_M
 LONGEST_M = 2e6
 MATCHED_M = 5.0
 """How far a ride may be off the others where the signal bears out its places."""
+SOUND_M = 20.0
 CENTRING_M = 10.0
 """The step at which the line is moved to where most passes had it."""
 COURSE_M = 5.0
@@ -38,10 +39,14 @@ class Placed:
     """For each of the ride's rows; NaN where it is not on the line."""
     by_signal: bool = False
     """Whether the signal gave or bore out the places."""
+    by_sound: bool = False
+    """Whether it gave them with no curves to go by."""
 
     @property
     def error_m(self) -> Floats:
         """How far each place may be from the same spot in the other rides."""
+        if self.by_sound:
+            return np.full(len(self.places), SOUND_M)
         return np.minimum(self.ride.error_m, MATCHED_M) if self.by_signal else self.ride.error_m
 
 
@@ -211,7 +216,7 @@ def _by_signal(rides: Sequence[Ride], result: Placement, memo: Memo) -> None:
     for ride in rides:
         stated = ride.scan.route in routes if ride.scan.route else ride.scan.start_km is not None
         if ride.name in found:
-            result.placed.append(Placed(ride, found[ride.name], by_signal=True))
+            result.placed.append(Placed(ride, found[ride.name], True, ride.push is None))
         elif ride.has_chainage and (stated or not (found and ride.levels)):
             result.placed.append(Placed(ride, ride.chainage_m))
             assumed += [ride.name] * (ride.scan.basis != "stops")
@@ -224,6 +229,11 @@ def _by_signal(rides: Sequence[Ride], result: Placement, memo: Memo) -> None:
             result.set_aside[ride.name] = (
                 "has no chainage, and no running to match by its signal. Scan it again."
             )
+    if any(it.by_sound for it in result.placed):
+        result.notes.append(
+            "Passes with no GPS were matched by their level alone, which may be tens of metres "
+            "off. With a GPS log or a phone's accelerometer it is surer."
+        )
     if assumed:
         result.notes.append(
             f"Without positions, {', '.join(assumed)} must have run towards higher chainage from "
