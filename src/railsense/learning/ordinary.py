@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.arrays import Bools, Floats
-from railsense.model.baseline import Baseline, sustained
+from railsense.arrays import Bools, Floats, Ints
+from railsense.model.baseline import Baseline, Pace, sustained
 from railsense.model.card import OrdinaryRide
 from railsense.recording import faults
 from railsense.recording.motion import REASONS, State
@@ -39,26 +39,33 @@ class OrdinaryRunning:
         ticker, ticks, states = ride.ticker, ride.ticks, ride.states
         octaves_hz = ticker.octaves_hz[: ticker.heard]
         octaves_db = decibels(in_octaves(ticks.thirds))[..., : ticker.heard]
-        running = (states == State.RUNNING)[:, None] & (ticks.power > 0)
+        slow = _around_stops(states)
+        running = ((states < State.STANDING) & ~slow)[:, None] & (ticks.power > 0)
+        counted = running.any(axis=1)
+        pace = (
+            Pace.of(octaves_db[counted].mean(axis=(1, 2)), ride.speeds[counted])
+            if counted.any()
+            else Pace()
+        )
+        louder_db = pace.louder_db(ride.speeds)
         broken = ticks.repeated
         if len(views) > 1 and running.all(axis=1).any() and faults.can_tell_hiss(octaves_hz):
             typical = np.median(octaves_db[running.all(axis=1)], axis=0)
             if faults.colour_db(typical).max() > faults.COLOURED_DB:
-                broken = broken | faults.hissing(octaves_db, is_sound=ticker.is_sound)
+                broken = broken | faults.hissing(octaves_db, ticks.crests, is_sound=ticker.is_sound)
         running &= ~broken
         rough, baselines = np.zeros_like(running), []
         for view, name in enumerate(views) if sift else ():
-            levels = sustained(octaves_db[:, view])
+            levels = sustained(octaves_db[:, view] - louder_db[:, None])
             counted = running[:, view] & (levels > SILENT_DB).all(axis=1)
             if counted.sum() * TICK_S >= LEAST_RUNNING_S:
-                baseline = Baseline.of(levels[counted], 20 * np.log10(ticks.peak[counted, view]))
+                baseline = Baseline.of(
+                    levels[counted], 20 * np.log10(ticks.peak[counted, view]) - louder_db[counted]
+                )
                 rough[:, view] = baseline.roughness(levels) > 1
-                baselines.append(baseline.stored(name, octaves_hz))
-        slow, handled, standing = (
-            np.isin(states, it)[:, None]
-            for it in ([State.HUSHED, State.SLOW, State.CREEPING], State.HANDLED, State.STANDING)
-        )
-        marks = [standing, handled, broken, slow & sift, rough]
+                baselines.append(baseline.stored(name, octaves_hz, pace))
+        handled, standing = (states[:, None] == it for it in (State.HANDLED, State.STANDING))
+        marks = [standing, handled, broken, slow[:, None] & sift, rough]
         why_not = np.select(marks, range(len(marks), 0, -1)).astype(np.int8)
         moved = ride.speeds[(states < State.STANDING) & np.isfinite(ride.speeds)]
         return cls(ticks.time_s, why_not, ride.running_db, tuple(baselines), moved)
@@ -73,6 +80,13 @@ class OrdinaryRunning:
         spans = zip(*np.searchsorted(self.time_s, [start_s, end_s]).tolist(), strict=True)
         worst = [self.why_not[first:last].max(axis=0, initial=0) for first, last in spans]
         return np.asarray(_WHY[np.array(worst)])
+
+
+def _around_stops(states: Ints) -> Bools:
+    """Mark the quiet spells that a stop begins or ends. Other quiet track may be the good kind."""
+    spells = np.cumsum(states == State.RUNNING)
+    at_stops = np.isin(spells, spells[np.isin(states, [State.CREEPING, State.STANDING])])
+    return np.asarray(at_stops & (states != State.RUNNING))
 
 
 def thinned(wanted: Bools, before: int, every: int) -> Bools:

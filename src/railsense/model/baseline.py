@@ -14,6 +14,8 @@ LEAST_MARGIN_DB, MOST_MARGIN_DB = 6.0, 10.0
 """Track is rough where an octave is this far over its ordinary level: twice to three times."""
 MARGIN_SPREADS = 2.3
 """Between those bounds, the margin follows how much the octave varies on ordinary track."""
+LEAST_SPEED_RATIO, MOST_DB_PER_DECADE = 1.25, 30.0
+"""Rolling noise rises by 30 dB for ten times the speed."""
 BEAT_TICKS = round(5 / TICK_S)
 """What strikes at least this often, as joints do, belongs to ordinary track."""
 
@@ -51,7 +53,7 @@ class Baseline(NamedTuple):
     def held_within(self, low: "Baseline", high: "Baseline") -> "Baseline":
         return Baseline(*map(lambda it, a, b: np.fmin(np.fmax(it, a), b), self, low, high))
 
-    def stored(self, channel: str, octaves_hz: Floats) -> OrdinaryRide:
+    def stored(self, channel: str, octaves_hz: Floats, pace: "Pace") -> OrdinaryRide:
         levels, margins, (tick_peak, beat_peak) = (
             it.astype(float).round(2).tolist() for it in self
         )
@@ -62,7 +64,40 @@ class Baseline(NamedTuple):
             margins=margins,
             tick_peak=tick_peak,
             beat_peak=beat_peak,
+            speed=pace.speed,
+            db_per_decade=pace.db_per_decade,
         )
+
+
+class Pace(NamedTuple):
+    """How much louder ordinary track is for its speed alone."""
+
+    speed: float | None = None
+    db_per_decade: float = 0.0
+
+    @classmethod
+    def of(cls, levels_db: Floats, speeds: Floats) -> "Pace":
+        """Set the fastest running ticks against the slowest, if their speeds differ enough."""
+        measured = speeds > 0
+        if 2 * measured.sum() < len(speeds):
+            return cls()
+        order = np.argsort(speeds[measured])
+        rows = np.column_stack([np.log10(speeds[measured]), levels_db[measured]])[order]
+        slow, usual, fast = (np.median(it, axis=0) for it in np.array_split(rows, 5)[::2])
+        if fast[0] - slow[0] < np.log10(LEAST_SPEED_RATIO):
+            return cls()
+        slope = np.clip((fast[1] - slow[1]) / (fast[0] - slow[0]), 0, MOST_DB_PER_DECADE)
+        return cls(round(float(10 ** usual[0]), 3), round(float(slope), 2))
+
+    @classmethod
+    def among(cls, rides: Sequence[OrdinaryRide]) -> "Pace":
+        known = [(ride.speed, ride.db_per_decade) for ride in rides if ride.speed]
+        return cls(*np.mean(known, axis=0).tolist()) if known else cls()
+
+    def louder_db(self, speeds: Floats) -> Floats:
+        """Return what to take from each tick's levels. A vehicle's own noise does not fade."""
+        ratios = np.fmax(np.nan_to_num(speeds / (self.speed or 1), nan=1), 1 / LEAST_SPEED_RATIO)
+        return np.asarray(self.db_per_decade * np.log10(ratios), np.float32)
 
 
 _BOUNDS = LEAST_MARGIN_DB, MOST_MARGIN_DB

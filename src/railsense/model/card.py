@@ -39,6 +39,10 @@ class OrdinaryRide(_Part):
     margins: list[Annotated[float, Field(gt=0)]]
     tick_peak: float
     beat_peak: float
+    speed: Annotated[float, Field(gt=0)] | None = None
+    """Its usual speed in m/s, if that was measured. All levels hold for this."""
+    db_per_decade: float = 0.0
+    """How its levels rose with speed."""
 
 
 class Encoding(_Part):

@@ -33,8 +33,9 @@ class Cue(NamedTuple):
     pushed: bool
     stepped: bool
     jolted: bool
+    moved: bool
     turned: bool
-    """These four are those of `PushMeter`."""
+    """These five are those of `PushMeter`."""
     still: bool
     speed: float
 
@@ -59,7 +60,7 @@ class Cues:
     """Those of one piece. Spans count in ticks from the one that is being judged, ends included."""
 
     def __init__(self, ticker: Ticker) -> None:
-        self._ticker, self._pushes = ticker, PushMeter()
+        self._ticker, self._pushes = ticker, PushMeter(gravity=ticker.channel.gravity)
         self._cues: list[Cue] = []
         self._levels: list[float] = []
         self._at = 0
@@ -81,7 +82,7 @@ class Cues:
         ticker = self._ticker
         levels = vertical = motion_levels(ticker, ticks)
         all_ways = decibels(np.zeros(len(ticks)))
-        pushes: Bools = np.zeros((4, len(ticks)), bool)
+        pushes: Bools = np.zeros((5, len(ticks)), bool)
         if ticker.three_axes:
             vertical = motion_levels(ticker, replace(ticks, shake=ticks.thirds))
         if ticker.is_accelerometer:

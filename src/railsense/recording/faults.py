@@ -17,9 +17,11 @@ HISS_OCTAVES = slice(-5, -1)
 """The four below the highest, which the recorder's own filter may cut."""
 LOWEST_HISS_HZ = 30
 """Below this, an octave's level in one tick is too uncertain."""
-HISS_FLAT_DB = 3.5
+HISS_FLAT_DB = 5.5
 """Hiss has the same density, within this, in those octaves."""
-COLOURED_DB = 6.0
+HISS_CREST = 4.8
+"""A blow is as flat as hiss, but its peak is more than this many times its rms."""
+COLOURED_DB = 10.0
 """Hiss can be told from track only if track's density varies more than this over those octaves."""
 COPY_CORRELATION = 0.9995
 """Of two channels' slopes. Microphones a rail apart never come near it."""
@@ -90,13 +92,13 @@ def colour_db(octaves_db: Floats) -> Floats:
     return np.asarray(np.ptp(high - 10 * np.log10(2) * np.arange(high.shape[-1]), axis=-1))
 
 
-def hissing(octaves_db: Floats, *, is_sound: bool) -> Bools:
+def hissing(octaves_db: Floats, crests: Floats, *, is_sound: bool) -> Bools:
     """Mark the ticks (ticks, rails, octaves) that hold only hiss, on track that is coloured.
 
     A sensor other than a microphone is blamed only while the other rail's gives something else.
     """
-    flat = colour_db(octaves_db) < HISS_FLAT_DB
-    coloured = colour_db(octaves_db) > COLOURED_DB + 2
+    flat = (colour_db(octaves_db) < HISS_FLAT_DB) & (crests < HISS_CREST)
+    coloured = colour_db(octaves_db) > COLOURED_DB - 2
     return np.asarray(flat if is_sound else flat & coloured.any(axis=1, keepdims=True))
 
 

@@ -50,6 +50,8 @@ ROCKING_DB = 7.0
 """A vehicle that has just been stopped shakes this much more along the track than up and down."""
 HAND_SHAKE_DB, HAND_DB = 20 * math.log10(0.35), 12.0
 """A hand shakes the sensor every way by 0.35 m/s^2, and so far over the running level."""
+BLIND_HAND_DB = 16.0
+"""The same without gravity, where a rough curve looks much like a hand."""
 LOUD_SHAKE_DB, LOUD_DB = HAND_SHAKE_DB - 12, 5.0
 """The same for the ticks in which it takes hold or lets go."""
 
@@ -197,7 +199,9 @@ class MotionSensor:
         return self._expected.least_db == -math.inf and not self._usual.has_run
 
     def _by_speed(self, cue: Cue) -> State:
-        return SLOW if cue.speed < SLOW_SHARE * self._usual.speed else RUNNING
+        usual = self._usual
+        sets_off = not usual.has_run and cue.level < usual.level - SLOW_DB
+        return SLOW if sets_off or cue.speed < SLOW_SHARE * usual.speed else RUNNING
 
     def _by_level(self, from_rest: bool) -> State:
         cues, usual = self._cues, self._usual
@@ -261,8 +265,12 @@ class MotionSensor:
         # The bounce fades first as a vehicle slows. Then its brakes stop it, and it rocks.
         at_speed = self._vertical(-AHEAD, -SECOND) > usual.vertical - SLOW_DB + 1
         if self._ticker.is_accelerometer:
-            jolts = [cue for cue in cues.span(-9, SECOND) if cue.jolted]
-            stopped = any(not at_speed or cue.level > cue.vertical + ROCKING_DB for cue in jolts)
+            spike_db = cues.level(-2 * BEHIND, -BEHIND) + SLOW_DB / 2
+            stopped = any(
+                (cue.jolted and not at_speed)
+                or (cue.level > cue.vertical + ROCKING_DB and (cue.jolted or cue.level > spike_db))
+                for cue in cues.span(-9, SECOND)
+            )
         else:
             stopped = not at_speed or now - later > SLOW_DB / 2
         if stopped:
@@ -285,10 +293,11 @@ class MotionSensor:
             return False
         in_hand = self._state is HANDLED
         soon = self._cues.span(-SECOND if in_hand else 0, AHEAD)
-        least_db = max(HAND_SHAKE_DB, self._top_db + HAND_DB)
-        shaken = sum(cue.all_ways > least_db for cue in soon) > (0 if in_hand else SECOND + 1)
+        over_db = HAND_DB if self._ticker.channel.gravity else BLIND_HAND_DB
+        least_db = max(HAND_SHAKE_DB, self._top_db + over_db)
+        shaken = sum(cue.all_ways > least_db for cue in soon) > (0 if in_hand else SECOND - 1)
         # Rough track shakes a sensor too, but leaves its mean where it was.
-        moved = sum(cue.jolted for cue in soon) > 2
+        moved = sum(cue.moved for cue in soon) > (0 if self._ticker.channel.gravity else 2)
         return (shaken and moved) or any(cue.turned for cue in soon)
 
     @property

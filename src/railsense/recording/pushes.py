@@ -9,8 +9,10 @@ PUSH, STEP = 0.65, 0.3
 """In m/s^2: a vehicle that is pushed so hard, or whose push changes so much, is moving."""
 JOLT = 0.4
 """In m/s^2: the push changes by this within a second when the brakes bring a vehicle to rest."""
-HAND_STEP = 3.4
-"""In m/s^2: gravity turned by 20 degrees."""
+HAND_TILT = 0.35
+"""In radians: 20 degrees. No braking tilts the apparent gravity so far."""
+MOVED_TILT = 0.2
+"""A tilt that counts as a hand's only if the sensor is shaken too."""
 HAND_SPIN = 1.5
 """In rad/s."""
 SECOND = round(1 / TICK_S)
@@ -20,13 +22,14 @@ STEP_TICKS, REST_TICKS = 3 * SECOND // 2, 60 * SECOND
 class PushMeter:
     """Reads the ticks of one unbroken piece in turn."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, gravity: bool | None) -> None:
+        self._gravity = bool(gravity)
         self._earlier: Floats = np.zeros((0, 3))
         self._rested_from = 0
         """Where in `_earlier` the sensor was last put down."""
 
     def read(self, ticks: Ticks) -> Bools:
-        """Return (4, ticks): whether the second before each was pushed, stepped, jolted, turned.
+        """Return (5, ticks): whether each was pushed, stepped, jolted, moved and turned.
 
         A push is measured from the mean of the last minute, or of the time since a turn.
         """
@@ -42,15 +45,20 @@ class PushMeter:
 
         def change(count: int, since: int) -> Floats:
             then = np.maximum(ends - since, np.minimum(ends, count))
-            return np.asarray(
-                np.linalg.norm(mean(ends - count, ends) - mean(then - count, then), axis=1)
-            )
+            return mean(ends - count, ends) - mean(then - count, then)
 
-        step, jolt = change(SECOND, STEP_TICKS), change(SECOND * 3 // 4, SECOND)
-        turned = (step > HAND_STEP) | (np.linalg.norm(ticks.spin, axis=-1) > HAND_SPIN)
+        def level(vectors: Floats) -> Floats:
+            """Rough track shakes the vertical's mean, and pushes nothing."""
+            along_up = np.vecdot(vectors, ticks.up)[:, None] * ticks.up
+            return np.asarray(np.linalg.norm(vectors - along_up, axis=1))
+
+        now, step = mean(ends - SECOND, ends), change(SECOND, STEP_TICKS)
+        tilt = self._gravity * np.linalg.norm(step, axis=1) / (np.linalg.norm(now, axis=1) + 1e-9)
+        turned = (tilt > HAND_TILT) | (np.linalg.norm(ticks.spin, axis=-1) > HAND_SPIN)
         rested_from = np.maximum.accumulate(np.where(turned, ends, self._rested_from))
-        rest = mean(np.maximum(ends - REST_TICKS, rested_from), ends)
-        push = np.linalg.norm(mean(ends - SECOND, ends) - rest, axis=1)
+        push = now - mean(np.maximum(ends - REST_TICKS, rested_from), ends)
+        jolted = level(change(SECOND * 3 // 4, SECOND)) > JOLT
+        moved = tilt > MOVED_TILT if self._gravity else jolted
         self._earlier = every[-REST_TICKS:]
         self._rested_from = int(rested_from[-1]) - (len(every) - len(self._earlier))
-        return np.stack([push > PUSH, step > STEP, jolt > JOLT, turned])
+        return np.stack([level(push) > PUSH, level(step) > STEP, jolted, moved, turned])

@@ -5,29 +5,27 @@ from itertools import pairwise
 
 import numpy as np
 
-from railsense.arrays import Bools, Floats, Ints
+from railsense.arrays import Floats, Ints
 from railsense.recording import axes
 from railsense.recording.cues import is_still, motion_levels
 from railsense.recording.inputs import Adapter, Input
 from railsense.recording.motion import (
-    BEHIND,
     SHORTEST_RUN,
-    SLOW_DB,
     Expected,
     MotionSensor,
     State,
-    running_level,
     smoothed,
 )
 from railsense.recording.pushes import PushMeter
 from railsense.recording.recording import Block, Recording
 from railsense.recording.rereading import measure_pieces, ticker_for
+from railsense.recording.running import ordinary_level
 from railsense.recording.ticks import TICK_S, Ticker, Ticks
 from railsense.track.journey import STANDSTILL, Journey
 from railsense.track.motion import Motion
 
-LEAST_PUSHED = 0.05
-"""The share of a ride. At real stops, knocks give under a hundredth."""
+RUNNING_OVER_DB = 16.0
+"""Passengers raise a standing vehicle's level by less than this."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +58,11 @@ class Ride:
         ticks = Ticks.join(parts)
         speeds = tick_speeds(ticks, journey)
         levels = np.where(speeds < STANDSTILL, np.nan, motion_levels(ticker, ticks))
-        level = running_level(levels)
         if ticker.is_accelerometer:
-            level = _quieter_running(levels, PushMeter().read(ticks)[1], level)
+            _, stepped, *_ = PushMeter(gravity=ticker.channel.gravity).read(ticks)
+            level = ordinary_level(levels, stepped, is_still(ticker, ticks))
+        else:
+            level = ordinary_level(levels, np.zeros(len(ticks), bool), None)
         sensor = MotionSensor(ticker, Expected(level, level, level))
         states: list[State] = []
         for part in parts:
@@ -75,21 +75,12 @@ class Ride:
         still = is_still(self.ticker, self.ticks) | (self.states == State.HANDLED)
         shaken = 1 - smoothed(still)
         is_brief = shaken.sum() < min(SHORTEST_RUN, len(shaken) / 2)
-        return bool(is_brief and not (self.speeds >= STANDSTILL).any())
-
-
-def _quieter_running(levels: Floats, stepped: Bools, level: float) -> float:
-    """Return a lower running level, if a very rough half of the ride makes the rest seem stops.
-
-    Such false stops give themselves away: far from their ends, the vehicle brakes or turns.
-    """
-    if len(levels) < 4 * SHORTEST_RUN:
-        return level
-    quiet = smoothed(np.nan_to_num(levels, nan=np.inf)) < level - SLOW_DB
-    span = 2 * SHORTEST_RUN + 1
-    inside = np.flatnonzero(np.convolve(quiet, np.ones(span), "same") == span) + BEHIND
-    pushed = inside[stepped[inside]]
-    return running_level(levels[pushed]) if len(pushed) > LEAST_PUSHED * len(levels) else level
+        # With a wrong gain all is quiet, but running still stands far above the stops.
+        levels = smoothed(motion_levels(self.ticker, self.ticks))
+        varies = (
+            levels > np.sort(levels)[len(levels) // 10] + RUNNING_OVER_DB
+        ).sum() > 2 * SHORTEST_RUN
+        return bool(is_brief and not varies and not (self.speeds >= STANDSTILL).any())
 
 
 def tick_speeds(ticks: Ticks, journey: Journey | None) -> Floats:

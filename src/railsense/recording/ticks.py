@@ -64,6 +64,11 @@ class Ticks:
     def __len__(self) -> int:
         return len(self.time_s)
 
+    @property
+    def crests(self) -> Floats:
+        """Each peak over its rms."""
+        return self.peak / np.sqrt(self.power + TINY)
+
     def __getitem__(self, rows: slice | Bools | Ints) -> Self:
         return type(self)(*(column[rows] for column in vars(self).values()))
 

@@ -15,7 +15,7 @@ ORDINARY_DB = 8.0
 SURROUNDINGS_DB = 3.5
 """And this far over those of the seconds around it, or it is only part of a rough stretch."""
 LONGEST, PLATEAU_DB = 7, 1.5
-"""Nor do so many ticks around it come this close to it."""
+"""Nor do so many ticks around it, or most of those on one side, come this close to it."""
 JOINTS_DB = 3.5
 """And this far over what strikes regularly just before it, or just after."""
 RIDE_DB = 2.0
@@ -81,8 +81,9 @@ class BlowFinder:
     def _spare_db(self, at: int) -> float:
         """Return by how much a peak meets the hardest of the conditions."""
         own = self._recent[at]
-        is_top = own.peak > max(self._peaks(at - APART, at), default=0)
-        is_top = is_top and own.peak >= max(self._peaks(at, at + APART + 1))
+        rivals = self._recent[max(0, at - APART) : at + APART + 1]
+        rivals = [it for it in rivals if abs(it.peak_s - own.peak_s) <= APART * TICK_S]
+        is_top = max(rivals, key=lambda it: it.peak) is own
         near = self._recent[max(0, at - CLEAR_OF_STOPS) : at + CLEAR_OF_STOPS + 1]
         if not is_top or any(it.state in (State.STANDING, State.HANDLED) for it in near):
             return -math.inf
@@ -90,9 +91,10 @@ class BlowFinder:
         after = (at + APART + 1 + BEAT * count for count in range(BEATS))
         regular = max(self._regular(list(side)) for side in (before, after))
         around = median(self._peaks(at - NEAR, at + NEAR + 1))
+        flanks = (median(self._peaks(*it) or [0]) for it in ((at - NEAR, at), (at + 1, at + NEAR)))
         plateau = sorted(self._peaks(at - NEAR, at + NEAR + 1))[-LONGEST:][0]
         return min(
-            _over_db(own.peak, plateau) - PLATEAU_DB,
+            _over_db(own.peak, max(plateau, *flanks)) - PLATEAU_DB,
             own.peak_db - ORDINARY_DB,
             own.beat_db - RIDE_DB,
             _over_db(own.peak, around) - SURROUNDINGS_DB,

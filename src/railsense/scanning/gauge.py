@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
-from railsense.model.baseline import Baseline, learnt_bounds, sustained
+from railsense.model.baseline import Baseline, Pace, learnt_bounds, sustained
 from railsense.model.card import OrdinaryRide
 from railsense.recording.motion import MEMORY, State
 from railsense.recording.ticks import SILENT_DB, TICK_S
@@ -45,6 +45,7 @@ class Gauge:
     """
 
     def __init__(self, channel: str, octaves_hz: Floats, rides: tuple[OrdinaryRide, ...]) -> None:
+        self._pace = Pace.among(rides)
         self._bounds = learnt_bounds(rides, channel, octaves_hz)
         self._baseline: Baseline | None = None
         self._until_refresh: float = FIRST_BASELINE
@@ -58,9 +59,11 @@ class Gauge:
         self._earlier: Floats | None = None
 
     def read(
-        self, octaves_db: Floats, peaks: Floats, states: Ints, broken: Bools
+        self, octaves_db: Floats, peaks: Floats, states: Ints, broken: Bools, speeds: Floats
     ) -> Iterator[Floats]:
         """Yield the last four columns of `Reading`, for consecutive runs of the ticks."""
+        louder_db = self._pace.louder_db(speeds)
+        octaves_db = octaves_db - louder_db[:, None]
         levels = sustained(octaves_db, self._earlier)
         self._earlier = (
             octaves_db
@@ -68,7 +71,7 @@ class Gauge:
             else np.concatenate([self._earlier[-8:], octaves_db])
         )
         with np.errstate(divide="ignore"):
-            rows = np.column_stack([levels, 20 * np.log10(peaks)])
+            rows = np.column_stack([levels, 20 * np.log10(peaks) - louder_db])
         counts = (states == State.RUNNING) & ~broken & (rows > SILENT_DB).all(axis=1)
         first, totals = 0, counts.cumsum()
         while first < len(rows):

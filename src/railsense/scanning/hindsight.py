@@ -67,7 +67,7 @@ def with_blows(
         ["channel", "peak_s", "sure"],
         orient="row",
     )
-    holds = (pl.col("peak_s") <= pl.col("end_s")) & (pl.col("label") == normal)
+    holds = (pl.col("peak_s") < pl.col("end_s")) & (pl.col("label") == normal)
     return (
         windows.join_asof(
             struck.sort("peak_s"),
@@ -75,6 +75,7 @@ def with_blows(
             right_on="peak_s",
             by="channel",
             strategy="forward",
+            allow_exact_matches=False,
             check_sortedness=False,
         )
         .with_columns(

@@ -23,6 +23,7 @@ class Judge:
 
     def __init__(self, card: Card, views: tuple[str, ...], sensitivity: float) -> None:
         self._card, self._views, self._sensitivity = card, views, sensitivity
+        self._stood = [False] * len(views)
         self._by_novelty = card.running_db is None and bool(card.classifier_input)
 
     def weigh(self, moment: Moment, view: int, readings: list[Reading]) -> ScoredWindow:
@@ -31,7 +32,8 @@ class Judge:
         # A model of format 1 knows no running level, but it knows its classes when it hears them.
         is_familiar = self._by_novelty and scores is not None and scores.novelty < 1
         runs = is_familiar or not math.isnan(moment.measured_speed)
-        found = verdicts.conditions(readings, flaw, runs=runs)
+        found = verdicts.conditions(readings, flaw, runs=runs, stood=self._stood[view])
+        self._stood[view] = found.reason == verdicts.STANDSTILL
         channel, reason, speed = self._views[view], found.reason, moment.speed
         if moment.copied and view == 0:
             channel = "mono"  # one signal, from a rail that is not known

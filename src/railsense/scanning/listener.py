@@ -79,11 +79,13 @@ class Listener:
         octaves_db = decibels(in_octaves(ticks.thirds))[..., : self.ticker.heard]
         broken = ticks.repeated
         if self._knows_hiss:
-            broken = broken | faults.hissing(octaves_db, is_sound=self.ticker.is_sound)
+            broken = broken | faults.hissing(
+                octaves_db, ticks.crests, is_sound=self.ticker.is_sound
+            )
         readings, by_level = [], self.ticker.three_axes & np.isnan(speeds)
         for view, gauge in enumerate(self._gauges):
             peaks = ticks.peak[:, view]
-            parts = gauge.read(octaves_db[:, view], peaks, states, broken[:, view])
+            parts = gauge.read(octaves_db[:, view], peaks, states, broken[:, view], speeds)
             gauged = np.concatenate(list(parts)).T
             # Of all the ways that a car body moves, its bounce is the first to fade with speed.
             fading = by_level & (states == State.RUNNING) & (gauged[1] > FADING)

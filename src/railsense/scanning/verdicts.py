@@ -19,6 +19,8 @@ DOUBTFUL = "doubtful"
 CONFIDENT = 0.8
 STRUCK_SHARE = 0.65
 """Blows ring on, so a window with one in it counts as only this share of its roughness."""
+HUSHED_QUIET = 1.5
+"""A hush is quiet track by how far it fell, even where it is not far below the ordinary."""
 KMH = 3.6
 """Kilometres per hour in one metre per second."""
 
@@ -55,11 +57,15 @@ def doubt_about_speed(card: Card, speed_kmh: float | None) -> str:
     return "" if card.speeds_kmh[0] <= speed_kmh <= card.speeds_kmh[1] else UNTRAINED_SPEED
 
 
-def conditions(readings: Sequence[Reading], flaw: str, *, runs: bool) -> Conditions:
-    """Sum up a window's ticks. `flaw` is what its quality lacks; with `runs` it is no stop."""
-    if not readings or flaw in (GAP, SILENCE, DEAD):
-        return Conditions()
+def conditions(readings: Sequence[Reading], flaw: str, *, runs: bool, stood: bool) -> Conditions:
+    """Sum up a window's ticks. `flaw` is what its quality lacks; with `runs` it is no stop.
+
+    A stop may fade into silence, if it is one that `stood` already in the window before.
+    """
     states = [it.state for it in readings]
+    if not readings or flaw in (GAP, SILENCE, DEAD):
+        fades = stood and not runs and flaw != GAP and State.STANDING in states
+        return Conditions(STANDSTILL if fades else "")
     slow = False
     if any(states):
         if State.HANDLED in states:
@@ -75,6 +81,8 @@ def conditions(readings: Sequence[Reading], flaw: str, *, runs: bool) -> Conditi
     own = readings[min(3, len(readings) - 1) :]
     rough = median(it.rough for it in own)
     quiet = 0 if slow else min(it.quiet for it in readings[len(own) // 2 + 1 :] or readings)
+    if State.HUSHED in states and min(it.quiet for it in readings) > 0:
+        quiet = max(quiet, HUSHED_QUIET * states.count(State.HUSHED) / len(states))
     departure, struck = max(rough, quiet), is_struck(readings)
     departure *= STRUCK_SHARE if struck else 1
     return Conditions("", slow, departure if departure > 0 else 0.0, struck)
