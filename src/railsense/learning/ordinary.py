@@ -39,7 +39,7 @@ class OrdinaryRunning:
         ticker, ticks, states = ride.ticker, ride.ticks, ride.states
         octaves_hz = ticker.octaves_hz[: ticker.heard]
         octaves_db = decibels(in_octaves(ticks.thirds))[..., : ticker.heard]
-        slow = _around_stops(states)
+        slow = _around_stops(states) | (states == State.HUSHED)
         running = ((states < State.STANDING) & ~slow)[:, None] & (ticks.power > 0)
         counted = running.any(axis=1)
         pace = (

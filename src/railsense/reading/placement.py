@@ -146,10 +146,14 @@ def plan_journey(recording: Recording, placement: Placement) -> Journey:
         fixes: Fixes | None = _aligned(log, placement.gps, recording, placement, problems)
     else:
         fixes = recording.fixes or _fixes_beside(recording, placement, problems)
-    motion = sense_motion(recording) if fixes or placement.stops else None
+    motion = sense_motion(recording) if fixes or placement.stops or recording.traced else None
+    shared = fixes is recording.fixes
+    if fixes is None and recording.traced:  # A speed from past positions alone lags by seconds.
+        parts = [block.fixes for block in recording.blocks() if block.fixes]
+        fixes = Fixes.join(parts) if parts else None
     error_s = 0.0
     if fixes and motion:
-        fixes, error_s = _set_clock(fixes, motion, problems, shared=fixes is recording.fixes)
+        fixes, error_s = _set_clock(fixes, motion, problems, shared=shared)
     journey = Journey(
         fixes, speed=placement.speed, chart=placement.chart, motion=motion, clock_error_s=error_s
     )

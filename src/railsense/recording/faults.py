@@ -87,9 +87,10 @@ def can_tell_hiss(octaves_hz: Floats) -> bool:
 
 
 def colour_db(octaves_db: Floats) -> Floats:
-    """Return how far the density varies over `HISS_OCTAVES`. Octaves are the last axis."""
-    high = octaves_db[..., HISS_OCTAVES]
-    return np.asarray(np.ptp(high - 10 * np.log10(2) * np.arange(high.shape[-1]), axis=-1))
+    """Return how far the density varies over `HISS_OCTAVES`, or rises in the one above them."""
+    densities = octaves_db - 10 * np.log10(2) * np.arange(octaves_db.shape[-1])
+    highest = densities[..., HISS_OCTAVES.start :].max(axis=-1)
+    return np.asarray(highest - densities[..., HISS_OCTAVES].min(axis=-1))
 
 
 def hissing(octaves_db: Floats, crests: Floats, *, is_sound: bool) -> Bools:

@@ -26,7 +26,7 @@ class State(IntEnum):
     SLOW = 2
     """Quiet since it is leaving or nearing a stop."""
     CREEPING = 3
-    """As quiet as at a stop, but pushed. All that it hears is the vehicle itself."""
+    """As quiet as at a stop but pushed, or just setting off. It hears only the vehicle itself."""
     STANDING = 4
     HANDLED = 5
     BLIND = 6
@@ -63,9 +63,9 @@ SHORTEST_RUN = 8 * SECOND
 MEMORY, REFRESH = 600 * SECOND, 4 * SECOND
 
 
-def smoothed(values: Floats | Bools) -> Floats:
-    """Return the median of each run of ticks that is as long as those that motion is judged by."""
-    span = min(len(values), BEHIND + AHEAD + 1)
+def smoothed(values: Floats | Bools, span: int = BEHIND + AHEAD + 1) -> Floats:
+    """Return the median of each run of ticks; by default, as long as motion is judged by."""
+    span = min(len(values), span)
     runs = np.lib.stride_tricks.sliding_window_view(values, span)
     return np.asarray(np.sort(runs, axis=1)[:, span // 2], np.float64)
 
@@ -158,6 +158,8 @@ class MotionSensor:
         self._cues = Cues(self._ticker)
         self._state: State | None = None
         self._hush: _Hush | None = None
+        self._left: float = math.inf
+        """How many ticks ago the vehicle last stood."""
 
     def _decide(self, *, final: bool) -> list[State]:
         states = []
@@ -170,7 +172,7 @@ class MotionSensor:
                 self._usual.add(cue)
             if state is not HUSHED and state is not SLOW:
                 self._hush = None
-            self._state = state
+            self._state, self._left = state, 0 if state is STANDING else self._left + 1
             self._cues.advance()
             states.append(state)
         return states
@@ -215,7 +217,9 @@ class MotionSensor:
             return state
         # The jolt of coming to rest is as loud as running.
         stops_soon = cues.level(AHEAD // 2, AHEAD) < usual.level - STANDING_DB
-        return SLOW if stops_soon or cues.level(-1, 3) < usual.level - SLOW_DB else RUNNING
+        if not stops_soon and cues.level(-1, 3) >= usual.level - SLOW_DB:
+            return RUNNING
+        return CREEPING if self._state in (STANDING, CREEPING) and self._left < AHEAD else SLOW
 
     def _at_rest(self, from_rest: bool) -> State | None:
         cues = self._cues

@@ -76,6 +76,8 @@ class Recording(Drawable, view="recording"):
     """Whether the user picked these channels, rather than getting all that the file has."""
     stamped: bool = False
     """Whether the samples carry times of their own, so that lost ones show as gaps."""
+    traced: bool = False
+    """Whether its blocks carry positions, but no speed to go with them."""
     without_gravity: Callable[[], "Recording"] | None = field(default=None, repr=False)
     """Opens the same ride's linear acceleration, where a phone's export holds both kinds."""
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from railsense.arrays import Bools, Floats
 from railsense.recording.motion import (
+    AHEAD,
     BEHIND,
     MOST_HUSH_DB,
     SHORTEST_RUN,
@@ -12,13 +13,14 @@ from railsense.recording.motion import (
     running_level,
     smoothed,
 )
+from railsense.recording.pushes import SECOND
 
 LEAST_GAP_DB = 3.5
 """Two levels that lie closer are one."""
-SUDDEN_TICKS = 4
-"""A change of track passes the middle third between two levels within this. Braking does not."""
-LEAST_ORDINARY = 0.6
-"""Quieter track is the ordinary kind only if it is at least this common, against the louder."""
+SUDDEN_TICKS = 6
+"""A change of track passes the middle half between two levels within this. Braking does not."""
+LEAST_ORDINARY = 0.38
+"""Quieter track is the ordinary kind only if it is at least this share of the running."""
 LEAST_PUSHED = 0.05
 """The share of a ride. At real stops, knocks give under a fiftieth."""
 
@@ -40,23 +42,24 @@ def ordinary_level(levels: Floats, stepped: Bools, still: Bools | None) -> float
         top = running_level(louder)
         if top - level > MOST_HUSH_DB - 1 if still is None else still[known].mean() > 0.5:
             return top
-    at = slice(BEHIND, BEHIND + len(smooth))
-    quieter = _after_sudden_falls(smooth, stepped[at], level)
-    return _where_pushed(smooth, stepped[at], level) if quieter is None else quieter
+    quieter = _after_sudden_falls(smoothed(levels, 2 * SECOND + 1), stepped[SECOND:-SECOND], level)
+    return _where_pushed(smooth, stepped[BEHIND:-AHEAD], level) if quieter is None else quieter
 
 
 def _after_sudden_falls(smooth: Floats, stepped: Bools, level: float) -> float | None:
     """Return a common lower level to which the ride changes at once, and without braking."""
-    high = float(np.median(smooth[smooth > np.percentile(smooth, 80) - LEAST_GAP_DB]))
-    lower = smooth[(smooth < high - LEAST_GAP_DB) & (smooth > high - MOST_HUSH_DB)]
-    if len(lower) < LEAST_ORDINARY * np.count_nonzero(smooth >= high - LEAST_GAP_DB):
+    within = smooth > np.percentile(smooth, 80) - MOST_HUSH_DB
+    low, high = np.percentile(smooth[within], [20, 80])
+    lower = smooth[within & (smooth < (low + high) / 2)]
+    if high - low < LEAST_GAP_DB or len(lower) < LEAST_ORDINARY * within.sum():
         return None
-    low = float(np.median(lower))
     between = (smooth - low) / (high - low)
-    changes = np.flatnonzero(np.diff(between > 0.5))
-    braked = np.convolve(stepped, np.ones(2 * BEHIND + 1), "same")[changes] > 0
-    is_sudden = np.count_nonzero(abs(between - 0.5) < 1 / 6) <= SUDDEN_TICKS * len(changes)
-    return min(low, level) if is_sudden and 2 * braked.sum() < len(changes) else None
+    settled = np.flatnonzero(abs(between - 0.5) > 0.25)
+    changes = np.flatnonzero(np.diff(between[settled] > 0.5))
+    braked = np.convolve(stepped, np.ones(2 * BEHIND + 1), "same")[settled[changes]] > 0
+    if 2 * braked.sum() >= len(changes) or np.median(np.diff(settled)[changes]) > SUDDEN_TICKS:
+        return None
+    return min(float(np.median(lower)), level)
 
 
 def _where_pushed(smooth: Floats, stepped: Bools, level: float) -> float:

@@ -56,6 +56,8 @@ class Judge:
         strangeness = 0.0 if explained else scores.novelty * self._sensitivity
         doubt = flaw or verdicts.doubt_about_speed(card, kmh)
         label, confidence, why = verdicts.judge(card, top, probability, strangeness, doubt)
+        if found.by_stop and not is_normal and self._is_quieter(scores):
+            label, confidence, why = NOT_ASSESSED, None, verdicts.DOUBTFUL  # slow sounds like oil
         amounts = () if why else scores.amounts
         row = WindowScore(*span, label, confidence, round(scores.novelty, 4), why, kmh, *amounts)
 
@@ -66,6 +68,10 @@ class Judge:
         chances.append(unknown)
         sure = max(strange, departed)
         return ScoredWindow(row, readings, chances, sure, found.slow, scores.levels, scores.samples)
+
+    def _is_quieter(self, scores: ViewScores) -> bool:
+        trained = self._card.normal_levels
+        return trained is not None and severity_db(scores.levels - trained.median, trained) < 0
 
     def _departed(self, departure: float, scores: ViewScores) -> float:
         """Return the chance that a window which passes for normal is rough or quiet."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
 from railsense.features.bands import band_corners
-from railsense.model.card import LEVELS, Card
+from railsense.model.card import CLIPS_DB, LEVELS, Card
 from railsense.recording import faults
 from railsense.recording.inputs import Adapter
 from railsense.recording.motion import Expected, MotionSensor, State
@@ -17,8 +17,6 @@ from railsense.recording.ticks import TICK_S, Ticks, decibels, in_octaves
 from railsense.scanning.gauge import Gauge, Reading
 from railsense.track.journey import Journey
 
-CLIPS_DB = 6.0
-"""How far `running_db` begins below the quietest class."""
 CRAWLING_DB = 10.0
 """Where classes are surfaces, crawling over one may be so much quieter still."""
 FADING = 0.5

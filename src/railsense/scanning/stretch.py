@@ -1,5 +1,6 @@
 """A finding that is still growing, summed up in memory that does not grow with it."""
 
+import math
 import statistics
 from collections import deque
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from railsense.model.card import Card
 from railsense.model.labels import UNKNOWN
 from railsense.model.severity import severity_db
 from railsense.recording.ticks import TICK_S
-from railsense.scanning.blows import ORDINARY_DB, Blow
+from railsense.scanning.blows import Blow
 from railsense.scanning.gauge import Reading
 from railsense.scanning.results import AMOUNTS, IMPACT, QUIET, ROUGH, Finding, WindowScore
 from railsense.scanning.verdicts import KMH, chance_unknown
@@ -24,8 +25,8 @@ RECENT_WINDOWS = 256
 """A wavelength is the median over this many windows at most."""
 BRIEF_S = 1.0
 """All axles of a bogie have met a blow within this time."""
-RINGING_TICKS = 5
-"""And it has died down in fewer ticks than this."""
+RINGING_TICKS, DIES_DOWN_DB = 4, 4.5
+"""And its fourth hardest tick is so much weaker than its hardest."""
 CLEAR_DB = 3.0
 """A finding is rough or quiet if its severity is at least this."""
 _NOTHING = np.zeros(0, np.float32)
@@ -83,8 +84,8 @@ class Stretch:
         self._hardest: list[Reading] = []
         self._wavelengths: deque[float] = deque(maxlen=RECENT_WINDOWS)
 
-    def add(self, window: ScoredWindow, chance: float) -> None:
-        """`chance` is how likely the window is to have this label."""
+    def add(self, window: ScoredWindow, chance: float, earlier_s: float = 0.0) -> None:
+        """`chance` is how likely the window is to have this label. It may begin `earlier_s`."""
         score = window.score
         self._confidence = max(
             self._confidence,
@@ -93,7 +94,7 @@ class Stretch:
         fresh = [it for it in window.readings if it.time_s > self.end_s and it.peak > 0]
         self._hardest = sorted(self._hardest + fresh, key=lambda it: -it.peak)[:RINGING_TICKS]
         self._channel, self.end_s = score.channel, score.end_s
-        self._start_s = min(self._start_s, score.start_s)
+        self._start_s = min(self._start_s, round(score.start_s - earlier_s, 6))
         self._count += 1
         self._flagged |= score.label != self._card.normal
         self._power = self._power + 10 ** (window.levels.astype(np.float64) / 10)
@@ -110,7 +111,7 @@ class Stretch:
         clear = [wavelength for wavelength in self._wavelengths if np.isfinite(wavelength)]
         severity, hardest = self._severity_db(), self._hardest[0] if self._hardest else None
         kind = self._kind(severity)
-        if kind == IMPACT and hardest and self._label == UNKNOWN:
+        if kind == IMPACT and hardest and hardest.peak_db > 0 and self._label == UNKNOWN:
             severity = round(hardest.peak_db, 2)
         means = (self._amounts / self._count).round(6).tolist()
         amount, amount_low, amount_high = means if self._amounts.any() else (None,) * 3
@@ -138,8 +139,8 @@ class Stretch:
         if severity is None:
             return None
         is_brief = self.end_s - self._start_s <= BRIEF_S + 1.5 * self._card.window_s
-        peaks_db = [it.peak_db for it in self._hardest] or [0]
-        if is_brief and self._flagged and peaks_db[0] > max(ORDINARY_DB, peaks_db[-1] + CLEAR_DB):
+        peaks_db = [20 * math.log10(it.peak) for it in self._hardest] or [0]
+        if is_brief and self._flagged and peaks_db[0] - peaks_db[-1] > DIES_DOWN_DB:
             return IMPACT
         return None if abs(severity) < CLEAR_DB else ROUGH if severity > 0 else QUIET
 

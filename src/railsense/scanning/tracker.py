@@ -9,7 +9,7 @@ import numpy as np
 from railsense.arrays import Floats
 from railsense.model.card import Card
 from railsense.model.labels import NOT_ASSESSED, UNKNOWN
-from railsense.recording.ticks import TICK_S
+from railsense.recording.ticks import SOUND_HZ, TICK_S
 from railsense.scanning.blows import REACH, Blow, BlowFinder
 from railsense.scanning.context import Context
 from railsense.scanning.gauge import Reading
@@ -44,6 +44,7 @@ class Tracker:
         self._blows = BlowFinder(0 if normal is None else sensitivity)
         self._slack_s = dict.fromkeys(self._labels, card.window_s / 8)  # times round to samples
         self._slack_s[UNKNOWN] -= BRIDGED_S * bool(card.ordinary_rides)
+        self._lag_s = min(card.window_s, 1) / 2 * (card.rate_hz < SOUND_HZ)
         self._undecided: deque[ScoredWindow] = deque()
         self._open: dict[str, Stretch] = {}
         self._recent: deque[ScoredWindow] = deque()
@@ -111,15 +112,18 @@ class Tracker:
             if row.label == self._card.normal:
                 row = row._replace(label=label, confidence=round(chance, 6))
             rows.append(row)
-            self._clear.append(None)
             self._add(label, window, chance, events)
+            self._clear.append(None)
 
     def _add(self, label: str, window: ScoredWindow, chance: float, events: list[Event]) -> None:
         is_new = label not in self._open
         if is_new:
             reference = np.median(self._normal, axis=0) if self._normal else None
             self._open[label] = Stretch(self._recording, self._card, label, reference)
-        self._open[label].add(window, chance)
+        # A level is known only once it has lasted, so what it alone flags began a window earlier.
+        is_late = is_new and window.score.label == self._card.normal and label == UNKNOWN
+        earlier_s = self._lag_s if is_late and self._clear and self._clear[-1] else 0.0
+        self._open[label].add(window, chance, earlier_s)
         events += self._close_before(window.score.start_s)
         if is_new:
             events.append(Event("open", self._open[label].finding()))

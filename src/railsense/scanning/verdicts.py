@@ -41,6 +41,8 @@ class Conditions(NamedTuple):
     """How rough or quiet it is, where 1 is the limit of the ordinary."""
     struck: bool = False
     """Whether it holds a peak that may be a blow."""
+    by_stop: bool = False
+    """Whether, by its level alone, the vehicle is about to stop or has just left."""
 
 
 def check_sensitivity(sensitivity: float | None, default: float = 1.0) -> float:
@@ -76,12 +78,12 @@ def conditions(readings: Sequence[Reading], flaw: str, *, runs: bool, stood: boo
     if 2 * sum(it.broken for it in readings) >= len(readings):
         return Conditions(RECORDER_FAULT)
     if State.CREEPING in states or State.STANDING in states:
-        return Conditions("", slow)
+        return Conditions("", slow, by_stop=not runs)
     # A tick's spectrum covers the second before it, so a window's first ones tell of its past.
     own = readings[min(3, len(readings) - 1) :]
     rough = median(it.rough for it in own)
     quiet = 0 if slow else min(it.quiet for it in readings[len(own) // 2 + 1 :] or readings)
-    if State.HUSHED in states and min(it.quiet for it in readings) > 0:
+    if State.HUSHED in states and median(it.quiet for it in readings) > 0:
         quiet = max(quiet, HUSHED_QUIET * states.count(State.HUSHED) / len(states))
     departure, struck = max(rough, quiet), is_struck(readings)
     departure *= STRUCK_SHARE if struck else 1

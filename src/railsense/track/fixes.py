@@ -1,5 +1,6 @@
 """Timed observations of where a vehicle is and how fast it moves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,6 +34,11 @@ class Fixes:
         """Build fixes from whichever quantities are known."""
         columns = np.broadcast_arrays(time_s, latitude, longitude, speed, distance)
         return cls(*(column.astype(np.float64) for column in columns))
+
+    @classmethod
+    def join(cls, parts: Sequence["Fixes"]) -> "Fixes":
+        """Put one or more parts end to end."""
+        return cls(*map(np.concatenate, zip(*(vars(it).values() for it in parts), strict=True)))
 
     def __len__(self) -> int:
         return len(self.time_s)

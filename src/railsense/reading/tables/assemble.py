@@ -165,6 +165,7 @@ def plan_reading(table: Table, options: ReadOptions) -> tuple[Plan, Recording]:
         problems=problems + unused_rate(options, clock.rate),
         picked=options.channels is not None,
         stamped=timebase is not None,
+        traced={column.role for column in layout.places} == {"latitude", "longitude"},
     )
 
 
