@@ -67,7 +67,7 @@ class Ticks:
     @property
     def crests(self) -> Floats:
         """Each peak over its rms."""
-        return self.peak / np.sqrt(self.power + TINY)
+        return np.asarray(self.peak / np.sqrt(self.power + TINY))
 
     def __getitem__(self, rows: slice | Bools | Ints) -> Self:
         return type(self)(*(column[rows] for column in vars(self).values()))

@@ -14,6 +14,8 @@ from railsense.scanning.results import WindowScore
 from railsense.scanning.stretch import ScoredWindow
 from railsense.track.journey import STANDSTILL
 
+SLOW_NOVELTY = 2.5
+"""Slow running explains this much novelty. On the real rides it stays under 2."""
 TRAINED_MARGIN_DB = 9.0
 """Runs of normal track in training differ by about this much, where they differ most."""
 
@@ -52,7 +54,8 @@ class Judge:
         top = scores.probabilities.index(probability := max(scores.probabilities))
         is_normal = card.classes[top] == card.normal
         # Creeping to a stop is unlike the training data too, and a blow is judged by itself.
-        explained = is_normal and (found.slow or (found.struck and bool(card.ordinary_rides)))
+        crawls = found.by_stop or (found.slow and scores.novelty < SLOW_NOVELTY)
+        explained = is_normal and (crawls or (found.struck and bool(card.ordinary_rides)))
         strangeness = 0.0 if explained else scores.novelty * self._sensitivity
         doubt = flaw or verdicts.doubt_about_speed(card, kmh)
         label, confidence, why = verdicts.judge(card, top, probability, strangeness, doubt)
