@@ -16,7 +16,7 @@ from railsense.learning import training
 from railsense.learning.dataset import Dataset
 from railsense.learning.evaluation import Evaluation
 from railsense.learning.held import Row
-from railsense.learning.recipes import AUTO, AUTO_DEEP, Plan, Recipe
+from railsense.learning.recipes import AUTO, AUTO_DEEP, AUTO_RECIPE, Plan, Recipe
 from railsense.learning.steady import steady_cut
 from railsense.model.card import Card
 from railsense.model.file import is_model
@@ -239,6 +239,8 @@ def _recipe(name: str | None, augment: str | None, classifier: Any, features: Na
         if name is not None or augment is not None:
             raise RailsenseError("your own classifier is the recipe. Leave out recipe and augment.")
         return own_recipe(classifier, features)
+    if name in (None, AUTO) and augment is None:
+        return AUTO_RECIPE  # without the imports of the other recipes
     from railsense.papers.recipes import find_recipe
 
     return find_recipe(name, augment)

@@ -103,7 +103,7 @@ def fit_discriminant(
             joined = np.hstack([_mapped(picked, kernel) - origin, members])
             joined *= emphasis[labels // modes, None]
             total += joined.T @ joined
-        return total
+        return total.astype(np.float32)
 
     def solve(total: Floats) -> Discriminant:
         moments = total[: len(origin), : len(origin)], total[: len(origin), len(origin) :]
@@ -115,7 +115,7 @@ def fit_discriminant(
         return Discriminant(kernel, weights.astype(np.float32), bias.astype(np.float32), modes)
 
     by_fold = {fold: sums(np.flatnonzero(folds == fold)) for fold in np.unique(folds)}
-    everything = np.asarray(sum(by_fold.values()))
+    everything = np.asarray(sum(by_fold.values(), np.float64(0)))
     scores = np.zeros((len(y), len(sizes)))
     for test in held_out(folds):
         fit, rows = solve(everything - by_fold.pop(folds[test][0])), np.flatnonzero(test)
@@ -143,7 +143,9 @@ def _ridge(
 ) -> tuple[Floats, Floats]:
     """Return the weights and bias of kernel ridge regression on the class indicators."""
     mean = class_sums.sum(axis=1) / counts.sum()
-    scatter = products - np.outer(counts.sum() * mean, mean) + KERNEL_RIDGE * among
+    scatter = np.outer(-counts.sum() * mean, mean)
+    scatter += products
+    scatter += KERNEL_RIDGE * among
     scatter[np.diag_indices_from(scatter)] += ROUNDING * (products.diagonal() + 10)
     weights = _solve(scatter, class_sums - np.outer(mean, counts))
     return weights, counts / counts.sum() - mean @ weights

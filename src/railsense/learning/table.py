@@ -1,7 +1,6 @@
 """Labelled recordings as a table of features, with one row for each usable window of each rail."""
 
 import math
-import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +16,7 @@ from railsense.learning.dataset import Dataset, length_s
 from railsense.learning.ordinary import OrdinaryRunning, thinned
 from railsense.learning.replay import GAIN_FACTOR, SOUND_GAIN_FACTOR, has_any_gain, random_replays
 from railsense.learning.spans import labelled_windows
-from railsense.learning.versions import Versions
+from railsense.learning.versions import RowStore, Versions
 from railsense.model.encoder import Encoder, describe
 from railsense.reading.labels import Example
 from railsense.reading.placement import plan_journey
@@ -90,35 +89,11 @@ class WindowTable:
         return np.arange(len(self)) if self.replay_rows is None else self.replay_rows
 
 
-class _Store:
-    """Gathers rows from several threads, in buffers that grow without being copied."""
-
-    def __init__(self) -> None:
-        self._buffers: dict[str, bytearray] = defaultdict(bytearray)
-        self._shapes: dict[str, tuple[int, ...]] = {}
-        self._rows, self._lock = 0, threading.Lock()
-
-    def add(self, features: dict[str, Floats], count: int) -> Ints:
-        """Keep `count` rows of each kind, and return their places."""
-        with self._lock:
-            for kind, values in features.items():
-                self._buffers[kind] += values.tobytes()
-                self._shapes[kind] = values.shape[1:]
-            self._rows += count
-            return np.arange(self._rows - count, self._rows)
-
-    def arrays(self) -> dict[str, Floats]:
-        return {
-            kind: np.frombuffer(buffer, np.float32).reshape(self._rows, *self._shapes[kind])
-            for kind, buffer in self._buffers.items()
-        }
-
-
 @dataclass(frozen=True)
 class _Batch:
     example: int
     stored: Ints
-    """Where its rows are in the store, with the shape (1 + replays, columns) for each kind."""
+    """Where its rows are in the store."""
     centre_s: Floats
     speed_kmh: Floats
     unusable: list[str]
@@ -137,7 +112,7 @@ def tabulate(
     jobs: int = 1,
 ) -> WindowTable:
     """Read every example once, and keep only its features."""
-    reader = _Reader(dataset, wanted, specs, encoder, replays, seed, _Store())
+    reader = _Reader(dataset, wanted, specs, encoder, replays, seed, RowStore())
     by_path = defaultdict(list)
     for index, example in enumerate(dataset.examples):
         by_path[example.path].append(index)
@@ -155,11 +130,11 @@ def tabulate(
     centre_s = np.concatenate([batch.centre_s for batch in batches])
     file_of = np.unique([str(it.path) for it in dataset.examples], return_inverse=True)[1]
     moments = np.unique(np.stack([file_of[examples], centre_s]), axis=1, return_inverse=True)[1]
-    every, stored = reader.store.arrays(), np.concatenate([batch.stored for batch in batches])
+    stored = np.concatenate([batch.stored for batch in batches])
     amounts = np.array([example.amount for example in dataset.examples], float)
     return WindowTable(
-        features={kind: values[stored, 0] for kind, values in every.items()},
-        replays={kind: values[:, 1:] for kind, values in every.items()},
+        features=reader.store.pop_features(stored),
+        replays=reader.store.replays(),
         y=dataset.y[examples],
         runs=dataset.runs[examples],
         examples=examples,
@@ -202,7 +177,7 @@ class _Reader:
     encoder: Encoder | None
     replays: int
     seed: int
-    store: _Store
+    store: RowStore
 
     def batches(self, indexes: Sequence[int]) -> Iterator[_Batch]:
         """Yield the rows of some examples of one recording."""

@@ -1,5 +1,7 @@
 """A table's rows with their replays, read a few at a time so that they are never copied whole."""
 
+import threading
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
@@ -10,6 +12,40 @@ from railsense.features.frames import spans
 from railsense.learning.graph import Graph
 
 VALUES_AT_A_TIME = 2**22
+
+
+class RowStore:
+    """Gathers rows from several threads, in buffers that grow without being copied."""
+
+    def __init__(self) -> None:
+        self._features: dict[str, bytearray] = defaultdict(bytearray)
+        self._replays: dict[str, bytearray] = defaultdict(bytearray)
+        self._shapes: dict[str, tuple[int, ...]] = {}
+        self._rows, self._lock = 0, threading.Lock()
+
+    def add(self, versions: Mapping[str, Floats], count: int) -> Ints:
+        """Keep each kind's (`count`, 1 + replays, columns), and return the rows' places."""
+        with self._lock:
+            for kind, values in versions.items():
+                self._features[kind] += values[:, 0].tobytes()
+                self._replays[kind] += values[:, 1:].tobytes()
+                self._shapes[kind] = values[:, 1:].shape[1:]
+            self._rows += count
+            return np.arange(self._rows - count, self._rows)
+
+    def pop_features(self, places: Ints) -> dict[str, Floats]:
+        """Return the real rows in that order, and free their buffers."""
+        return {
+            kind: np.frombuffer(self._features.pop(kind), np.float32).reshape(-1, shape[1])[places]
+            for kind, shape in self._shapes.items()
+        }
+
+    def replays(self) -> dict[str, Floats]:
+        """Return the replays, in the order in which they came."""
+        return {
+            kind: np.frombuffer(self._replays[kind], np.float32).reshape(self._rows, *shape)
+            for kind, shape in self._shapes.items()
+        }
 
 
 @dataclass(frozen=True)
