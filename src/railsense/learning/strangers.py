@@ -33,7 +33,8 @@ class. So where the classes lie far apart, none of their own windows are flagged
 POOLED = 0.2
 """The share of a group's covariance that is taken from all groups."""
 USUAL = 0.5
-"""The novelty of the median window, as it is for the distance to a class."""
+"""Sets the scale of the novelty above the limit: the median window is this far up to it."""
+STEEPNESS = 6
 
 
 class Misfit(Enum):
@@ -191,7 +192,9 @@ class Strangers:
         misfits, ways = zip(*(space.measure(X) for space in self.spaces_), strict=True)
         misfit = self.weights_ @ np.stack(misfits) + self.bias_
         squares = np.minimum(misfit, np.min(ways, axis=0) / SEPARATION**2)
-        return np.asarray(np.sqrt(squares.clip(0))[:, None])
+        # Under the limit it falls fast, so that it takes no confidence from familiar windows.
+        novelty = np.sqrt(squares.clip(0))[:, None]
+        return np.asarray(np.minimum(novelty, novelty**STEEPNESS))
 
     def append_to(self, graph: Graph, rows: str) -> str:
         add = graph.add
@@ -199,4 +202,5 @@ class Strangers:
         terms = (add("Mul", *pair) for pair in zip(misfits, self.weights_, strict=True))
         misfit = add("Sum", *terms, np.float32(self.bias_))
         squares = add("Min", misfit, add("Div", add("Min", *ways), np.float32(SEPARATION**2)))
-        return add("Sqrt", add("Relu", squares))
+        novelty = add("Sqrt", add("Relu", squares))
+        return add("Min", novelty, add("Pow", novelty, np.float32(STEEPNESS)))

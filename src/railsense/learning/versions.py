@@ -28,7 +28,7 @@ class RowStore:
         with self._lock:
             for kind, values in versions.items():
                 self._features[kind] += values[:, 0].tobytes()
-                self._replays[kind] += values[:, 1:].tobytes()
+                self._replays[kind] += values[:, 1:].astype(_replay_type(kind)).tobytes()
                 self._shapes[kind] = values[:, 1:].shape[1:]
             self._rows += count
             return np.arange(self._rows - count, self._rows)
@@ -43,9 +43,17 @@ class RowStore:
     def replays(self) -> dict[str, Floats]:
         """Return the replays, in the order in which they came."""
         return {
-            kind: np.frombuffer(self._replays[kind], np.float32).reshape(self._rows, *shape)
+            kind: np.frombuffer(self._replays[kind], _replay_type(kind)).reshape(self._rows, *shape)
             for kind, shape in self._shapes.items()
         }
+
+
+def _replay_type(kind: str) -> str:
+    """Replays fill most of training's memory. They are random, so three digits of a level will do.
+
+    Samples may be of any size, which 16 bits cannot hold.
+    """
+    return "float32" if kind == "waveform" else "float16"
 
 
 @dataclass(frozen=True)
