@@ -3,6 +3,9 @@
 import atexit
 import gc
 import os
+import signal
+import threading
+import time
 
 
 def tune() -> None:
@@ -15,3 +18,17 @@ def tune() -> None:
     # glibc hands freed arrays back to the system, and so faults their pages in again for every
     # window, until it has once seen a larger block freed. This one is never touched.
     bytes(30 * 2**20)
+
+
+def serve(parent: int) -> None:
+    """Set up a worker, before its slow imports: it leaves Ctrl-C to `parent`, and ends with it."""
+
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    tune()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=end_with_parent, daemon=True).start()

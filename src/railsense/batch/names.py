@@ -28,5 +28,5 @@ def name_jobs(paths: Iterable[Path]) -> list[Job]:
 
 def _tails(path: Path) -> list[str]:
     """Return `c`, `b/c`, `a/b/c` and `/a/b/c`."""
-    parts = Path(as_text(os.path.abspath(path))).parts
-    return [Path(*parts[first:]).as_posix() for first in reversed(range(len(parts)))]
+    parts = as_text(os.path.abspath(path)).split(os.sep)
+    return ["/".join(parts[first:]) for first in reversed(range(len(parts)))]

@@ -6,10 +6,7 @@ Unlike the standard library's, they need no `__main__` guard in a user's script.
 
 import os
 import pickle
-import signal
 import tempfile
-import threading
-import time
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from functools import cache
@@ -18,11 +15,11 @@ from pathlib import Path
 
 from joblib.externals.loky import ProcessPoolExecutor
 
-from railsense import own_process
 from railsense.batch.gather import Outcomes
 from railsense.batch.worker import Job, Outcome, Teacher, scan_job
 from railsense.cores import as_finished
 from railsense.model.scorer import Scorer
+from railsense.own_process import serve
 from railsense.scanning.options import ScanOptions
 
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
@@ -58,7 +55,7 @@ def _until_broken(
     jobs: list[Job], shared: Path, workers: int
 ) -> Generator[tuple[Job, Outcome], None, tuple[list[Job], list[Job]]]:
     """Yield outcomes. If a process dies, return the jobs that had begun and those that had not."""
-    pool = ProcessPoolExecutor(workers, initializer=_serve, initargs=[os.getpid()], env=ONE_THREAD)
+    pool = ProcessPoolExecutor(workers, initializer=serve, initargs=[os.getpid()], env=ONE_THREAD)
     waiting = _parcels(jobs)
     begun: list[Parcel] = []
 
@@ -89,20 +86,6 @@ def _parcels(jobs: list[Job]) -> Iterator[Parcel]:
             parcel, work_s = [], 0.0
     if parcel:
         yield parcel
-
-
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-
-    def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    own_process.tune()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _scan(parcel: Parcel, shared: Path) -> list[Outcome]:
