@@ -77,6 +77,19 @@ def test_a_train_that_only_stands_is_not_learnt_from(shared):
         )
 
 
+@pytest.mark.parametrize("block", [7, 10])
+def test_corrugation_is_found_where_it_comes_and_goes(shared, block):
+    parts = [
+        real.corrugation(shared, it)[:, : 2000 * block * (50 // block)]
+        for it in ("normal", "corrugated")
+    ]
+    blocks = np.stack([it.reshape(2, -1, 2000 * block) for it in parts], axis=2)
+    flagged = real.flagged_seconds(scan_alone(real.rails(blocks.reshape(2, -1)), speed=68))
+    normal, corrugated = flagged.reshape(-1, 2, block).mean(axis=(0, 2))
+    assert corrugated >= 0.8
+    assert normal <= 0.2
+
+
 @pytest.mark.parametrize("seconds", [13, 52])
 def test_corrugation_is_found_in_a_ride_that_is_much_of_it(shared, seconds):
     corrugated = real.corrugation(shared, "corrugated")[:, : 2000 * seconds]

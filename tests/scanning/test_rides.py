@@ -17,7 +17,9 @@ from railsense import RailsenseError, RailsenseWarning, Recording
 from railsense.learning.rides import learn_ride
 from railsense.recording.recording import Block
 from railsense.scanning.options import ScanOptions
+from railsense.scanning.whole import scan_recording
 from railsense.simulation.ride import Fault, Line, Sensor, simulate_ride
+from railsense.track.fixes import Fixes
 
 STOPS_M = (0, 600, 1200, 1700)
 FAULTS = Fault("impact", 260, db=24), Fault("rough", 800, 80, db=12), Fault("quiet", 1400, 90)
@@ -226,3 +228,71 @@ def test_a_gap_in_a_ride_costs_only_its_own_time():
     scan = scan_alone(replace(recording, blocks=lambda: iter(blocks)))
     assert scan.windows.filter(reason="gap").select("start_s", "end_s").rows() == [(10, 13)]
     assert scan.findings[0].peak_s == scanned().findings[0].peak_s
+
+
+def steady(*gains_db, seconds=20):
+    """White noise on three axes, with gravity, at one level after another."""
+    gains = np.repeat(10 ** (np.array(gains_db) / 20), 100 * seconds)
+    noise = np.random.default_rng(0).normal(size=(3, len(gains))) * [[0.15], [0.15], [0.3]]
+    return Recording.from_array(
+        noise * gains + [[0], [0], [9.81]], 100, channels=ride().recording.channels
+    )
+
+
+@pytest.mark.parametrize("gains_db", [(12, 12, 0, 0), (0, 0, 12, 12), (0, 12) * 3, (0, 12, 0)])
+def test_good_track_between_rough_stretches_is_no_stop(gains_db):
+    scan = scan_alone(steady(*gains_db))
+    times = np.arange(len(gains_db)) * 20 + 10
+    assert in_findings(scan, times).tolist() == [it > 0 for it in gains_db]
+    assert not reasons(scan, "standstill").any()
+    assert not reasons(scan, "handling").any()
+
+
+def test_a_ride_that_mostly_stands_is_judged_by_its_running():
+    scan = scan_alone(steady(*[-28] * 14, 0, 0))
+    assert reasons(scan, "standstill")[middles(scan) < 278].all()
+    assert not scan.findings
+
+
+def test_a_measured_speed_explains_a_louder_stretch():
+    recording, time_s = steady(0, 0, 0, 9, 9, 0), np.arange(0, 120, 0.25)
+    speed = np.where((time_s > 60) & (time_s < 100), 22.0, 8.0)
+    assert [it.kind for it in scan_alone(recording).findings if it.kind != "impact"] == ["rough"]
+    assert not scan_alone(replace(recording, fixes=Fixes.of(time_s, speed=speed))).findings
+
+
+def test_a_files_own_positions_show_its_stops_on_time(tmp_path):
+    run = simulate_ride(Line(stops_m=STOPS_M), Sensor(rate=50))
+    time_s = np.arange(run.recording.samples.shape[1]) / 50
+    latitude, longitude = LINE.course().at(run.travel.at(time_s))
+    columns = {
+        "time (s)": time_s,
+        "az": run.recording.samples[2],
+        "lat": latitude,
+        "lon": longitude,
+    }
+    pl.DataFrame(columns).write_csv(tmp_path / "ride.csv")
+    scan = scan_alone(railsense.read(tmp_path / "ride.csv"))
+    assert reasons(scan, "standstill")[run.during("standstill", middles(scan), margin_s=-2)].all()
+
+
+def test_several_threads_give_the_same_scan():
+    samples = ride().recording.samples
+    blocks = [Block(at, samples[:, at : at + 900]) for at in range(0, samples.shape[1], 900)]
+    recording = replace(ride().recording, blocks=lambda: iter(blocks))
+    one, two = (
+        scan_recording(ride_model().scorer, recording, ScanOptions(cores=it)) for it in (1, 2)
+    )
+    assert one.findings == two.findings != ()
+    assert one.windows.equals(two.windows)
+
+
+def test_the_excerpt_of_normal_track_lies_clear_of_every_finding():
+    samples = ride().recording.samples
+    (excerpt,) = scanned().normal_excerpts.values()
+    windows = scanned().windows.filter(label="normal")
+    spreads = [
+        samples[:, round(200 * it) :][:, :200].var(axis=1).sum() for it in windows["start_s"]
+    ]
+    start_s = windows["start_s"][int(np.argmin(np.abs(spreads - excerpt.var(axis=1).sum())))]
+    assert not in_findings(scanned(), start_s + np.linspace(-0.5, 1.5, 9)).any()

@@ -188,3 +188,8 @@ def test_a_table_that_lacks_a_rail_is_refused_unless_the_other_was_picked(tmp_pa
     with pytest.raises(RailsenseError, match="channel right is missing"):
         trained.scan(write_table(tmp_path / "left.csv", rails[:1], ["left"]))
     assert set(trained.scan(railsense.read(both, channels="left")).windows["channel"]) == {"left"}
+
+
+def test_track_after_a_loud_fault_is_no_stop():
+    samples = np.hstack([track("hum", 6, 0, level=0.3), track("normal", 12, 1)])
+    assert labels_within(scan(samples), 7, 18) == {("normal", None)}

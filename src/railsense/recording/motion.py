@@ -12,7 +12,6 @@ import numpy as np
 
 from railsense.arrays import Bools, Floats
 from railsense.recording.cues import Cue, Cues
-from railsense.recording.cues import motion_levels as motion_levels
 from railsense.recording.pushes import SECOND
 from railsense.recording.ticks import Ticker, Ticks
 from railsense.ring import Ring
