@@ -96,3 +96,11 @@ def test_a_new_class_between_known_ones_is_a_stranger(apart, least, most):
     fitted.fit(versions(spectrum=noise(60, 0) + centres[y]), y, RUNS, replayed=False)
     assert least <= (fitted.score_samples(noise(60, 1) + centres[y]) > 1).mean() <= most
     assert (fitted.score_samples(noise(60, 2) + centres.mean(axis=0)) > 1).mean() > 0.7
+
+
+def test_more_of_a_known_fault_is_no_stranger():
+    centres, y = 12 * np.eye(3, 60, -1), RUNS % 3
+    fitted = Strangers(views_of(np.arange(60), np.arange(60)), normal=0)
+    fitted.fit(versions(spectrum=noise(60, 0) + centres[y]), y, RUNS, replayed=False)
+    assert (fitted.score_samples(noise(60, 1) + 4 * centres[1]) < 1).all()
+    assert (fitted.score_samples(noise(60, 1) + centres[1] + centres[2]) > 1).all()

@@ -74,7 +74,9 @@ def _fit_novelty(plan: Plan, table: WindowTable, runs: Ints) -> tuple[tuple[str,
         every = table.versions(kinds)
         steady = steady_columns(spectrum, plan.input.stacked, len(every.columns(spectral)))
         views = views_of(steady, every.columns(other))
-        strangers = Strangers(views, plan.seed).fit(every, table.y, runs, replayed=any_gain)
+        strangers = Strangers(views, plan.normal_index, plan.seed).fit(
+            every, table.y, runs, replayed=any_gain
+        )
     versions = table.versions(NOVELTY_KINDS)
     columns = steady_columns(spectrum, plan.input.stacked, versions.shape[2])
     from_rides = any(ride.baselines for ride in _rides(table))

@@ -70,6 +70,38 @@ def views_of(spectral: Ints, other: Ints) -> list[View]:
 
 
 @dataclass(frozen=True)
+class _Rays:
+    """More of a fault lies further along the line from normal track through that fault.
+
+    So beyond a fault, only the distance from that line counts, and less the further out it is.
+    """
+
+    normal: int
+    lengths: Floats
+    """Squared, from normal track to each class."""
+    halves: Floats
+    """Half the inverse of those, and 0 for normal track itself."""
+
+    @classmethod
+    def of(cls, normal: int, lengths: Floats) -> "_Rays":
+        halves = (np.arange(len(lengths)) != normal) / (2 * lengths)
+        return cls(normal, lengths.astype(np.float32), halves.astype(np.float32))
+
+    def shorten(self, squares: Floats) -> Floats:
+        """Take the squared distances to each class."""
+        along = np.maximum((squares[:, [self.normal]] - squares) * self.halves + 0.5, 1)
+        return np.asarray((squares - (along - 1) ** 2 * self.lengths) / along**2)
+
+    def append_to(self, graph: Graph, squares: str) -> str:
+        add, half, one = graph.add, np.float32(0.5), np.float32(1)
+        nearer = add("Sub", add("Gather", squares, [self.normal], axis=1), squares)
+        along = add("Max", add("Add", add("Mul", nearer, self.halves), half), one)
+        beyond = add("Sub", along, one)
+        across = add("Sub", squares, add("Mul", add("Mul", beyond, beyond), self.lengths))
+        return add("Div", across, add("Mul", along, along))
+
+
+@dataclass(frozen=True)
 class _Space:
     """The discriminant directions of one view, in which a group spreads by about 1."""
 
@@ -81,9 +113,10 @@ class _Space:
     offsets: Floats
     gaps: Floats
     """The squared distance from each group to the nearest one of another class."""
+    rays: "_Rays | None"
 
     @classmethod
-    def of(cls, view: View, X: Floats, y: Ints, loudness: Floats) -> "_Space":
+    def of(cls, view: View, X: Floats, y: Ints, loudness: Floats, normal: int | None) -> "_Space":
         rows, (group_of, class_of) = X[:, view.columns], _grouped(y, loudness, view.groups)
         groups = range(len(class_of))
         means = np.stack([rows[group_of == group].mean(axis=0) for group in groups])
@@ -109,7 +142,11 @@ class _Space:
         apart = np.square(white - own[:, None]).sum(axis=2) + 1e-6
         gaps = apart.min(axis=1, where=class_of[:, None] != class_of, initial=np.inf)
         arrays = centre, directions, np.hstack(roots), np.vstack([own, 0 * own[0]]), gaps
-        return cls(view, *(it.astype(np.float32) for it in arrays))
+        rays = None
+        if normal is not None and view.groups == 1 and view.misfit is not Misfit.SHAPED:
+            rays = _Rays.of(normal, apart[normal])
+        centre, directions, whitening, offsets, gaps = (it.astype(np.float32) for it in arrays)
+        return cls(view, centre, directions, whitening, offsets, gaps, rays)
 
     def measure(self, X: Floats) -> tuple[Floats, Floats]:
         """Return how badly rows fit any group, and the squared share of the way to the next."""
@@ -121,6 +158,7 @@ class _Space:
             misfit = misfit - whole
         else:
             misfit = np.sqrt(misfit / (whole + 1) if self.view.misfit is Misfit.OVER else misfit)
+        each = self.rays.shorten(each) if self.rays else each
         return misfit, (each / self.gaps).min(axis=1)
 
     def append_to(self, graph: Graph, rows: str) -> tuple[str, str]:
@@ -136,6 +174,7 @@ class _Space:
         misfit = (
             add("Sub", misfit, whole) if self.view.misfit is Misfit.LESS else add("Sqrt", misfit)
         )
+        each = self.rays.append_to(graph, each) if self.rays else each
         return misfit, add("ReduceMin", add("Div", each, self.gaps), axes=[1])
 
 
@@ -159,6 +198,7 @@ class Strangers:
     """A novelty for each window, whatever its class, on a scale where 1 is the limit."""
 
     views: Sequence[View]
+    normal: int | None = None
     seed: int = 0
 
     def fit(self, versions: Versions, y: Ints, groups: Ints, *, replayed: bool) -> Self:
@@ -176,7 +216,7 @@ class Strangers:
         y, loudness = y[rows].repeat(count), X[:, versions.columns([LEVELS])].mean(axis=1)
         held = []
         for test in held_out(folds):
-            known = X[~test], y[~test], loudness[~test]
+            known = X[~test], y[~test], loudness[~test], None
             held.append([_Space.of(view, *known).measure(X[test])[0] for view in self.views])
         misfits = np.hstack(held)
         usual, high = np.percentile(misfits, [50, 90], axis=1)
@@ -184,7 +224,7 @@ class Strangers:
         usual, limit = np.quantile(weights @ misfits, [0.5, 1 - FLAGGED])
         slope = (1 - USUAL**2) / (limit - usual + 1e-6)
         self.weights_, self.bias_ = (slope * weights).astype(np.float32), 1 - slope * limit
-        self.spaces_ = [_Space.of(view, X, y, loudness) for view in self.views]
+        self.spaces_ = [_Space.of(view, X, y, loudness, self.normal) for view in self.views]
         return self
 
     def score_samples(self, X: Floats) -> Floats:
