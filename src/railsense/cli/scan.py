@@ -9,6 +9,7 @@ from typer import Argument, Option
 import railsense
 from railsense.cli import options
 from railsense.cli.printing import exit_if_failed, print_json, print_table, printable, quoted
+from railsense.model.labels import called
 
 if TYPE_CHECKING:
     from railsense.api.scan import Batch
@@ -112,12 +113,7 @@ def _print_misfits(batch: "Batch", file: TextIO | None = None) -> None:
 
 def _print_findings(findings: "list[Finding]") -> None:
     """Show the kind of a finding that has no learnt name, and no column that is empty."""
-    from railsense.model.labels import UNKNOWN
-
-    rows = [
-        it.row() | {"label": it.kind if it.label == UNKNOWN and it.kind else it.label}
-        for it in findings
-    ]
+    rows = [it.row() | {"label": called(it.label, it.kind)} for it in findings]
     filled = [name for name in COLUMNS if any(row[name] is not None for row in rows)]
     print_table(filled, ([row[name] for name in filled] for row in rows))
 

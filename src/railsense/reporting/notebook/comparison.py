@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from railsense.history.results import Comparison, Pass
+from railsense.model.labels import called
 from railsense.reporting import figures
 from railsense.reporting.figures import GREY, PALE_GREY, plain
 from railsense.reporting.notebook.cell import SHOWN, cell, rounded
-from railsense.reporting.notebook.labels import called, colours, legend, number
+from railsense.reporting.notebook.labels import colours, legend, number
 from railsense.reporting.wording import counted
 
 NAMED_PASSES = 20

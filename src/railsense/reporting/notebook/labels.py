@@ -7,18 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from railsense.model.labels import UNKNOWN
 from railsense.reporting.figures import PALE_GREY, plain
 
 COLOURS = ("#d55e00", "#0072b2", "#009e73", "#c2579a", "#b8860b", "#6b4fbb", "#7f5539")
 """Apart for colour-blind readers too."""
 CROWDED = 0.04
 """Numbers nearer to each other than this share of the axis are written as one list."""
-
-
-def called(label: str, kind: str | None) -> str:
-    """Return the learnt name, or else the kind."""
-    return kind if kind and label == UNKNOWN else label
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:

@@ -6,12 +6,12 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from railsense.model.labels import NOT_ASSESSED
+from railsense.model.labels import NOT_ASSESSED, called
 from railsense.reporting import figures
 from railsense.reporting.coverage import all_windows, stretches
 from railsense.reporting.figures import GREY, INK, PALE_GREY, plain
 from railsense.reporting.notebook.cell import SHOWN, cell, rounded
-from railsense.reporting.notebook.labels import called, colours, legend, number
+from railsense.reporting.notebook.labels import colours, legend, number
 from railsense.reporting.wording import clock, counted, duration, percent
 from railsense.scanning.results import Scan
 
