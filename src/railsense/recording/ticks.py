@@ -12,7 +12,7 @@ import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
 from railsense.features.bands import taper
-from railsense.features.frames import power_spectra
+from railsense.features.frames import offsets, power_spectra
 from railsense.features.kinds import TOP_HZ
 from railsense.recording import axes
 from railsense.recording.faults import Repeats
@@ -161,7 +161,7 @@ class Ticker:
         samples = samples[:, :lanes]
         with np.errstate(invalid="ignore", over="ignore"):
             repeated = self._repeats.find(held[:lanes], first, samples, starts)
-            slow = np.einsum("nct->nc", samples) / np.float32(self._length)
+            slow = offsets(samples)[..., 0]
             if self._frame > self._length:
                 frame_starts = np.maximum(ends - self._frame, self._origin)
                 frames = slices(held[:lanes], frame_starts - first, self._frame)
@@ -178,7 +178,7 @@ class Ticker:
                 up = self._up(middle).astype(np.float32)
                 samples, thirds = up[:, None] @ samples, self._spectra(up[:, None] @ frames)
             by_view = samples.reshape(len(ends), self.views, -1)
-            power = np.einsum("nvt,nvt->nv", by_view, by_view) / np.float32(self._length)
+            power = np.vecdot(by_view, by_view) / np.float32(self._length)
         at, peak = _peaks(by_view)
         kept = min(held.shape[-1], max(self._span + self._length, self._repeats.reach))
         self._held, self._held_from = [held[:, -kept:]], self._end - kept
@@ -197,7 +197,8 @@ class Ticker:
 
     def _spectra(self, frames: Floats) -> Floats:
         """Return (ticks, views, bands) for frames of shape (ticks, lanes, samples)."""
-        bands = power_spectra(frames, taper(self._frame))[..., : len(self._weights)] @ self._weights
+        power = power_spectra(frames, taper(self._frame))
+        bands = power.reshape(-1, power.shape[-1])[:, : len(self._weights)] @ self._weights
         return np.asarray(bands.reshape(len(frames), self.views, -1, bands.shape[-1]).sum(axis=2))
 
     def _up(self, means: Floats) -> Floats:

@@ -21,9 +21,6 @@ JOINTS_DB = 3.5
 RIDE_DB = 2.0
 """And this far over what strikes every few seconds on the whole ride."""
 
-STRUCK_DB = (4.0, 8.5)
-"""A window whose ticks' peaks lie on both sides of this range is struck, and not rough."""
-
 APART = round(1 / TICK_S)
 """Peaks within so many ticks are one blow, met by one axle after another."""
 NEAR = round(2.5 / TICK_S)
@@ -37,12 +34,6 @@ class Blow(NamedTuple):
     reading: Reading
     strangeness: float
     """Above 1."""
-
-
-def is_struck(readings: Sequence[Reading]) -> bool:
-    """Return whether ticks hold a peak that stands out from the ride, on track that is ordinary."""
-    peaks_db = [it.peak_db for it in readings]
-    return max(peaks_db) > STRUCK_DB[1] and min(peaks_db) < STRUCK_DB[0]
 
 
 class BlowFinder:

@@ -17,7 +17,7 @@ from railsense.track.journey import STANDSTILL
 SLOW_NOVELTY = 2.5
 """Slow running explains this much novelty. On the real rides it stays under 2."""
 NAMED_MARGIN = 2.0
-"""What passes for a known fault is a finding anyway, and keeps its name until it is this strange."""
+"""What passes for a known fault is a finding anyway. It keeps its name up to this novelty."""
 TRAINED_MARGIN_DB = 9.0
 """Runs of normal track in training differ by about this much, where they differ most."""
 

@@ -10,13 +10,15 @@ from railsense.model.labels import NOT_ASSESSED, UNKNOWN
 from railsense.recording.faults import RECORDER_FAULT
 from railsense.recording.motion import REASONS, State
 from railsense.recording.quality import DEAD, GAP, SILENCE
-from railsense.scanning.blows import is_struck
+from railsense.recording.ticks import FRAME_TICKS
 from railsense.scanning.gauge import Reading
 
 STANDSTILL, HANDLING = REASONS[State.STANDING], REASONS[State.HANDLED]
 UNTRAINED_SPEED = "untrained speed"
 DOUBTFUL = "doubtful"
 CONFIDENT = 0.8
+STRUCK_DB = (4.0, 8.5)
+"""A window whose ticks' peaks lie on both sides of this range holds a blow on ordinary track."""
 STRUCK_SHARE = 0.65
 """Blows ring on, so a window with one in it counts as only this share of its roughness."""
 HUSHED_QUIET = 1.5
@@ -64,30 +66,37 @@ def conditions(readings: Sequence[Reading], flaw: str, *, runs: bool, stood: boo
 
     A stop may fade into silence, if it is one that `stood` already in the window before.
     """
-    states = [it.state for it in readings]
-    if not readings or flaw in (GAP, SILENCE, DEAD):
+    if not readings:
+        return Conditions()
+    _, states, broken, _, _, roughs, quiets, peaks_db, _ = zip(*readings, strict=True)
+    if flaw in (GAP, SILENCE, DEAD):
         fades = stood and not runs and flaw != GAP and State.STANDING in states
         return Conditions(STANDSTILL if fades else "")
-    slow = False
+    slow = by_stop = False
     if any(states):
         if State.HANDLED in states:
             return Conditions(HANDLING)
         if not runs and 2 * states.count(State.STANDING) > len(states):
             return Conditions(STANDSTILL)
-        slow = any(State.SLOW <= it <= State.STANDING for it in states)
-    if 2 * sum(it.broken for it in readings) >= len(readings):
+        by_stop = State.CREEPING in states or State.STANDING in states
+        slow = by_stop or State.SLOW in states
+    if 2 * sum(broken) >= len(broken):
         return Conditions(RECORDER_FAULT)
-    if State.CREEPING in states or State.STANDING in states:
+    if by_stop:
         return Conditions("", slow, by_stop=not runs)
+    departure = _departure(states, roughs, (0,) if slow else quiets)
+    struck = max(peaks_db) > STRUCK_DB[1] and min(peaks_db) < STRUCK_DB[0]
+    return Conditions("", slow, departure * (STRUCK_SHARE if struck else 1), struck)
+
+
+def _departure(states: Sequence[int], roughs: Sequence[float], quiets: Sequence[float]) -> float:
     # A tick's spectrum covers the second before it, so a window's first ones tell of its past.
-    own = readings[min(3, len(readings) - 1) :]
-    rough = median(it.rough for it in own)
-    quiet = 0 if slow else min(it.quiet for it in readings[len(own) // 2 + 1 :] or readings)
-    if State.HUSHED in states and median(it.quiet for it in readings) > 0:
+    own = sorted(roughs[FRAME_TICKS - 1 :] or roughs[-1:])
+    quiet = min(quiets[len(own) // 2 + 1 :] or quiets)
+    if any(states) and median(quiets) > 0:
         quiet = max(quiet, HUSHED_QUIET * states.count(State.HUSHED) / len(states))
-    departure, struck = max(rough, quiet), is_struck(readings)
-    departure *= STRUCK_SHARE if struck else 1
-    return Conditions("", slow, departure if departure > 0 else 0.0, struck)
+    departure = max(own[len(own) // 2], quiet)
+    return departure if departure > 0 else 0.0
 
 
 def chance_unknown(strangeness: float) -> float:
