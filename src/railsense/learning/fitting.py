@@ -48,10 +48,9 @@ def fit_model(plan: Plan, table: WindowTable, scores: dict[str, Any] | None = No
     if card.amount and table.amounts is not None:
         from railsense.learning.amounts import Amounts
 
-        versions = table.versions(card.amount.input)
-        amounts = Amounts([card.amount.input, SPECTRAL], plan.seed)
-        amounts.fit(versions, table.amounts, table.y, runs)
-        graphs[AMOUNT] = amounts.to_onnx(versions.shape[2])
+        rows = side_by_side(table.features, card.amount.input)
+        amounts = Amounts(plan.seed).fit(rows, table.amounts, table.y, runs)
+        graphs[AMOUNT] = amounts.to_onnx(rows.shape[1])
     if plan.recipe.encoder:
         graphs[ENCODER] = plan.recipe.encoder.graph
 
@@ -126,8 +125,10 @@ def _card(
 def _amount(plan: Plan, table: WindowTable) -> Amount | None:
     if plan.amount is None or table.amounts is None:
         return None
-    # A spectrogram's cells mean nothing one by one.
-    kinds = tuple(it.kind for it in plan.recipe.specs(plan.input) if it.kind != "stft")
+    # A spectrogram's cells and a waveform's samples mean nothing one by one.
+    kinds = tuple(
+        it.kind for it in plan.recipe.specs(plan.input) if it.kind not in ("stft", "waveform")
+    )
     trained = float(table.amounts.min()), float(table.amounts.max())
     return Amount(column=plan.amount, input=kinds, trained=trained)
 
