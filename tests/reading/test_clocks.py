@@ -239,3 +239,12 @@ def test_a_column_of_steps_is_a_clock(tmp_path, name):
     recording = read_text(tmp_path, imu_text(np.diff(stamps, prepend=0), VALUES, name))
     assert recording.rate == pytest.approx(208, rel=1e-3)
     assert pieces(recording) == [[0, 2000], [2208, 3208]]
+
+
+@pytest.mark.parametrize("rows", [100, 200, 300])
+@pytest.mark.parametrize("jitter", [0, 0.15])
+def test_many_gaps_are_not_taken_for_late_stamps(tmp_path, rows, jitter):
+    late = np.random.default_rng(0).uniform(0, jitter, COUNT)
+    recording = read_text(tmp_path, imu_text((INDEX + late) / 400 + INDEX // rows, VALUES))
+    assert recording.rate == pytest.approx(400, rel=2e-3)
+    assert len(pieces(recording)) == COUNT // rows

@@ -360,3 +360,38 @@ def test_a_gpx_that_was_cut_off_gives_what_it_holds(tmp_path):
     path.write_bytes(path.read_text()[:-60].encode("utf-16"))
     log = read_gps(path)
     assert (len(log.fixes), "cut off" in log.problems[0]) == (119, True)
+
+
+@pytest.mark.parametrize(
+    ("header", "place"),
+    [
+        ("lat,ns,lon,ew", "3351.6000,S,07040.2000,W"),
+        ("lat,hemisphere,lon,hemisphere", "33.86,S,70.67,W"),
+        ("Latitude,Longitude,N or S,E or W", "33.86,70.67,South,West"),
+        ("lat_deg,lat_min,NS,lon_deg,lon_min,EW", "33,51.6,S,70,40.2,W"),
+        ("lat,lat_min,lat_sec,lon,lon_min,lon_sec", "-33,51,36,-70,40,12"),
+        ("lat,lon,lat_min,lon_min", "-33.86,-70.67,-34,-71"),
+    ],
+)
+def test_positions_in_several_columns(tmp_path, header, place):
+    rows = [f"2026-03-01T09:30:0{second}Z,{place}" for second in range(5)]
+    fixes = read_gps(write(tmp_path / "log.csv", [f"time,{header}", *rows])).fixes
+    np.testing.assert_allclose([fixes.latitude, fixes.longitude], [[-33.86] * 5, [-70.67] * 5])
+
+
+def test_a_heading_is_no_hemisphere(tmp_path):
+    rows = [f"2026-03-01T09:30:0{second}Z,47,8,W" for second in range(5)]
+    log = read_gps(write(tmp_path / "log.csv", ["time,lat,lon,direction", *rows]))
+    assert set(log.fixes.longitude) == {8}
+
+
+def test_positions_from_the_network_are_left_out(tmp_path):
+    rows = [
+        f"Fix,{provider},{latitude},8.0,20.0,{1772357400000 + 1000 * second}"
+        for second in range(5)
+        for provider, latitude in (("GPS", 47.0), ("NLP", 47.0005))
+    ]
+    header = "# Fix,Provider,LatitudeDegrees,LongitudeDegrees,AccuracyMeters,UnixTimeMillis"
+    assert (
+        read_gps(write(tmp_path / "log.txt", [header, *rows])).fixes.latitude.tolist() == [47] * 5
+    )

@@ -202,3 +202,27 @@ def test_a_scans_own_track_names_the_channel(tmp_path):
     examples = read_examples([manifest(tmp_path, text, name="run.txt")])
     labels = [(each.label, each.channel) for each in examples]
     assert labels == [("burn", "right"), ("unknown", None), ("oil [2 ml]", None)]
+
+
+@pytest.mark.parametrize(
+    "stretch",
+    ["t0,t1", "time_start,time_end", "tmin,tmax", "Time from,Time to", "offset,duration"],
+)
+def test_other_names_for_a_stretch(data, stretch):
+    path = manifest(data, f"file,label,{stretch}\nnormal/a.wav,squat,2,5\n")
+    (example,) = read_examples([path])
+    assert (example.start_s, example.end_s) == (2, 7 if "duration" in stretch else 5)
+
+
+def test_a_stretch_under_unknown_names_is_refused(data):
+    with pytest.raises(railsense.RailsenseError, match="clip_start"):
+        read_examples([manifest(data, "file,label,clip_start,clip_end\nnormal/a.wav,squat,2,5\n")])
+    path = manifest(data, "file,label,shift_start\nnormal/a.wav,squat,06:00\n")
+    assert read_examples([path])[0].start_s is None
+
+
+@pytest.mark.parametrize("name", ["Comment", "fault", "Befund"])
+def test_a_track_s_only_text_is_its_label(data, name):
+    manifest(data, f"Start time;End time;{name}\n1,5;2,5;squat\n", name="normal/a.txt")
+    (example,) = read_examples([data / "normal/a.wav"])
+    assert (example.label, example.start_s, example.end_s) == ("squat", 1.5, 2.5)

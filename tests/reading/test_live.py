@@ -147,3 +147,10 @@ def test_a_stream_may_begin_in_mid_line_and_hold_an_endless_one():
 def test_a_stream_that_cannot_be_read_says_why(data, options, message):
     with pytest.raises(railsense.RailsenseError, match=message):
         stream(data, 50_000, **options)
+
+
+@pytest.mark.parametrize(("units", "unit"), [(None, "m/s^2"), ("x=dps,y=dps,z=dps", "rad/s")])
+def test_sensor_logger_s_table_has_its_unit_without_its_name(units, unit):
+    columns = {"seconds_elapsed": INDEX / 100, **dict(zip("zyx", VALUES[::-1], strict=True))}
+    recording = stream(table_text(columns).encode(), units=units)
+    assert [channel.unit for channel in recording.channels] == [unit] * 3

@@ -244,3 +244,22 @@ def test_gzipped_text_is_text(tmp_path):
     packed = gzip.compress(imu_text(INDEX / 100, VALUES).encode("utf-16"))
     np.testing.assert_allclose(read_text(tmp_path, packed, "a.csv.gz").samples, VALUES, atol=2e-6)
     assert len(railsense.inspect(tmp_path).files) == 1
+
+
+def test_labview_s_default_step_leaves_the_rate_to_the_user(tmp_path):
+    rows = "".join(f"{at:.6f}\t{value:.6f}\n" for at, value in enumerate(VALUES[0]))
+    text = f"LabVIEW Measurement\nDelta_X\t1.000000\nX_Value\tUntitled\tComment\n{rows}"
+    assert read_text(tmp_path, text, "run.lvm", rate=500).rate == 500
+
+
+def test_an_early_audiomoth_names_no_zone():
+    assert read_stated("Recorded at 09:30:00 01/03/2026 by AudioMoth 0F").start == START
+
+
+def test_corrected_axes_outrank_raw_ones(tmp_path):
+    columns = {"%int(ChipTimeUS)": INDEX * 2500}
+    for kind, values in (("Raw", 2 * VALUES), ("Corrected", VALUES)):
+        columns |= {f"%float({kind}Accel{it})": row for it, row in zip("XYZ", values, strict=True)}
+    recording = read_text(tmp_path, table_text(columns))
+    assert (recording.rate, names(recording)) == (400, ["ax", "ay", "az"])
+    np.testing.assert_allclose(recording.samples, VALUES, atol=2e-6)

@@ -30,7 +30,7 @@ MANIFEST = "manifest.csv"
 _TRACK = re.compile(r"(.*?)(?:[-_. ]labels?)?\.(?:txt|csv|tsv)")
 _TAGS = re.compile(r"\s*\[((?:(?:impact|rough|quiet|(?:left|right) (?:rail|channel))(?:, )?)+)\]$")
 """What a scan's own label tracks add to a label. The last side named is the channel."""
-_LIMIT = re.compile(r"(?:start|begin|onset|end|from).*?(?P<place>k?m|lat\w*|lon\w*)?")
+_LIMIT = re.compile(r"(?:(?P<of>.*?)start|begin|onset|end|from).*?(?P<place>k?m|lat\w*|lon\w*)?")
 _LONG_TRACK = 100
 """Lines. A longer text that is mostly numbers is a signal."""
 _SIDES = {"": None, "both": None, "all": None, "l": "left", "r": "right"}
@@ -197,9 +197,9 @@ def read_label_track(track: Path, recording: Path, report: Report = str) -> list
     """
     expect = list_names("start", "end", "duration", "text", "rail")
     rows = read_rows(track, expect=expect, headless=("start", "end", "label"))
-    examples = []
+    examples, column = [], _text_column(rows)
     for row in rows:
-        text = row[find_column(tuple(row.cells), "text")[0]]
+        text = row[column]
         start, end = _limits(row)
         if start is None or (end is not None and end < start):
             raise row.error("is not a label. Each needs a start, a later end and a text.")
@@ -211,6 +211,18 @@ def read_label_track(track: Path, recording: Path, report: Report = str) -> list
     if unused := len(rows) - len(examples):
         report(f"{track}: {unused} label(s) without a length or a text are left out")
     return examples
+
+
+def _text_column(rows: list[Row]) -> str:
+    """The labels stand under a usual name, or else in the only column of text."""
+    headers = tuple(rows[0].cells) if rows else ()
+    if (named := find_column(headers, "text")[0]) or not rows:
+        return named
+    texts = {it for it in headers for row in rows[:100] if content_of(row[it]) is Content.TEXT}
+    texts.discard(find_column(headers, "rail")[0])
+    if len(texts) != 1:
+        raise RailsenseError(f"{rows[0].path}: has no column named label. Rename one.")
+    return texts.pop()
 
 
 def read_manifest(path: Path, amount: str | None) -> list[Example]:
@@ -239,6 +251,8 @@ def _check_untimed(rows: list[Row], *, is_repeated: bool) -> None:
     for header, cell in rows[0].cells.items() if rows else ():
         found = _LIMIT.fullmatch(key(header))
         is_limit = found and (is_repeated or not found["place"])
+        if found and found["of"]:  # As in clip_start, which needs a clip_end to be a limit.
+            is_limit = is_limit and key(header).replace("start", "end") in map(key, rows[0].cells)
         if is_limit and content_of(cell) in (Content.NUMBER, Content.TIME):
             raise RailsenseError(
                 f"{rows[0].path}: the column {header} is not in seconds, so its stretches cannot "
@@ -271,6 +285,9 @@ def _example(row: Row, columns: Mapping[str, str], needed: Iterable[str]) -> Exa
 
 def _limits(row: Row) -> tuple[float | None, float | None]:
     start, end = _seconds(row, "start"), _seconds(row, "end")
+    is_offset = find_column(tuple(row.cells), "end", TIME)[0].startswith("offset")
+    if start is None and is_offset and find_column(tuple(row.cells), "duration", TIME)[0]:
+        start, end = end, None  # With an onset it is the end, but with a duration the start.
     if start is not None and end is None and (duration := _seconds(row, "duration")) is not None:
         return start, start + duration
     return start, end

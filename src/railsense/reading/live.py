@@ -136,6 +136,7 @@ def _raw(path: Path, source: _Source, options: ReadOptions, pcm: str) -> Recordi
 def _text(path: Path, source: _Source, options: ReadOptions) -> Recording:
     from railsense.reading.tables.assemble import to_recording
     from railsense.reading.tables.delimited import open_live_table
+    from railsense.reading.tables.export import nameless
 
     def suffices(table: Table) -> bool:
         rows = len(table.head[0])
@@ -147,4 +148,5 @@ def _text(path: Path, source: _Source, options: ReadOptions) -> Recording:
         is_settled = any(rows >= _UNEVEN_ROWS or exact_rate(it[1:]) for it in stamps)
         return is_settled or not clocks or rows >= HEAD_ROWS
 
-    return to_recording(open_live_table(path, source.pieces(), suffices), options)
+    table = open_live_table(path, source.pieces(), suffices)
+    return to_recording(table if options.units or options.columns else nameless(table), options)

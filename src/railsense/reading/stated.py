@@ -51,20 +51,21 @@ _PATTERNS: tuple[tuple[str, Mapping[str, str]], ...] = (
     (r"^\W{0,8}(?:y_unit_label|units?)\"?[ :=]*[,;\t]?(?<=\W)(?P<units>.+)", {}),
     (rf"actigraph.{{0,120}} at {_RATE}hz", {}),
     # LabVIEW. A step of 1 is what it writes when it was told none.
-    (rf"^\"?delta_x{_IS}(?!1(?:[.,]0*)?(?![\d.,]))(?P<step>{_NUMBER})", {"step_unit": "s"}),
     (
-        r"^(?P<names>\"?x_value\W.*)",
-        {"rows": r"[-+\t,;\" ]*(?:[\d.]|NaN|Inf)", "unit x_value": "s"},
+        rf"^\"?delta_x{_IS}(?!1(?:[.,]0*)?(?![\d.,]))(?P<step>{_NUMBER})",
+        {"step_unit": "s", "unit x_value": "s"},
     ),
+    (r"^(?P<names>\"?x_value\W.*)", {"rows": r"[-+\t,;\" ]*(?:[\d.]|NaN|Inf)"}),
     # Xsens MT Manager, where it states no rate
     (r"\A(?![\s\S]*hz)\"?//[\s\S]*sampletimefine", {"unit sampletimefine": "0.1ms"}),
+    # Android's GNSS Logger, less the positions that it took from the network
     (
         r"^\"?# *(?P<names>fix\W+provider\W.*)",
-        {"rows": r"[\" ]*(?i:fix)\b", "unit speed": "m/s"},
-    ),  # Android
+        {"rows": r"[\" ]*(?i:fix\b(?!\W+(?:nlp|network)))", "unit speed": "m/s"},
+    ),
     (r"\bseconds.?elapsed\b", {"unit speed": "m/s"}),  # Sensor Logger
     # WAV: AudioMoth, GUANO, iXML, Sound Devices
-    (r"recorded at (?P<time>[\d:.]+) (?P<dmy>\d\d/\d\d/\d{4}) \((?P<zone>utc[-+\d:]*)\)", {}),
+    (r"recorded at (?P<time>[\d:.]+) (?P<dmy>\d\d/\d\d/\d{4}) \(?(?P<zone>utc[-+\d:]*)?", {}),
     (rf"^timestamp: *{_DATE}[t ]{_TIME}", {"zone": "", "dmy": ""}),
     (r"\A(?=[\s\S]*<timecode_flag>ndf)[\s\S]*<timecode_rate>\d+/1001", {"slow_timecode": "yes"}),
     (r"speed=0?(?:23\.97|29\.97|59\.94)\d*-?nd", {"slow_timecode": "yes"}),

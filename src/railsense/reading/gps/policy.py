@@ -28,7 +28,14 @@ def to_fixes(time_s: Floats, columns: Mapping[str, Floats]) -> Fixes:
     def column(role: str) -> Floats:
         return columns.get(role, unknown)
 
-    latitude, longitude = to_decimal_degrees(column(names.LATITUDE), column(names.LONGITUDE))
+    def angle(role: str, parts: Sequence[str]) -> Floats:
+        degrees = column(role)
+        more = sum(columns[it] / 60**at for at, it in enumerate(parts, 1) if it in columns)
+        return np.where(np.trunc(degrees) == degrees, degrees + np.copysign(more, degrees), degrees)
+
+    latitude, longitude = to_decimal_degrees(
+        angle(names.LATITUDE, names.LATITUDE_PARTS), angle(names.LONGITUDE, names.LONGITUDE_PARTS)
+    )
     latitude = np.where(column(names.NORTH_SOUTH) < 0, -np.abs(latitude), latitude)
     longitude = np.where(column(names.EAST_WEST) < 0, -np.abs(longitude), longitude)
     lost = (column(names.SATELLITES) < FEWEST_SATELLITES) | (column(names.HAS_FIX) == 0)

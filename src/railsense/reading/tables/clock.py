@@ -35,6 +35,8 @@ _SHARED = 0.1
 """The share of stamps that several rows must have for them to have come in batches."""
 _MOST_ROUNDING = 0.02
 """How far a rate may be moved to make it a round number."""
+_CROWDED = 0.8
+"""Rows this much closer than their long-run mean have time missing between them."""
 _LONGEST_FIRST_STEP = 100
 _OPENING_STAMPS, _OPENING_ROWS = 64, 256
 _TICKS = np.append(10.0 ** np.arange(-5, 7), 2.0 ** np.arange(-15, 0))
@@ -120,7 +122,10 @@ def without_lateness(times: Floats) -> Floats | None:
     period = float(np.median(times[span:] - times[:-span])) / span
     if not period > 0:
         return None
-    steps = _Steps.of(times)
+    steps, first = _Steps.of(times), np.diff(times[:_OPENING_STAMPS]).mean()
+    # Rows that keep one fast pace from the start are no bursts, but stretches with gaps between.
+    if abs(first / steps.period - 1) < 2 * _STEADY and max(first, steps.period) < _CROWDED * period:
+        return None
     periods = steps.seconds / period
     stalls = periods[:-1] > steps.rows[:-1] + STALL
     bursts = (periods[1:] > 0) & (periods[1:] < BURST * steps.rows[1:])

@@ -157,11 +157,10 @@ def _table(
     chunks: Callable[[list[str]], Iterator[Chunk]],
     is_whole: bool = False,
 ) -> Table:
-    count = len(dialect.contents)
-    headers = (dialect.header or ("",) * count)[:count]
+    headers = dialect.names
     note = f"cells are separated by {DELIMITERS[dialect.delimiter]}"
     note += ", with decimal commas" if "," in dialect.spellings else ""
-    notes = (note,) * (count > 1)
+    notes = (note,) * (len(headers) > 1)
     facts = _units(stated, headers, dialect), stated.rate, stated.start
     return Table(path, headers, dialect.contents, head, chunks, *facts, None, notes, (), is_whole)
 

@@ -27,10 +27,11 @@ COMMENT = re.compile(r' *"?(?:#(?!N/A)|%|//|; ?(?=[A-Za-z][^;]*$))')
 SAMPLE_LINES = 16
 
 _MOST_SETTINGS = 40
+_SIDES = {"N/S": ("", "n", "s", "north", "south"), "E/W": ("", "e", "w", "east", "west")}
 _SOURCE = re.compile(r"(?:sensor|device)(?:type|id|name)?|type|source|axis|channel|node|unit")
 _AROUND_NAMES = re.compile(
     r"^[\s#%/;\"]*(?:headers?|columns|fields|data format)\"?(?::|[,;\t]) *(?:\"(?=%))?"
-    r"|^ *(?:#+|%|//) *(?=[^,;\t])|^;(?=[^;]*$)|%(?:int|float)\((\w+)\)\"?",
+    r"|%(?:int|float)\((\w+)\)\"?|^ *(?:#+|%|//) *(?=[^,;\t])|^;(?=[^;]*$)",
     re.IGNORECASE,
 )
 """What makes a comment of a header, as in `# ax`, `;Headers, ax` or `%float(ax)`."""
@@ -41,13 +42,15 @@ class Dialect:
     """What it takes to read a table's rows."""
 
     delimiter: str
+    names: tuple[str, ...]
+    """One for each column; "" where the file gives none."""
     contents: tuple[Content, ...]
     spellings: tuple[str | None, ...]
     """For each column: of numbers, the decimal mark if it shows; of times, an example."""
     width: int
     """Cells in a row, with any empty ones after the last column."""
     header: tuple[str, ...] | None
-    """May name more columns than most rows fill, such as a last one for comments."""
+    """As written. May name more columns than most rows fill, such as a last one for comments."""
     skip: int
     """Lines before the first row."""
     units: tuple[str, ...] = ()
@@ -98,7 +101,8 @@ def plain_dialect(header: str) -> Dialect | None:
     needs_a_look = roles & set(WORD_READERS) or any(_SOURCE.fullmatch(key(it)) for it in names)
     if needs_a_look or not is_bare or _roles(names) < 2 or re.search(r'["#%;\t|]', header):
         return None
-    return Dialect(",", (Content.NUMBER,) * len(names), (".",) * len(names), len(names), names, 1)
+    width = len(names)
+    return Dialect(",", names, (Content.NUMBER,) * width, (".",) * width, width, names, 1)
 
 
 def sniff(path: Path, lines: Sequence[str]) -> Dialect | None:
@@ -122,12 +126,12 @@ def sniff(path: Path, lines: Sequence[str]) -> Dialect | None:
         header, units, skip = _header(lines[:first], delimiter, used, width)
         if header is None and delimiter == "," and width == 2 and _is_one_column(lines, first):
             continue
-        names = (header or ("",) * used)[:width]
+        names = _with_sides((header or ("",) * used)[:width], columns)
         _check_one_source(path, names, columns)
         settled = tuple(map(_settle, names, contents))
         spellings = _spellings(path, settled, columns, delimiter)
         quoted = any('"' in line for line in sample)
-        return Dialect(delimiter, settled, spellings, width, header, skip, units, quoted)
+        return Dialect(delimiter, names, settled, spellings, width, header, skip, units, quoted)
     return None
 
 
@@ -164,6 +168,19 @@ def _delimiters(sample: list[str]) -> list[str]:
 def _usual_content(cells: Sequence[str]) -> Content | None:
     contents = [content for content in map(content_of, reversed(cells)) if content]
     return max(contents, key=contents.count, default=None)
+
+
+def _with_sides(names: tuple[str, ...], columns: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """Beside positions, a column of N or S and one of E or W are hemispheres under any name."""
+    if LATITUDE not in (parse_name(name).role for name in names):
+        return names
+    sides = {}
+    for at, cells in enumerate(columns):
+        for side, words in _SIDES.items():
+            if any(cells) and all(cell.lower() in words for cell in cells):
+                sides[at] = side
+    is_pair = sorted(sides.values()) == sorted(_SIDES)
+    return tuple(sides.get(at, name) for at, name in enumerate(names)) if is_pair else names
 
 
 def _settle(name: str, content: Content | None) -> Content:

@@ -63,6 +63,13 @@ def open_alone(path: Path) -> Table:
     return _in_export(table, folder_members(path.parent)) if may_pause or is_sensor else table
 
 
+def nameless(table: Table) -> Table:
+    """Take Sensor Logger's x, y and z for acceleration, where no file name tells the sensor."""
+    if not _is_sensor_logger(table):
+        return table
+    return replace(table, units=tuple("m/s^2" * (it in ("x", "y", "z")) for it in table.headers))
+
+
 def read_export(
     path: Path, members: Members, options: ReadOptions, *, linear: bool = False
 ) -> Recording:

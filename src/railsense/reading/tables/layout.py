@@ -255,8 +255,8 @@ def _drop_rivals(columns: list[Column]) -> list[Column]:
 
     def rank(column: Column) -> tuple[bool, ...]:
         name = column.name
-        is_force = names.key(name.text).startswith("gf")
-        return name.raw, name.bare, name.linear, column.unit is None, not is_force
+        is_better = re.search("^gf|corrected", names.key(name.text))
+        return name.raw, name.bare, name.linear, column.unit is None, not is_better
 
     rivals: dict[str, list[Column]] = {}
     for column in columns:

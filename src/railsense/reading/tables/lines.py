@@ -167,7 +167,7 @@ class LineParser:
         if cells.dtype.is_float():
             return cells.to_numpy()
         cells = cells.str.strip_chars(" \t\r\0").str.replace_all(_INNER, ",", literal=True)
-        values = read_cells(cells, content, spelling, (self._dialect.header or [""] * (at + 1))[at])
+        values = read_cells(cells, content, spelling, self._dialect.names[at])
         if values.null_count() > cells.null_count():
             failed = cells.filter(values.is_null() & ~cells.str.to_lowercase().is_in(MISSING))
             self._unreadable += len(failed)

@@ -11,9 +11,12 @@ from railsense.recording.recording import AXES, RAILS
 
 TIME, SPEED, DISTANCE, LATITUDE, LONGITUDE = "time", "speed", "distance", "latitude", "longitude"
 PLACE_ROLES = (SPEED, DISTANCE, LATITUDE, LONGITUDE)
-FIX_ROLES = ("north_south", "east_west", "accuracy", "hdop", "satellites", "has_fix")
+NORTH_SOUTH, EAST_WEST, ACCURACY, HDOP = "north_south", "east_west", "accuracy", "hdop"
+SATELLITES, HAS_FIX = "satellites", "has_fix"
+LATITUDE_PARTS, LONGITUDE_PARTS = ("latmin", "latsec"), ("lonmin", "lonsec")
+FIX_ROLES: tuple[str, ...] = (NORTH_SOUTH, EAST_WEST, ACCURACY, HDOP, SATELLITES, HAS_FIX)
+FIX_ROLES += LATITUDE_PARTS + LONGITUDE_PARTS
 """What else a receiver says about a position."""
-NORTH_SOUTH, EAST_WEST, ACCURACY, HDOP, SATELLITES, HAS_FIX = FIX_ROLES
 NO_SIGNAL = "no signal"
 OTHER = "other"
 
@@ -23,7 +26,7 @@ _GYROSCOPE = r"gyroscope|gyro|gyr|gy|g|w|as|omega|ang(?:ular)?(?:velocity|vel|ra
 _WITHOUT_GRAVITY = r"linear|lin|user|free|without.?g"
 _FILLER = (
     rf"(?:{_WITHOUT_GRAVITY}|imu|sensor|field|motion|total|withg|includinggravity|raw|axis"
-    r"|accelerometer|rotation){0,4}"
+    r"|corrected|accelerometer|rotation){0,4}"
 )
 _GPS = r"(?:gps|gnss|location|position)?"
 STEPS = r"dt|delta(?:t|time)|time(?:delta|step|diff(?:erence)?)|(?:time|sample)?interval"
@@ -36,6 +39,10 @@ _ROLES = {
     HAS_FIX: rf"{_GPS}(?:fix(?:quality|type|mode|status)?|valid)",
     NORTH_SOUTH: r"ns(?:indicator)?|northsouth|lat(?:itude)?(?:dir(?:ection)?|hem\w*|ref)",
     EAST_WEST: r"ew(?:indicator)?|eastwest|lon(?:g|gitude)?(?:dir(?:ection)?|hem\w*|ref)",
+    **{
+        part: rf"{_GPS}{part[:3]}(?:g|g?itude)?{part[3:]}(?:utes|onds)?"
+        for part in LATITUDE_PARTS + LONGITUDE_PARTS
+    },
     TIME: r".*time(?:stamp|fine|utc|in)?|time(?:stamp|since|elapsed|of).*|t|ts|stamp|date|epoch"
     r"|unix|xvalue|utc|(?:seconds)?elapsed|ticks?|clock|cts|zeit|temps|tiempo|tijd"
     rf"|s|secs?|seconds|ms|us|(?:milli|micro|nano)(?:s|seconds)|{STEPS}",
@@ -72,11 +79,14 @@ QUANTITIES = {
 LIST_COLUMNS = {
     "file": "file filename path filepath recording",
     "label": "label class",
-    "text": "label class annotation text name description kind type event category",
+    "text": "label class annotation text name description kind type event category fault defect "
+    "comment note",
     "run": "run",
     "fold": "fold",
-    "start": "start starttime tstart begin begintime beginning onset from startsec startseconds",
-    "end": "end endtime tend stop stoptime finish offset to until endsec endseconds",
+    "start": "start starttime tstart begin begintime beginning onset from startsec startseconds "
+    "timestart timefrom fromtime tmin t0",
+    "end": "end endtime tend stop stoptime finish offset to until endsec endseconds "
+    "timeend timeto totime tmax t1",
     "duration": "duration length",
     "rail": "channel rail side railside",
     "speed": "speed",
