@@ -263,3 +263,43 @@ def test_corrected_axes_outrank_raw_ones(tmp_path):
     recording = read_text(tmp_path, table_text(columns))
     assert (recording.rate, names(recording)) == (400, ["ax", "ay", "az"])
     np.testing.assert_allclose(recording.samples, VALUES, atol=2e-6)
+
+
+def test_xsens_s_counter_shows_lost_packets_and_may_wrap(tmp_path):
+    counter = (65_500 + INDEX + 50 * (INDEX >= 120)) % 2**16
+    columns = {
+        "PacketCounter": counter,
+        **dict(zip(["Acc_X", "Acc_Y", "Acc_Z"], VALUES, strict=True)),
+    }
+    recording = read_text(tmp_path, f"// Update Rate: 60.0Hz\n{table_text(columns)}")
+    assert recording.rate == 60
+    expected = np.insert(VALUES, [120] * 50, np.nan, axis=1)
+    np.testing.assert_allclose(recording.samples, expected, atol=2e-6)
+
+
+@pytest.mark.parametrize(
+    ("rate", "flag", "is_slow"),
+    [
+        ("29.97", "NDF", True),
+        ("23976/1000", "", True),
+        ("2997/100", "DF", False),
+        ("30/1", "NDF", False),
+    ],
+)
+def test_spellings_of_a_timecode_s_rate(rate, flag, is_slow):
+    notes = f"<TIMECODE_RATE>{rate}</TIMECODE_RATE><TIMECODE_FLAG>{flag}</TIMECODE_FLAG>"
+    assert read_stated(notes).slow_timecode is is_slow
+
+
+def test_tdms_channels_with_offsets_but_no_date(tmp_path):
+    step = {"wf_increment": 0.5, "wf_xunit_string": "Time (ms)"}
+    with nptdms.TdmsWriter(tmp_path / "run.tdms") as writer:
+        writer.write_segment(
+            [
+                nptdms.ChannelObject("run", name, VALUES[0], {**step, "wf_start_offset": offset})
+                for name, offset in (("left", 0.0), ("right", 10.0))
+            ]
+        )
+    recording = railsense.read(tmp_path / "run.tdms")
+    assert recording.rate == 2000
+    np.testing.assert_allclose(recording.samples[1], np.append([np.nan] * 20, VALUES[0]), atol=2e-6)

@@ -8,6 +8,7 @@ step, step_unit  the time from row to row
 date, time       the start; `dmy` for a date whose day comes first
 units            a cell for each column, or one for all
 unit NAME        the unit of one column
+counter          the column that counts samples, lost ones too
 names            the header, where it could not be told from the lines around it
 rows             a pattern that the table's rows start with, among lines of other kinds
 slow_timecode    whether timecode takes 1.001 s for each second
@@ -33,6 +34,7 @@ _TIME = (
     r"(?: ?(?:z\b|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?|utc|gmt))?)"
 )
 _START = r"(?:recording|measurement|log)?[ _]?(?:start(?:ed)?|recorded)(?: at| on)?[ _]?"
+_NTSC = r"(?:\d+/1001|23\.?9[78]|29\.?97|59\.?94)"
 _SAMPLING = r"(?:acc\w* |sensor |imu )?(?:sampl(?:e|ing)|update|output(?: data)?|data)[ _]?"
 
 _PATTERNS: tuple[tuple[str, Mapping[str, str]], ...] = (
@@ -56,7 +58,8 @@ _PATTERNS: tuple[tuple[str, Mapping[str, str]], ...] = (
         {"step_unit": "s", "unit x_value": "s"},
     ),
     (r"^(?P<names>\"?x_value\W.*)", {"rows": r"[-+\t,;\" ]*(?:[\d.]|NaN|Inf)"}),
-    # Xsens MT Manager, where it states no rate
+    # Xsens MT Manager
+    (r"\A\"?//[\s\S]*^\"?(?P<counter>(?:packet)?counter)\W.*acc_x", {}),
     (r"\A(?![\s\S]*hz)\"?//[\s\S]*sampletimefine", {"unit sampletimefine": "0.1ms"}),
     # Android's GNSS Logger, less the positions that it took from the network
     (
@@ -67,8 +70,8 @@ _PATTERNS: tuple[tuple[str, Mapping[str, str]], ...] = (
     # WAV: AudioMoth, GUANO, iXML, Sound Devices
     (r"recorded at (?P<time>[\d:.]+) (?P<dmy>\d\d/\d\d/\d{4}) \(?(?P<zone>utc[-+\d:]*)?", {}),
     (rf"^timestamp: *{_DATE}[t ]{_TIME}", {"zone": "", "dmy": ""}),
-    (r"\A(?=[\s\S]*<timecode_flag>ndf)[\s\S]*<timecode_rate>\d+/1001", {"slow_timecode": "yes"}),
-    (r"speed=0?(?:23\.97|29\.97|59\.94)\d*-?nd", {"slow_timecode": "yes"}),
+    (rf"\A(?![\s\S]*<timecode_flag>df)[\s\S]*<timecode_rate>{_NTSC}", {"slow_timecode": "yes"}),
+    (rf"speed=0?{_NTSC}\d*-?nd", {"slow_timecode": "yes"}),
 )
 
 
@@ -97,6 +100,8 @@ def read_stated(text: str) -> Stated:
     unit, step = parse_unit(facts.get("step_unit", "")), _number(facts.get("step"))
     if not rate and unit and step * unit.factor:
         rate = float(f"{1 / (step * unit.factor):.7g}")
+    if rate and "counter" in facts:
+        facts[f"unit {facts['counter'].lower()}"] = f"{1 / rate}s"
     day = facts.get("dmy") or facts.get("date", "")
     start = f"{day} {facts.get('time', '')}{facts.get('zone', '')}"
     stamp = parse_stamp(start, True if facts.get("dmy") else None)

@@ -222,7 +222,7 @@ def _by_name(index: int, header: str, stated: str, content: Content, sensor: str
         unit = unit or Unit("")
     elif role in (TIME, *PLACE_ROLES):
         unit = unit if unit and unit.name == names.QUANTITIES[role] else None
-    elif role == OTHER and unit:
+    elif unit and (role == OTHER or name.text.lower().endswith("counter")):
         role, unit = _role_by_unit(name, unit)
     if unit is None and name.unit and role in SIGNAL_ROLES:
         unit = Unit(name.unit)

@@ -15,6 +15,7 @@ from railsense.errors import RailsenseError
 from railsense.reading.options import ReadOptions
 from railsense.reading.tables.arrays import Columns, array_table, numbers
 from railsense.reading.tables.assemble import to_recording
+from railsense.reading.tables.names import parse_name
 from railsense.reading.tables.table import HEAD_ROWS
 from railsense.reading.text import decoding
 from railsense.reading.units import TIME, Unit, parse_unit
@@ -32,7 +33,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
         longest = max(channels, key=len)
         step, began = _step_s(longest), _start_s(longest)
         firsts = {
-            it.path: round((_start_s(it) - began) / step) if step and began and _start_s(it) else 0
+            it.path: round(_later_s(it, longest) / step) if step else 0
             for it in channels
             if _step_s(it) == step
         }
@@ -93,7 +94,8 @@ def _read(channel: Any, first: int, rows: slice) -> Any:
 
 def _seconds(channel: Any, name: str) -> float:
     """Return a property that is in the waveform's unit of time; 0 if that is no unit of time."""
-    unit = parse_unit(channel.properties.get("wf_xunit_string") or "s") or Unit(TIME)
+    spelled = channel.properties.get("wf_xunit_string", "")
+    unit = parse_unit(spelled) or parse_unit(parse_name(spelled).unit) or Unit(TIME)
     return float(channel.properties.get(name, 0)) * unit.factor * (unit.name == TIME)
 
 
@@ -101,6 +103,13 @@ def _step_s(channel: Any) -> float:
     """A step of 1 s is what LabVIEW writes when it was told none."""
     step = _seconds(channel, "wf_increment")
     return step if 0 < step != 1 else 0.0
+
+
+def _later_s(channel: Any, other: Any) -> float:
+    """Return how long after another a channel began: by their dates, else by their offsets."""
+    if _start_s(channel) and _start_s(other):
+        return _start_s(channel) - _start_s(other)
+    return _seconds(channel, "wf_start_offset") - _seconds(other, "wf_start_offset")
 
 
 def _start_s(channel: Any) -> float:

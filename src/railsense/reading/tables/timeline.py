@@ -17,6 +17,7 @@ RESTARTS = "restarts"
 
 # Midnight; 32 bits of microseconds; 16 bits of milliseconds; minutes and seconds alone.
 _WRAPS_S = (DAY_S, 2**32 / 1e6, 2**16 / 1e3, 3600.0)
+_WRAP_ROWS = 2**16
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def without_restarts(chunks: Iterable[Rows], clock: Clock, tally: Counter[str]) 
         at, before = rows.at + offset, rows.at[-1]
         jumps = np.flatnonzero((steps < -allowance) | (steps > MAX_GAP_S * clock.rate))
         for row, end in zip(jumps, np.append(jumps, len(rows))[1:], strict=True):
-            wraps = [wrap * clock.rate for wrap in _WRAPS_S]
+            wraps = [*(wrap * clock.rate for wrap in _WRAPS_S), _WRAP_ROWS]
             wraps = [wrap for wrap in wraps if 0 < steps[row] + wrap <= clock.reach]
             if wraps:
                 offset += wraps[0]
