@@ -23,7 +23,7 @@ from railsense.reading.placement import plan_journey
 from railsense.recording.cues import motion_levels
 from railsense.recording.inputs import Adapter, Input
 from railsense.recording.motion import State, running_level
-from railsense.recording.quality import DEAD
+from railsense.recording.quality import DEAD, TOO_SHORT
 from railsense.recording.recording import Block, Recording
 from railsense.recording.ride import Ride
 from railsense.recording.ticks import Ticker
@@ -163,9 +163,10 @@ def explain_unusable(unusable: Counter[str], window_s: float) -> str:
             "`railsense inspect`, and name the others with --channels."
         )
     reasons = ", ".join(f"{count} lost to {reason}" for reason, count in unusable.most_common())
+    shorter = ", or train with a shorter --window" if unusable[TOO_SHORT] or not reasons else ""
     return (
         f"holds no usable window of {window_s:g} s ({reasons or 'its pieces are too short'}). "
-        "Check the files with `railsense inspect`, or use a shorter --window."
+        f"Check it with `railsense inspect`{shorter}."
     )
 
 

@@ -30,8 +30,8 @@ def train_model(plan: Plan, dataset: Dataset) -> Scorer:
     table = _training_table(plan, dataset)
     if len(plan.classes) == 1 and len(table) < MIN_ORDINARY_WINDOWS:
         raise RailsenseError(
-            f"the data has too little to learn from: one class and {len(table)} usable windows"
-            f"{''.join(f', {count} lost to {why}' for why, count in table.unusable.items())}. "
+            f"the data has too little to learn from (usable windows: {len(table)}"
+            f"{''.join(f', {count} lost to {why}' for why, count in table.unusable.items())}). "
             f"Learning ordinary track needs at least {MIN_ORDINARY_WINDOWS}, and better several "
             "runs of a few minutes."
         )
