@@ -95,7 +95,7 @@ def fit_discriminant(
 
     def sums(rows: Ints) -> Floats:
         """Return the weighted products of the rows' mapped columns and class indicators."""
-        total = np.zeros((len(origin) + len(sizes) * modes,) * 2)
+        total = np.zeros((len(origin) + len(sizes) * modes,) * 2, np.float32)
         for span in spans(len(rows), versions.shape[1] * len(origin), VALUES_AT_A_TIME):
             picked = versions.take(rows[span]).reshape(-1, versions.shape[2])
             labels = mode_of[rows[span]].ravel()
@@ -103,9 +103,10 @@ def fit_discriminant(
             joined = np.hstack([_mapped(picked, kernel) - origin, members])
             joined *= emphasis[labels // modes, None]
             total += joined.T @ joined
-        return total.astype(np.float32)
+        return total
 
     def solve(total: Floats) -> Discriminant:
+        """This overwrites `total`, which is large."""
         moments = total[: len(origin), : len(origin)], total[: len(origin), len(origin) :]
         counts = total.diagonal()[len(origin) :]
         weights, bias = (
@@ -143,10 +144,10 @@ def _ridge(
 ) -> tuple[Floats, Floats]:
     """Return the weights and bias of kernel ridge regression on the class indicators."""
     mean = class_sums.sum(axis=1) / counts.sum()
-    scatter = np.outer(-counts.sum() * mean, mean)
-    scatter += products
+    scatter, rounding = products, ROUNDING * (products.diagonal() + 10)
+    scatter -= np.outer(counts.sum() * mean, mean)
     scatter += KERNEL_RIDGE * among
-    scatter[np.diag_indices_from(scatter)] += ROUNDING * (products.diagonal() + 10)
+    scatter[np.diag_indices_from(scatter)] += rounding
     weights = _solve(scatter, class_sums - np.outer(mean, counts))
     return weights, counts / counts.sum() - mean @ weights
 

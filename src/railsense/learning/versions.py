@@ -11,7 +11,7 @@ from railsense.arrays import Floats, Ints
 from railsense.features.frames import spans
 from railsense.learning.graph import Graph
 
-VALUES_AT_A_TIME = 2**22
+VALUES_AT_A_TIME = 2**21
 
 
 class RowStore:
