@@ -16,6 +16,7 @@ from railsense.history.memo import Memo
 from railsense.history.passes import rail_names
 from railsense.history.placing import place_rides
 from railsense.history.rides import boil_down
+from railsense.history.signatures import CURVES, Signature
 from railsense.simulation.ride import Fault, Line, Sensor, simulate_ride
 
 STOPS = (0, 480, 1100, 1500, 2300)
@@ -220,3 +221,22 @@ def test_rides_with_no_curves_are_matched_by_their_level_and_say_so():
         (blow,) = at(compared(*rides), rides[1][1], 1850)
     assert blow.seen == 2
     assert np.nanpercentile(errors_m(*rides)[0], 90) < 20
+
+
+@pytest.mark.parametrize("placed", [{}, {"speed": 40}], ids=["unplaced", "at an assumed speed"])
+def test_a_stranger_with_gps_does_not_displace_the_passes_without(placed):
+    stranger = ridden(8, Line((0, 700, 1200, 2000), seed=8), gps=True)[0]
+    passes = [scan_alone(ridden(day)[1].recording, **placed) for day in range(2)]
+    with pytest.warns(RailsenseWarning, match="day 8 is set aside.*another line"):
+        comparison = railsense.compare([stranger, *passes])
+    assert [run.name for run in comparison.passes] == ["day 0", "day 1"]
+    assert all(site.latitude is None for site in comparison.sites)
+
+
+@pytest.mark.parametrize(("order", "gain"), [(-1, 1), (1, 0.25)], ids=["backwards", "quieter"])
+def test_a_phones_fading_is_undone_either_way_and_at_any_gain(order, gain):
+    ride = boil_down(ridden(1, sensor=Sensor(rate=50, gravity=False))[0])
+    turned = {name: getattr(ride, name)[::order] for name in ("standing", "handled")}
+    other = Signature.of(replace(ride, push=gain * ride.push[::order], **turned))
+    curves = (other.turned() if order < 0 else other).values[:, CURVES]
+    assert np.corrcoef(curves, Signature.of(ride).values[:, CURVES])[0, 1] > 0.99

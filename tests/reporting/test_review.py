@@ -174,6 +174,11 @@ def test_marks_of_another_folder_are_not_imported(cli, folder, tmp_path):
     assert not (folder / "marks.csv").exists()
 
 
+def test_importing_a_file_that_is_not_there_is_a_clear_error(folder, tmp_path):
+    with pytest.raises(railsense.RailsenseError, match=r"lost\.csv: no such file"):
+        railsense.import_marks(folder, tmp_path / "lost.csv")
+
+
 def test_a_damaged_file_stops_a_review_but_not_a_scan(cli, folder):
     (folder / "marks.csv").write_text("mark,label\nconfirmed")
     done = cli("review", folder, "--no-browser")

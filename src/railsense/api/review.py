@@ -67,6 +67,8 @@ def import_marks(folder: PathLike, files: Paths) -> int:
     ids = {mark.id for mark in before}
     marks: list[Mark] = []
     for file in as_paths(files):
+        if not file.is_file():
+            raise RailsenseError(f"{file}: no such file. Name the marks that were downloaded.")
         found = read_marks_file(file)
         strangers = sum(mark.id not in ids and not subject.knows(mark) for mark in found)
         if found and strangers == len(found):

@@ -1,17 +1,17 @@
 """`railsense compare`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
 import railsense
 from railsense.cli import options
 from railsense.cli.printing import print_json, print_table
-from railsense.model.labels import UNKNOWN
+from railsense.model.labels import called
 
 if TYPE_CHECKING:
-    from railsense.history.results import Comparison, Site
+    from railsense.history.results import Comparison
 
 SHOWN = 20
 COLUMNS = (
@@ -40,15 +40,9 @@ def print_comparison(comparison: "Comparison", output: Path) -> None:
     """Print the most urgent sites, and where the rest are."""
     sites = comparison.sites
     if sites:
-        rows = [_row(site) for site in sites[:SHOWN]]
+        rows = [site.row() | {"label": called(site.label, site.kind)} for site in sites[:SHOWN]]
         columns = [name for name in COLUMNS if any(row[name] is not None for row in rows)]
         print_table(columns, ([row[name] for name in columns] for row in rows))
     print(f"Sites: {len(sites)}, from {len(comparison.passes)} passes.")
     print(f"Report: {output / 'sites.html'}")
     print(f"To listen and mark: railsense review {output}")
-
-
-def _row(site: "Site") -> dict[str, Any]:
-    """People are shown the kind of a site that has no learnt name."""
-    label = site.kind or site.label if site.label == UNKNOWN else site.label
-    return site.row() | {"label": label}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from railsense.history.results import Site
-from railsense.model.labels import UNKNOWN
+from railsense.model.labels import called
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -37,7 +37,7 @@ def write_gpx(sites: Sequence[Site], path: Path, *, simulated: bool = False) -> 
     for rank, site in enumerate(sites, 1):
         is_over = site.trend == "gone" or (site.mark == "rejected" and not site.overruled)
         if site.latitude is not None and site.longitude is not None and not is_over:
-            what = (site.kind or UNKNOWN) if site.label == UNKNOWN else site.label
+            what = called(site.label, site.kind)
             name, text = f"{site.site} {what}", f"Rank {rank}: {_description(site)}"
             document.waypoints.append(
                 gpx.GPXWaypoint(

@@ -30,6 +30,10 @@ SEEDS = 10
 """So many rides are tried as the first of the line, until most of the others join one."""
 LEAST_SHARE = 0.1
 """A ride that has less than this share of its running on the line only crosses it."""
+OUTNUMBERED = (
+    "it does not match most of the passes, so it seems to be from another line. "
+    "Compare each line on its own."
+)
 
 
 @dataclass
@@ -41,6 +45,8 @@ class Placed:
     """Whether the signal gave or bore out the places."""
     by_sound: bool = False
     """Whether it gave them with no curves to go by."""
+    on_trust: bool = False
+    """Whether they are its own chainage, which nothing ties to the other rides."""
 
     @property
     def error_m(self) -> Floats:
@@ -61,21 +67,39 @@ class Placement:
     course: Floats = field(default_factory=lambda: np.empty((0, 3)))
     """Place, latitude and longitude along the line."""
 
+    @property
+    def joined(self) -> list[str]:
+        """The names of the rides that are known to lie on the line."""
+        return [it.ride.name for it in self.placed if not it.on_trust]
+
 
 def place_rides(rides: Sequence[Ride], names: Mapping[str, str], memo: Memo) -> Placement:
     """Take rides oldest first, and the rail's name for each channel that has no side."""
-    result = Placement()
-    located = [ride for ride in rides if _is_located(ride)]
-    _by_position(_on_one_route(located, result), result, memo)
-    result.course = _mean_course(result.placed)
-    _refine(result.placed, names, memo)
-    _by_signal([ride for ride in rides if not _is_located(ride)], result, memo)
+    result = _on_one_line(rides, names, memo)
+    # The best-placed ride founds the line, but it may be the stranger: most rides decide.
+    joined = result.joined
+    rest = [ride for ride in rides if ride.name not in joined]
+    if 0 < len(joined) < len(rest):
+        other = _on_one_line(rest, names, memo)
+        if len(other.joined) > len(joined):
+            other.set_aside |= dict.fromkeys(joined, OUTNUMBERED)
+            result = other
     order = {id(ride): at for at, ride in enumerate(rides)}
     result.placed.sort(key=lambda it: order[id(it.ride)])
     _extent(result.placed)
     pinned = pin([it.ride for it in result.placed], [it.places for it in result.placed], names)
     for it, places in zip(result.placed, pinned, strict=True):
         it.places = places
+    return result
+
+
+def _on_one_line(rides: Sequence[Ride], names: Mapping[str, str], memo: Memo) -> Placement:
+    result = Placement()
+    located = [ride for ride in rides if _is_located(ride)]
+    _by_position(_on_one_route(located, result), result, memo)
+    result.course = _mean_course(result.placed)
+    _refine(result.placed, names, memo)
+    _by_signal([ride for ride in rides if not _is_located(ride)], result, memo)
     return result
 
 
@@ -218,7 +242,7 @@ def _by_signal(rides: Sequence[Ride], result: Placement, memo: Memo) -> None:
         if ride.name in found:
             result.placed.append(Placed(ride, found[ride.name], True, ride.push is None))
         elif ride.has_chainage and (stated or not (found and ride.levels)):
-            result.placed.append(Placed(ride, ride.chainage_m))
+            result.placed.append(Placed(ride, ride.chainage_m, on_trust=not stated))
             assumed += [ride.name] * (ride.scan.basis != "stops")
         elif ride.levels:
             result.set_aside[ride.name] = (

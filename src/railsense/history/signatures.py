@@ -22,7 +22,8 @@ CREEPING_DB = (6.0, 9.0)
 START_S = 5.0
 """So soon after a stop, a vehicle is too slow for a curve to push it sideways."""
 FADING_S, REBOUND = 8.0, 0.12
-"""A phone that takes out gravity fades any push in so many seconds, and leaves so many m/s^2."""
+"""A phone that takes out gravity fades any push in so many seconds. After a stop it leaves at
+least this share of the ride's strong pushes."""
 LIMIT = 2.0
 """In standard deviations. A new fault must not pull its ride out of place."""
 
@@ -124,17 +125,30 @@ def _vehicle_push(ride: Ride, push: Floats) -> Floats:
 def _unfaded(level: Complexes, standing: Bools) -> Complexes:
     """Undo a phone's slow fading of steady pushes, which would tell forwards from backwards.
 
-    It shows after each stop: the end of the braking leaves a push that dies away.
+    It shows after each stop: the end of the braking leaves a push that dies away. In a recording
+    that was turned end to end, that push grows instead.
     """
     ticks = round(FADING_S / TICK_S)
-    stops = [first for first, last in runs(standing) if first and last - first > ticks + 4]
-    rebounds = [abs(level[at : at + 4].mean() - level[at + ticks :][:4].mean()) for at in stops]
-    if not rebounds or np.median(rebounds) < REBOUND:
+    stops = [level[first:last] for first, last in runs(standing) if first]
+    stops = [it for it in stops if len(it) > ticks + 4]
+    if not stops:
         return level
+    # The middle of a stop is free of the last jolt and of the start.
+    early, late = np.median([_around_middle(abs(it - level.mean())) for it in stops], axis=0)
+    order = slice(None, None, -1 if late > early else 1)
+    level, stops = level[order], [it[order] for it in stops]
+    rebound = np.median([abs(it[:4].mean() - it[ticks:][:4].mean()) for it in stops])
+    if rebound <= REBOUND * np.percentile(abs(level - level.mean()), 98):
+        return level[order]
     # The sum is made to forget, or the phone's own small errors would pile up in it.
     lost = np.cumsum(level - level.mean()) / ticks
     drift = _smooth(lost.real, 5 * FADING_S) + 1j * _smooth(lost.imag, 5 * FADING_S)
-    return np.asarray(level + lost - drift)
+    return np.asarray(level + lost - drift)[order]
+
+
+def _around_middle(values: Floats) -> tuple[float, float]:
+    _, _, before, after, _, _ = np.array_split(values, 6)
+    return float(before.mean()), float(after.mean())
 
 
 def _start(level: Complexes, begin: int, end: int) -> complex:

@@ -109,7 +109,7 @@ def _story(
         states,
         _listed(told.times.round(3)),
         _listed(severity_db.round(2)),
-        _listed(told.change[:, view].astype(float).round(1)),
+        _listed(told.change[:, view].astype(float).round(1) + 0.0),  # never -0.0
         strict=True,
     )
     history = tuple(
