@@ -20,8 +20,8 @@ from railsense.recording.limits import MAX_LINE_BYTES
 if TYPE_CHECKING:
     import polars as pl
 
-_SMALL_BYTES = 50_000
-"""Up to here NumPy is done before Polars has started."""
+_SMALL_BYTES = 90_000
+"""Up to here NumPy is as quick as Polars, and saves importing it."""
 _INNER = "\x1f"
 """Stands in for the separator within a quoted cell."""
 
@@ -84,7 +84,7 @@ class LineParser:
 
         numbers = [typed and content is Content.NUMBER for content in self._dialect.contents]
         numbers += [False] * (self._dialect.width - len(numbers))
-        return pl.read_csv(
+        rows = pl.scan_csv(
             data,
             has_header=False,
             separator=self._separator,
@@ -94,6 +94,8 @@ class LineParser:
             truncate_ragged_lines=not typed,
             encoding="utf8" if typed else "utf8-lossy",
         )
+        # Planning a query would take a tenth of a small table's time, and there is none to plan.
+        return rows.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
 
     def _read_clean(self, data: bytes) -> "pl.DataFrame | None":
         """Return None unless every line is a full row, with nothing but numbers for numbers."""
