@@ -37,6 +37,8 @@ _START = r"(?:recording|measurement|log)?[ _]?(?:start(?:ed)?|recorded)(?: at| o
 _NTSC = r"(?:\d+/1001|23\.?9[78]|29\.?97|59\.?94)"
 _SAMPLING = r"(?:acc\w* |sensor |imu )?(?:sampl(?:e|ing)|update|output(?: data)?|data)[ _]?"
 
+_USUAL_HZ = [base * 2.0**power for base in (1, 10, 100, 375) for power in range(15)]
+
 _PATTERNS: tuple[tuple[str, Mapping[str, str]], ...] = (
     # Many loggers, among them Gulf Coast's and Xsens's
     (rf"{_KEY}(?:fs|odr|rate){_IS}{_RATE}hz", {}),
@@ -99,7 +101,7 @@ def read_stated(text: str) -> Stated:
     rate = _number(facts.get("rate")) * (1000 if facts.get("kilo") else 1)
     unit, step = parse_unit(facts.get("step_unit", "")), _number(facts.get("step"))
     if not rate and unit and step * unit.factor:
-        rate = float(f"{1 / (step * unit.factor):.7g}")
+        rate = _rate_of(step * unit.factor)
     if rate and "counter" in facts:
         facts[f"unit {facts['counter'].lower()}"] = f"{1 / rate}s"
     day = facts.get("dmy") or facts.get("date", "")
@@ -120,6 +122,13 @@ def preamble(head: bytes) -> str:
     """Return what stands above the first few lines that start with numbers."""
     rows = _ROWS.search(head, 0, 16_384)
     return head[: rows.start() if rows else 16_384].decode(errors="replace")
+
+
+def _rate_of(step_s: float) -> float:
+    """LabVIEW rounds the step to microseconds, so that 6400 Hz would read as 6410 Hz."""
+    rate = float(f"{1 / step_s:.7g}")
+    meant = (usual for usual in _USUAL_HZ if round(1 / usual, 6) == step_s)
+    return rate if rate.is_integer() else next(meant, rate)
 
 
 def _number(text: str | None) -> float:
