@@ -40,11 +40,8 @@ def decoding(path: Path) -> Iterator[None]:
     except BaseException as error:  # A panic in a Rust library is no Exception.
         if isinstance(error, PermissionError | FileNotFoundError | InterruptedError):
             raise
-        cause = (
-            str(getattr(error, "strerror", getattr(error, "error_string", None)) or error)
-            .strip()
-            .partition("\n")[0]
-        )
+        said = getattr(error, "strerror", getattr(error, "error_string", None)) or error
+        cause = str(said).strip().partition("\n")[0]
         raise RailsenseError(
             f"{path}: is damaged, cut off or locked ({cause or type(error).__name__}). "
             "Copy or export it again."

@@ -69,10 +69,8 @@ class NmeaParser:
             knots = getattr(sentence, "spd_over_grnd", None)
             speed = np.nan if knots is None else float(knots) * KNOT
             if sentence.sentence_type == "GGA":
-                stated = (
-                    sentence.horizontal_dil,
-                    sentence.gps_qual != RECKONED and sentence.num_sats,
-                )
+                satellites = sentence.gps_qual != RECKONED and sentence.num_sats
+                stated = sentence.horizontal_dil, satellites
                 verdict = sentence.gps_qual in MEASURED, *(float(it or "nan") for it in stated)
             # pynmea2's `is_valid` rejects the navigational status V that most receivers send.
             elif sentence.status != "A" or getattr(sentence, "mode_indicator", "") in NO_FIX_MODES:

@@ -60,11 +60,9 @@ def read(path: Path, options: ReadOptions) -> Recording:
         problems=problems,
     )
     start, note = _start(chunks, header.rate)
-    return (
-        replace(recording, start=start, assumptions=(*recording.assumptions, note))
-        if start
-        else recording
-    )
+    if start is None:
+        return recording
+    return replace(recording, start=start, assumptions=(*recording.assumptions, note))
 
 
 def _size(header: WavHeader, present: int, after: bytes) -> tuple[int, tuple[str, ...]]:
@@ -90,19 +88,17 @@ def _start(chunks: Mapping[bytes, bytes], rate: int) -> tuple[datetime | None, s
     A BWF's count of samples since midnight is finer than its time, but may be any timecode.
     """
     notes = b"\n".join(chunks.get(name, b"") for name in (b"LIST", b"bext", b"iXML", b"guan"))
-    stated, bext = (
-        read_stated(notes.replace(b"\0", b"\n").decode(errors="replace")),
-        chunks.get(b"bext", b""),
-    )
-    if (stated.start and stated.start.tzinfo) or len(bext) < _BEXT_TIMES.size:
-        return stated.start, "the start is the one in the recorder's notes"
-    stamp, since_midnight = _BEXT_TIMES.unpack_from(bext)
+    stated = read_stated(notes.replace(b"\0", b"\n").decode(errors="replace"))
+    noted = stated.start, "the start is the one in the recorder's notes"
+    if stated.start and stated.start.tzinfo:
+        return noted
     try:
+        stamp, since_midnight = _BEXT_TIMES.unpack_from(chunks.get(b"bext", b""))
         made = datetime.strptime(re.sub(rb"\D", b"", stamp).decode(), "%Y%m%d%H%M%S")
         seconds = min(since_midnight / rate, 2 * DAY_S) / (1.001 if stated.slow_timecode else 1)
         counted = made.replace(hour=0, minute=0, second=0) + timedelta(seconds=seconds)
-    except (ValueError, OverflowError):
-        return stated.start, "the start is the one in the recorder's notes"
+    except (struct.error, ValueError, OverflowError):
+        return noted
     if since_midnight and abs(counted - made) < _CLOCK_AGREEMENT:
         slow = ", as non-drop timecode shows it" * stated.slow_timecode
         return counted, f"the start is the BWF time reference{slow}; the origination time is {made}"

@@ -19,6 +19,7 @@ from railsense.reading.text import Text, check_line, decoding, pieces_of, utf8
 from railsense.recording.limits import MAX_PACKING_RATIO, MAX_UNPACKED_BYTES, unpacking_limit
 from railsense.recording.recording import Recording
 
+_TEXT = re.compile(r"[^.].*\.(?:csv|tsv|txt|lvm|json)", re.IGNORECASE)
 _SENSOR = rb'"sensor"\s*:\s*"(\w+)"'
 
 
@@ -42,9 +43,7 @@ def members_of(path: Path) -> Members:
     texts = [
         (name, Text(path / base, partial(_unzipped, path, name)))
         for name in checked_names(path, MAX_UNPACKED_BYTES)
-        if re.fullmatch(
-            r"[^.].*\.(?:csv|tsv|txt|lvm|json)", base := re.split(r"[/\\]", name)[-1], re.I
-        )
+        if _TEXT.fullmatch(base := re.split(r"[/\\]", name)[-1])
     ]
     tables = [(name, text) for name, text in texts if not name.lower().endswith(".json")]
     members = {member_name(name): text for name, text in tables}

@@ -161,15 +161,15 @@ def _table(
     note = f"cells are separated by {DELIMITERS[dialect.delimiter]}"
     note += ", with decimal commas" if "," in dialect.spellings else ""
     notes = (note,) * (len(headers) > 1)
-    facts = _units(stated, headers, dialect), stated.rate, stated.start
+    facts = _units(stated, dialect), stated.rate, stated.start
     return Table(path, headers, dialect.contents, head, chunks, *facts, None, notes, (), is_whole)
 
 
-def _units(stated: Stated, headers: Sequence[str], dialect: Dialect) -> tuple[str, ...]:
+def _units(stated: Stated, dialect: Dialect) -> tuple[str, ...]:
     """Above the names, one unit holds for every signal; several start after the line's own name."""
     if not (dialect.units or stated.units or stated.unit_of):
         return ()
-    cells = split(stated.units, dialect.delimiter)
+    headers, cells = dialect.names, split(stated.units, dialect.delimiter)
     if dialect.units:
         cells = list(dialect.units)
     elif cells[0] and not any(cells[1:]):

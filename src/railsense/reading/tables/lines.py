@@ -109,10 +109,8 @@ class LineParser:
             )
         except (PolarsError, OSError):  # It unpacks whatever starts like zlib.
             return None
-        empty, named = (
-            [cells.null_count() for cells in frame.get_columns()],
-            len(self._dialect.contents),
-        )
+        empty = [cells.null_count() for cells in frame.get_columns()]
+        named = len(self._dialect.contents)
         # An empty cell is fine, but a short line would show as one too.
         is_full = not any(empty[:named]) or (
             0 in empty and data.count(self._separator.encode()) == len(frame) * (len(empty) - 1)

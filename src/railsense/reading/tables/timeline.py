@@ -108,9 +108,8 @@ def without_bursts(chunks: Iterable[Rows], *, always: bool) -> Iterator[Rows]:
             yield rows
             continue
         count = np.arange(len(rows))
-        stalls = (steps > 1 + STALL) & np.append(
-            (steps[1:] > 0) & (steps[1:] < BURST), True
-        ) | always
+        before_burst = np.append((steps[1:] > 0) & (steps[1:] < BURST), True)
+        stalls = (steps > 1 + STALL) & before_burst | always
         since_stall = count - np.maximum.accumulate(np.where(stalls, count, -1 - since))
         doubtful, at = since_stall < CATCH_UP_ROWS, rows.at
         if doubtful.any():
