@@ -369,6 +369,7 @@ def test_a_gpx_that_was_cut_off_gives_what_it_holds(tmp_path):
         ("lat,hemisphere,lon,hemisphere", "33.86,S,70.67,W"),
         ("Latitude,Longitude,N or S,E or W", "33.86,70.67,South,West"),
         ("lat_deg,lat_min,NS,lon_deg,lon_min,EW", "33,51.6,S,70,40.2,W"),
+        ("lat,lat_min (min),lon,lon_min (min)", "-33,51.6,-70,40.2"),
         ("lat,lat_min,lat_sec,lon,lon_min,lon_sec", "-33,51,36,-70,40,12"),
         ("lat,lon,lat_min,lon_min", "-33.86,-70.67,-34,-71"),
     ],
@@ -377,6 +378,12 @@ def test_positions_in_several_columns(tmp_path, header, place):
     rows = [f"2026-03-01T09:30:0{second}Z,{place}" for second in range(5)]
     fixes = read_gps(write(tmp_path / "log.csv", [f"time,{header}", *rows])).fixes
     np.testing.assert_allclose([fixes.latitude, fixes.longitude], [[-33.86] * 5, [-70.67] * 5])
+
+
+def test_minutes_that_are_no_numbers_are_refused(tmp_path):
+    rows = [f"2026-03-01T09:30:0{second}Z,33,51.6 min,70,40.2 min" for second in range(5)]
+    with pytest.raises(RailsenseError, match="lat_min holds text"):
+        read_gps(write(tmp_path / "log.csv", ["time,lat,lat_min,lon,lon_min", *rows]))
 
 
 def test_a_heading_is_no_hemisphere(tmp_path):

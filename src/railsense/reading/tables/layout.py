@@ -86,8 +86,9 @@ def _arrange(
     named: tuple[Column, ...], contents: tuple[Content, ...], given: tuple[tuple[str, str], ...]
 ) -> Layout:
     """A folder's files mostly have the same columns, so this is worked out once."""
+    numeric = (*AXES, *RAILS, *names.LATITUDE_PARTS, *names.LONGITUDE_PARTS)
     for column, content in zip(named, contents, strict=True):
-        if content is Content.TEXT and column.name.role in (*AXES, *RAILS):
+        if content is Content.TEXT and column.name.role in numeric:
             raise _Misnamed(f"column {column.header} holds text. Save it as plain numbers.")
     problems: list[str] = []
     columns = _drop_rivals(list(named))
@@ -219,7 +220,7 @@ def _by_name(index: int, header: str, stated: str, content: Content, sensor: str
     elif role in (names.LATITUDE, names.LONGITUDE) and unit is None:
         unit = Unit(units.ANGLE)
     elif role in FIX_ROLES:
-        unit = unit or Unit("")
+        unit = unit if unit and role == names.ACCURACY else Unit("")
     elif role in (TIME, *PLACE_ROLES):
         unit = unit if unit and unit.name == names.QUANTITIES[role] else None
     elif unit and (role == OTHER or name.text.lower().endswith("counter")):
