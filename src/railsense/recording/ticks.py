@@ -6,6 +6,7 @@ Motion, the findings that need no training and the profile all read these, never
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -221,6 +222,7 @@ def _highest_hz(rate: float) -> float:
     return min(TOP * rate, TOP_HZ) / 1.2
 
 
+@lru_cache(maxsize=8)
 def _thirds(frame: int, rate: float) -> tuple[Floats, Floats]:
     """Return the middles of the thirds of whole octaves, and weights of shape (bins, thirds).
 

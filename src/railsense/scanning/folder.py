@@ -158,7 +158,7 @@ def _explained(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _table(path: Path, columns: Sequence[str]) -> pl.LazyFrame:
+def _table(path: Path, columns: tuple[str, ...]) -> pl.LazyFrame:
     """Open a table. The columns that came after format 1 are empty if it lacks them."""
     types = schema(columns)
     table = pl.scan_csv(path, infer_schema=False, schema_overrides=types, glob=False)

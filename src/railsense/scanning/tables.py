@@ -1,6 +1,7 @@
 """Scans as the tables of `findings.csv` and `windows.csv`."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import polars as pl
 
@@ -20,7 +21,8 @@ WINDOW_COLUMNS = (
 TEXT_COLUMNS = ("recording", "channel", "label", "reason", "expected", "rail", "kind", "between")
 
 
-def schema(columns: Sequence[str]) -> pl.Schema:
+@cache
+def schema(columns: tuple[str, ...]) -> pl.Schema:
     """Return the type of each column of a scan's tables."""
     types = {"direction": pl.Int8, **dict.fromkeys(TEXT_COLUMNS, pl.String)}
     return pl.Schema({name: types.get(name, pl.Float64) for name in columns})

@@ -49,9 +49,6 @@ class Series:
         time, first = np.unique(time[fresh], return_index=True)
         return time, readings[fresh][first]
 
-    def drop_after(self, time_s: float) -> None:
-        self._count = int(np.searchsorted(self.time, time_s, "right"))
-
     def drop_before(self, time_s: float, *, spare: int) -> None:
         """Drop earlier rows but for the last `spare`, once they are half of what is held."""
         stale = int(np.searchsorted(self.time, time_s)) - spare
