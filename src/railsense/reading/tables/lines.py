@@ -84,7 +84,7 @@ class LineParser:
 
         numbers = [typed and content is Content.NUMBER for content in self._dialect.contents]
         numbers += [False] * (self._dialect.width - len(numbers))
-        rows = pl.scan_csv(
+        return pl.read_csv(
             data,
             has_header=False,
             separator=self._separator,
@@ -94,8 +94,6 @@ class LineParser:
             truncate_ragged_lines=not typed,
             encoding="utf8" if typed else "utf8-lossy",
         )
-        # Planning a query would take a tenth of a small table's time, and there is none to plan.
-        return rows.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
 
     def _read_clean(self, data: bytes) -> "pl.DataFrame | None":
         """Return None unless every line is a full row, with nothing but numbers for numbers."""
