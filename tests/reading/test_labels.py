@@ -187,6 +187,7 @@ def test_a_note_or_a_log_beside_a_recording_is_no_label_track(tmp_path, text):
     [
         "file,label,Start time,End time,side\nnormal/a.wav,x,1.5,62,L\n",
         "file,label,from,to,rail\nnormal/a.wav,x,0:01.5,1:02,left\n",
+        "file,label,from,to,turn,Which rail\nnormal/a.wav,x,1.5,62,right,Left rail\n",
         "file,label,from,to,onset_ms,offset_ms,side\nnormal/a.wav,x,Bern,Thun,1500,62000,left\n",
         "file,label,start_s,duration,Channel,start_m\nnormal/a.wav,x,1.5,60.5,left,900\n",
     ],

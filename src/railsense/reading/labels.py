@@ -33,6 +33,8 @@ _TAGS = re.compile(r"\s*\[((?:(?:impact|rough|quiet|(?:left|right) (?:rail|chann
 _LIMIT = re.compile(r"(?:(?P<of>.*?)start|begin|onset|end|from).*?(?P<place>k?m|lat\w*|lon\w*)?")
 _LONG_TRACK = 100
 """Lines. A longer text that is mostly numbers is a signal."""
+_NAMES_A_RAIL = re.compile(r".*(rail|side|channel).*=(l|r|(left|right)(rail)?)")
+"""A header and its cell, as in `Which rail` and `left`."""
 _SIDES = {"": None, "both": None, "all": None, "l": "left", "r": "right"}
 
 
@@ -304,7 +306,11 @@ def _seconds(row: Row, word: str) -> float | None:
 
 
 def _rail(row: Row) -> str | None:
-    side = row[find_column(tuple(row.cells), "rail")[0]].lower().removesuffix(" rail")
+    header = find_column(tuple(row.cells), "rail")[0] or next(
+        (it for it, cell in row.cells.items() if _NAMES_A_RAIL.fullmatch(f"{key(it)}={key(cell)}")),
+        "",
+    )
+    side = row[header].lower().removesuffix(" rail")
     return _SIDES.get(side, side)
 
 

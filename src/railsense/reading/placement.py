@@ -213,5 +213,6 @@ def _fixes_beside(recording: Recording, placement: Placement, problems: list[str
     try:
         return _aligned(read_gps(path), path, recording, placement, problems)
     except RailsenseError as error:
-        problems.append(f"{error} For now, {path.name} is not used.")
+        cause = str(error).removeprefix(f"{recording.name}: ")
+        problems.append(f"{cause} For now, {path.name} is not used.")
         return None
