@@ -28,6 +28,9 @@ SPREADS = 2.0
 """Where passes differ more than they do on a metro, a change must also be so many deviations."""
 USUAL_PASSES = 3
 """The limits are for a history of so many passes. With fewer they rise as its noise does."""
+PULLING_AWAY_S, PULLING_AWAY = 5.0, 4 / 3
+"""So soon after a stop the level follows how hard the driver starts, so the limits are so many
+times higher. Metro rides differ by up to 5 dB there."""
 
 
 def find_changes(run: Run, rail: str, levels: Levels) -> list[Sighting]:
@@ -37,6 +40,8 @@ def find_changes(run: Run, rail: str, levels: Levels) -> list[Sighting]:
     """
     passes = levels.passes.astype(np.float32).clip(1, USUAL_PASSES)
     caution = np.sqrt((1 + 1 / passes) / (1 + 1 / USUAL_PASSES))
+    stood = window_means(run.ride.standing.astype(float), -round(PULLING_AWAY_S / TICK_S), 0) > 0
+    caution[stood] *= PULLING_AWAY
     found = np.zeros(len(passes))
     for level, change in zip(levels.level.T, levels.change.T, strict=True):
         if np.isfinite(change).any():

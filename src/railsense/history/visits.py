@@ -95,8 +95,11 @@ def _story(
     # A finding lies near the limit of what a scan flags, so the level decides who else saw it.
     weaker = np.fmax.reduce(mean(level[flagged], axis=0) - level, axis=1)
     alike = is_plain & (weaker < ALIKE_DB) & (2 * standing_out[:, view] >= usual_out[view])
+    is_flagged = np.isin(np.arange(len(passes)), flagged)
+    calm = mean(level[told.assessed & ~is_flagged & ~alike, view], axis=0)
+    alike &= ~(2 * level[:, view] < calm + mean(level[flagged, view], axis=0))
     states = np.select(
-        [np.isin(np.arange(len(passes)), flagged), ~told.assessed, alike, told.flagged],
+        [is_flagged, ~told.assessed, alike, told.flagged],
         ["seen", "not_assessed", "seen", "other"],
         "clear",
     ).astype(object)
