@@ -212,6 +212,22 @@ def test_what_only_a_quieter_pass_finds_is_no_site():
     assert {trend for _, trend in sites} == {"steady"}
 
 
+def test_named_findings_that_a_lower_gain_explains_are_no_sites():
+    gains = 1, 1, 0.25, 0.25
+    rides = [ridden(day, sensor=Sensor(rate=100, gain=gain)) for day, gain in enumerate(gains)]
+    sites = [(it.span, it.trend) for it in compared(*rides).sites]
+    for day in 2, 3:
+        scan, ride = rides[day]
+        times = ride.travel.time_at(np.array([150.0, 350, 1200, 1400, 1600, 1750, 2000, 2200]))
+        false = [
+            railsense.Finding(scan.recording, "ax+ay+az", "corrugation", *span, 0.95, -12.0)
+            for span in times.reshape(-1, 2).tolist()
+        ]
+        rides[day] = replace(scan, findings=(*scan.findings, *false)), ride
+    with pytest.warns(RailsenseWarning, match="another gain, which explains 4 of its findings"):
+        assert [(it.span, it.trend) for it in compared(*rides).sites] == sites
+
+
 def test_rides_with_no_curves_are_matched_by_their_level_and_say_so():
     def deaf_to_pushes(ride):
         return replace(ride[0], ticks=ride[0].ticks.drop("push_1", "push_2")), ride[1]

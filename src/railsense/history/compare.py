@@ -12,6 +12,7 @@ import numpy as np
 from railsense.errors import RailsenseError
 from railsense.history.baseline import level_map, measure
 from railsense.history.changes import find_changes
+from railsense.history.gains import drop_gain_findings
 from railsense.history.ids import Register
 from railsense.history.marks_file import read_marks
 from railsense.history.memo import Memo
@@ -51,9 +52,10 @@ def compare_scans(
     passes = find_runs(placement.placed, names)
     _check(passes, placement.set_aside if len(rides) > 1 else {})
     measured = measure(passes)
+    summaries = tuple(run.summary() for run in passes)
+    notes += drop_gain_findings(passes, measured)
     for run, own in zip(passes, measured, strict=True):
         run.sightings += [it for rail in own for it in find_changes(run, rail, own[rail])]
-    summaries = tuple(run.summary() for run in passes)
     add_marked(passes, marks)
 
     stories = tell_stories(passes, measured)

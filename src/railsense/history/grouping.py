@@ -48,10 +48,10 @@ class Group:
 
     @property
     def is_quiet(self) -> bool:
-        return 2 * sum(map(_is_quiet, self.own)) > len(self.own)
+        return 2 * sum(map(is_quiet, self.own)) > len(self.own)
 
 
-def _is_quiet(seen: Sighting) -> bool:
+def is_quiet(seen: Sighting) -> bool:
     return seen.finding.kind == QUIET or (seen.finding.severity_db or 0) < 0
 
 
@@ -96,7 +96,7 @@ def _absorb(hosts: list[Group], guests: list[Group]) -> list[Group]:
 def _link(sightings: Iterable[Sighting]) -> list[Group]:
     alike: dict[tuple[str, bool], list[Sighting]] = defaultdict(list)
     for seen in sightings:
-        alike[seen.finding.label, seen.finding.label == UNKNOWN and _is_quiet(seen)].append(seen)
+        alike[seen.finding.label, seen.finding.label == UNKNOWN and is_quiet(seen)].append(seen)
     return [
         Group(label, members, [])
         for (label, _), own in alike.items()

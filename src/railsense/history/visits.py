@@ -16,11 +16,7 @@ from railsense.history.grouping import Group, find_groups
 from railsense.history.passes import Run, Sighting
 from railsense.history.results import State, Visit
 from railsense.history.series import mean
-from railsense.model.labels import UNKNOWN
 from railsense.scanning.results import IMPACT, urgency
-
-GAIN_DB = 6.0
-"""A model takes a pass that is this much louder or quieter for strange track."""
 
 
 @dataclass(frozen=True)
@@ -57,24 +53,9 @@ def _on_one_rail(
     whole = assessed(passes, rail, np.array([group.reach for group in groups]))
     spans, has_shrunk = present_spans(groups, passes, measured, whole)
     is_blow = np.array([kind_of(*it) == IMPACT for it in zip(groups, spans, strict=True)])
-    gains_db = np.array([run.ride.gain_db for run in passes])
     evidence = gather(passes, measured, rail, spans, is_blow)
     for at, (start, end) in enumerate(spans.tolist()):
-        if not _is_gain(groups[at], evidence[at], gains_db):
-            yield _story(groups[at], (start, end), passes, evidence[at], whole[at], has_shrunk[at])
-
-
-def _is_gain(group: Group, told: Evidence, gains_db: Floats) -> bool:
-    """Return whether only passes at another gain find anything, and the track shows nothing."""
-    if group.label != UNKNOWN or any(
-        it.finding.confidence == 0 for it in group.sightings
-    ):  # a change, or a mark
-        return False
-    flagged = sorted({seen.visit for seen in group.sightings})
-    other_gain = abs(gains_db[:, None] - gains_db[flagged]).min(axis=1) >= GAIN_DB
-    apart = np.fmax.reduce(abs(told.level - mean(told.level[flagged], axis=0)), axis=1)
-    is_plain = stands_out((told.sinking if group.is_quiet else told.standing_out)[flagged])
-    return not is_plain and bool((other_gain & (apart < ALIKE_DB)).any())
+        yield _story(groups[at], (start, end), passes, evidence[at], whole[at], has_shrunk[at])
 
 
 def _story(
