@@ -256,3 +256,12 @@ def test_a_phones_fading_is_undone_either_way_and_at_any_gain(order, gain):
     other = Signature.of(replace(ride, push=gain * ride.push[::order], **turned))
     curves = (other.turned() if order < 0 else other).values[:, CURVES]
     assert np.corrcoef(curves, Signature.of(ride).values[:, CURVES])[0, 1] > 0.99
+
+
+def test_growth_shows_across_scans_with_and_without_levels():
+    lines = (Line(STOPS, (Fault("rough", 700, 60, db=db),)) for db in (9, 11.5, 14, 16))
+    rides = [ridden(day, line, gps=True) for day, line in enumerate(lines)]
+    rides[:2] = [(replace(scan, ticks=None), ride) for scan, ride in rides[:2]]
+    with pytest.warns(RailsenseWarning, match="matched by position"):
+        (site,) = at(compared(*rides), rides[3][1], 730)
+    assert (site.seen, site.trend) == (4, "growing")

@@ -4,7 +4,7 @@ A model takes a pass that is much louder or quieter than its training for strang
 one of its faults. Levels allow for gain, so passes at another gain can tell.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,15 +14,15 @@ from railsense.history.baseline import Levels
 from railsense.history.evidence import ALIKE_DB, PLAIN_DB, Evidence, gather
 from railsense.history.grouping import is_quiet
 from railsense.history.passes import Run, Sighting
-from railsense.history.series import mean
+from railsense.history.series import covered, mean, union
 from railsense.model.labels import UNKNOWN
 from railsense.scanning.results import IMPACT, QUIET, ROUGH
 
 GAIN_DB = 6.0
 """Passes whose usual levels differ by this much have different gains."""
 MISLED, MISLED_SHARE = 1.5, 0.02
-"""A model was misled by a pass's gain if it names faults on so many times as much of its track as
-at another gain, and on this share more."""
+"""A model was misled by a pass's gain if it flags so many times as much of its track as at
+another gain, and this share more."""
 BATCH = 2000
 """So many findings are looked at together, which bounds memory."""
 
@@ -33,20 +33,16 @@ def drop_gain_findings(
     """Take them out of the passes' sightings, and return a note for each pass that had any."""
     gains_db = np.array([run.ride.gain_db for run in passes])
     other_gain = abs(gains_db[:, None] - gains_db) >= GAIN_DB
-    shares = np.array([_named_share(run) for run in passes])
+    shares = np.array([_flagged_share(run) for run in passes])
+    # A ride that is its own training data names nothing, and cannot be misled.
+    has_model = any(seen.finding.label != UNKNOWN for run in passes for seen in run.sightings)
     is_misled = [
-        others.any() and share > MISLED * np.median(shares[others]) + MISLED_SHARE
+        has_model and others.any() and share > MISLED * np.median(shares[others]) + MISLED_SHARE
         for share, others in zip(shares, other_gain, strict=True)
     ]
-    doubted = [
-        seen
-        for run in passes
-        for seen in run.sightings
-        if is_misled[run.visit] or (other_gain[run.visit].any() and seen.finding.label == UNKNOWN)
-    ]
     judged: dict[int, Sighting | None] = {}
-    for rail in {seen.rail for seen in doubted}:
-        own = [seen for seen in doubted if seen.rail == rail]
+    for rail in {rail for run in passes for rail in run.channels} if other_gain.any() else ():
+        own = list(_doubted(passes, rail, other_gain, is_misled))
         spans = np.array([(seen.start, seen.end) for seen in own])
         is_blow = np.array([seen.finding.kind == IMPACT for seen in own])
         for first in range(0, len(own), BATCH):
@@ -72,10 +68,25 @@ def drop_gain_findings(
     return notes
 
 
-def _named_share(run: Run) -> float:
+def _doubted(
+    passes: Sequence[Run], rail: str, other_gain: Bools, is_misled: Sequence[bool]
+) -> Iterator[Sighting]:
+    """Yield all of a misled pass's; of others, the nameless that no other gain has found."""
+    found = [seen for run in passes for seen in run.sightings if seen.rail == rail]
+    found.sort(key=lambda seen: seen.start)
+    visits = np.array([seen.visit for seen in found], int)
+    spans = np.array([(seen.start, seen.end) for seen in found]).reshape(-1, 2)
+    for visit in np.flatnonzero(other_gain.any(axis=1)).tolist():
+        own = np.flatnonzero(visits == visit)
+        shared_m = covered(union(spans[other_gain[visit, visits]]), spans[own])
+        for at, is_shared in zip(own, 2 * shared_m > np.diff(spans[own])[:, 0], strict=True):
+            if is_misled[visit] or (found[at].finding.label == UNKNOWN and not is_shared):
+                yield found[at]
+
+
+def _flagged_share(run: Run) -> float:
     assessed_m = sum(float(np.diff(spans).sum()) for spans in run.assessed.values())
-    named = (seen for seen in run.sightings if seen.finding.label != UNKNOWN)
-    return sum(seen.end - seen.start for seen in named) / max(assessed_m, 1)
+    return sum(seen.end - seen.start for seen in run.sightings) / max(assessed_m, 1)
 
 
 def _is_real(seen: Sighting, told: Evidence, others: Bools, is_misled: bool) -> bool:
@@ -91,7 +102,7 @@ def _is_real(seen: Sighting, told: Evidence, others: Bools, is_misled: bool) -> 
     is_shared = bool(told.flagged[others].any())
     if not is_misled:
         is_always_there = stands_out and _reaches(mean(told.standing_out[others], axis=0), PLAIN_DB)
-        return is_always_there or sinks or is_shared or not is_alike
+        return is_always_there or sinks or not is_alike
     has_changed = _reaches(louder, ALIKE_DB) or (sinks and not is_alike)
     return has_changed or (is_shared and (is_alike or stands_out))
 

@@ -59,9 +59,11 @@ def growth(story: Story, since: int = 0) -> int:
 def _direction(severity_db: Floats, length_m: Floats, level_db: Floats) -> int:
     louder, longer, level = _rise(severity_db), _rise(length_m), _rise(level_db)
     shortest = np.fmin.reduce(length_m)
+    # Levels that only some passes have, as after an upgrade, show only a part of the rise.
+    needed = BORNE_OUT_DB * (np.isfinite(level_db).sum() - 1) / (len(level_db) - 1)
     for way in 1, -1:
         scanned = way * louder >= GROWTH_DB or way * longer >= max(GROWTH_M, shortest / 3)
-        if way * level >= GROWTH_DB or (scanned and not way * level < BORNE_OUT_DB):
+        if way * level >= GROWTH_DB or (scanned and not way * level < needed):
             return way
     return 0
 
