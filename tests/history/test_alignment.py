@@ -184,7 +184,11 @@ def test_the_real_metro(shared, tmp_path):
     latest = tmp_path / "rides/2024-04-16/Accelerometer.csv"
     gain = pl.when(pl.col("seconds_elapsed").is_between(262, 265)).then(2.8).otherwise(1)
     pl.read_csv(latest.read_bytes()).with_columns(pl.col("x", "y", "z") * gain).write_csv(latest)
-    railsense.scan(None, tmp_path / "rides", tmp_path / "scans", jobs=1)
+    first, *later = railsense.scan(None, tmp_path / "rides", tmp_path / "scans", jobs=1).scans
+    first_last = railsense.compare([*later, replace(first, start=later[-1].start + timedelta(1))])
+    assert not [
+        it for it in first_last.sites if it.trend == "new" and it.history[3].state == "seen"
+    ]
     sites = railsense.compare(tmp_path / "scans").sites
     saint_michel_s = np.array([210.7, 118.7, 130.0, 212.6])
     (rough,) = (
@@ -197,7 +201,7 @@ def test_the_real_metro(shared, tmp_path):
     )
     new = [site for site in sites if site.trend == "new"]
     (changed,) = (it for it in new if it.history[3].start_s < 263.5 < it.history[3].end_s)
-    assert (rough.trend, len(new) <= 3) == ("steady", True)
+    assert (rough.trend, len(new) <= 2) == ("steady", True)
     assert changed.change_db == pytest.approx(9, abs=2.5)
 
 
