@@ -23,9 +23,9 @@ from railsense.history.memo import Memo
 from railsense.history.placing import place_rides
 from railsense.history.rides import boil_down
 from railsense.learning.rides import learn_ride
+from railsense.scanning.finished import scan_recording
 from railsense.scanning.folder import write_scans
 from railsense.scanning.tables import WINDOW_COLUMNS, schema
-from railsense.scanning.whole import scan_recording
 from railsense.simulation.cart.passes import ageing_line, simulate_pass
 
 RIDES = DATA.parent / "rides"

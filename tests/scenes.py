@@ -11,7 +11,7 @@ import railsense
 from railsense.api.arguments import scan_options
 from railsense.learning.rides import learn_ride
 from railsense.recording.rereading import remembering
-from railsense.scanning.whole import scan_recording
+from railsense.scanning.finished import scan_recording
 
 RATE = 2000
 TONES = {"normal": 0, "hum": 120, "whine": 520}

@@ -16,8 +16,8 @@ import railsense
 from railsense import RailsenseError, RailsenseWarning, Recording
 from railsense.learning.rides import learn_ride
 from railsense.recording.recording import Block
+from railsense.scanning.finished import scan_recording
 from railsense.scanning.options import ScanOptions
-from railsense.scanning.whole import scan_recording
 from railsense.simulation.ride import Fault, Line, Sensor, simulate_ride
 from railsense.track.fixes import Fixes
 

@@ -17,7 +17,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
 
-class Reading(TypedDict, total=False):
+class ReadingArguments(TypedDict, total=False):
     """How files are read; see `railsense.read`."""
 
     rate: float | None
@@ -26,7 +26,7 @@ class Reading(TypedDict, total=False):
     columns: Names
 
 
-class Scanning(Reading, total=False):
+class Scanning(ReadingArguments, total=False):
     """How recordings are read, located and judged. `speed` is in km/h."""
 
     gps: PathLike | None
@@ -60,7 +60,7 @@ def scan_options(
     last_stop: str | None = None,
     assets: PathLike | None = None,
     sensitivity: float | None = None,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadingArguments],
 ) -> ScanOptions:
     """Check the options of a scan."""
     check_sensitivity(sensitivity)

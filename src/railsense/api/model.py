@@ -54,7 +54,7 @@ class Model:
     @checked
     def scan(self, recording: Recording | PathLike, **options: Unpack[Scanning]) -> Scan:
         """Return the findings and the scored windows of one recording. Nothing is written."""
-        from railsense.scanning.whole import scan_recording
+        from railsense.scanning.finished import scan_recording
 
         settled = scan_options(**options)
         if not isinstance(recording, Recording):

@@ -17,7 +17,7 @@ from railsense.errors import RailsenseError, require, warn
 from railsense.live.feed import Feed
 from railsense.live.journal import Journal, Log, Sink
 from railsense.live.tally import Row
-from railsense.live.watcher import Pace, Watcher
+from railsense.live.watcher import Intervals, Watcher
 from railsense.reading.live import open_stream
 from railsense.recording.recording import Recording
 
@@ -73,7 +73,7 @@ def watch(
     """
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
         raise RailsenseError(f"--name must be 1 to {LONGEST_NAME} printable characters.")
-    settings, pace = scan_options(**options), Pace(heartbeat, stall)
+    settings, pace = scan_options(**options), Intervals(heartbeat, stall)
 
     def decode(stream: BinaryIO) -> Recording:
         return open_stream(stream, options=settings.reading, pcm=pcm, name=name).reporting(warn)

@@ -15,9 +15,9 @@ from railsense.output import as_text
 from railsense.reading.formats import open_recording
 from railsense.recording.recording import Block, Recording
 from railsense.recording.rereading import remembering
+from railsense.scanning.finished import scan_recording
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Scan
-from railsense.scanning.whole import scan_recording
 
 Teacher = Callable[[Recording, ScanOptions], Scorer]
 """Learns a model from the very recording that it is to scan."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from railsense.arrays import Floats, Ints
-from railsense.history.passes import Run
+from railsense.history.passes import Traversal
 from railsense.history.results import LevelMap
 from railsense.history.rides import TICK_S, VIEWS, views
 from railsense.history.series import divide, mean, runs, spread, window_means
@@ -39,7 +39,7 @@ class Levels(NamedTuple):
     """How many passes the usual level comes from."""
 
 
-def measure(passes: Sequence[Run]) -> list[dict[str, Levels]]:
+def measure(passes: Sequence[Traversal]) -> list[dict[str, Levels]]:
     """Compare each pass with those before it. So a new pass alters nothing about an earlier one."""
     ends = np.array([leg.ends for run in passes for leg in run.legs])
     baselines: dict[str, _Baseline] = {}
@@ -61,7 +61,7 @@ class _Baseline:
         shape = 2, len(VIEWS) + 1, int(end // CELL_M) + 2 - self._first
         self._usual, self._count = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
 
-    def take(self, run: Run, raw: Floats) -> Levels:
+    def take(self, run: Traversal, raw: Floats) -> Levels:
         places, way = run.places(), int(run.direction < 0)
         stopping = window_means(run.ride.standing.astype(float), 0, round(JOLT_S / TICK_S)) > 0
         raw = np.where(np.isfinite(places) & ~stopping, raw.T, np.nan)
@@ -84,7 +84,7 @@ class _Baseline:
         count[1 - way] *= count[way] < OWN_WAY
         return divide((usual * count).sum(axis=0), count.sum(axis=0)), count.sum(axis=0)
 
-    def _learn(self, run: Run, way: int, column: int, values: Floats) -> None:
+    def _learn(self, run: Traversal, way: int, column: int, values: Floats) -> None:
         for leg in run.legs:
             cells = leg.cells(CELL_M)
             own = slice(cells.start - self._first, cells.stop - self._first)
@@ -95,7 +95,7 @@ class _Baseline:
             usual += np.where(known, news - usual, 0) / np.maximum(count, 1)
 
 
-def _allowance(level: Floats, usual: Floats, faster: Floats, run: Run) -> Floats:
+def _allowance(level: Floats, usual: Floats, faster: Floats, run: Traversal) -> Floats:
     """Return the part of a pass's level that its gain and its speed explain."""
     excess = level - usual
     known = np.isfinite(excess)
@@ -116,7 +116,9 @@ def _allowance(level: Floats, usual: Floats, faster: Floats, run: Run) -> Floats
     return np.asarray(gain + slope * cause)
 
 
-def level_map(passes: Sequence[Run], measured: Sequence[Mapping[str, Levels]]) -> LevelMap | None:
+def level_map(
+    passes: Sequence[Traversal], measured: Sequence[Mapping[str, Levels]]
+) -> LevelMap | None:
     rails = sorted({rail for own in measured for rail in own})
     if not rails:
         return None

@@ -6,7 +6,7 @@ import numpy as np
 
 from railsense.arrays import Floats
 from railsense.history.baseline import Levels
-from railsense.history.passes import Run, Sighting
+from railsense.history.passes import Sighting, Traversal
 from railsense.history.rides import TICK_S
 from railsense.history.series import covered, mean, runs, spread, window_means
 from railsense.model.labels import UNKNOWN
@@ -33,7 +33,7 @@ PULLING_AWAY_S, PULLING_AWAY = 5.0, 4 / 3
 times higher. Metro rides differ by up to 5 dB there."""
 
 
-def find_changes(run: Run, rail: str, levels: Levels) -> list[Sighting]:
+def find_changes(run: Traversal, rail: str, levels: Levels) -> list[Sighting]:
     """Return what is louder than that place used to be, and than the track on either side.
 
     The second condition leaves out what driving does: that changes the level slowly.

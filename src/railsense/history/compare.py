@@ -17,7 +17,7 @@ from railsense.history.ids import Register
 from railsense.history.marks_file import read_marks
 from railsense.history.memo import Memo
 from railsense.history.notices import is_latest, list_notices
-from railsense.history.passes import Run, find_runs, rail_names
+from railsense.history.passes import Traversal, find_runs, rail_names
 from railsense.history.placing import place_rides
 from railsense.history.results import Comparison
 from railsense.history.rides import Ride, boil_down
@@ -137,7 +137,7 @@ def _in_order(rides: list[Ride]) -> tuple[list[Ride], list[str]]:
     return sorted(rides, key=moment), []
 
 
-def _check(passes: Sequence[Run], set_aside: Mapping[str, str]) -> None:
+def _check(passes: Sequence[Traversal], set_aside: Mapping[str, str]) -> None:
     if len(passes) < 2:
         causes = [f"{name}: {cause}" for name, cause in set_aside.items()]
         raise RailsenseError("\n".join(causes[:10]) or TOO_FEW)

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from railsense.arrays import Bools, Floats, Ints
 from railsense.history.baseline import MEMORY, Levels
-from railsense.history.passes import Run
+from railsense.history.passes import Traversal
 from railsense.history.rides import VIEWS
 from railsense.history.series import covered, divide, mean, union
 
@@ -50,7 +50,7 @@ def stands_out(standing_out: Floats) -> bool:
 
 
 def gather(
-    passes: Sequence[Run],
+    passes: Sequence[Traversal],
     measured: Sequence[Mapping[str, Levels]],
     rail: str,
     spans: Floats,
@@ -80,7 +80,7 @@ def _usual(level: Floats) -> Floats:
     return mean(sliding_window_view(earlier, MEMORY, axis=1)[:, :-1], axis=-1)
 
 
-def assessed(passes: Sequence[Run], rail: str, spans: Floats) -> Bools:
+def assessed(passes: Sequence[Traversal], rail: str, spans: Floats) -> Bools:
     """Return which passes assessed each stretch, wherever within their error it may lie."""
     found = np.zeros((len(spans), len(passes)), bool)
     for run in passes:

@@ -9,7 +9,7 @@ from railsense.arrays import Bools, Floats
 from railsense.history.baseline import Levels
 from railsense.history.evidence import ALIKE_DB, Evidence, gather, stands_out
 from railsense.history.grouping import Group
-from railsense.history.passes import Run, Sighting
+from railsense.history.passes import Sighting, Traversal
 from railsense.history.series import mean
 from railsense.model.labels import UNKNOWN
 from railsense.scanning.results import IMPACT, ROUGH
@@ -23,7 +23,7 @@ BLOW_M = 2.0
 
 def present_spans(
     groups: Sequence[Group],
-    passes: Sequence[Run],
+    passes: Sequence[Traversal],
     measured: Sequence[Mapping[str, Levels]],
     whole: Bools,
 ) -> tuple[Floats, Bools]:

@@ -13,7 +13,7 @@ from railsense.arrays import Bools, Floats
 from railsense.history.baseline import Levels
 from railsense.history.evidence import ALIKE_DB, PLAIN_DB, Evidence, gather
 from railsense.history.grouping import is_quiet
-from railsense.history.passes import Run, Sighting
+from railsense.history.passes import Sighting, Traversal
 from railsense.history.series import covered, mean, union
 from railsense.model.labels import UNKNOWN
 from railsense.scanning.results import IMPACT, QUIET, ROUGH
@@ -28,7 +28,7 @@ BATCH = 2000
 
 
 def drop_gain_findings(
-    passes: Sequence[Run], measured: Sequence[Mapping[str, Levels]]
+    passes: Sequence[Traversal], measured: Sequence[Mapping[str, Levels]]
 ) -> list[str]:
     """Take them out of the passes' sightings, and return a note for each pass that had any."""
     gains_db = np.array([run.ride.gain_db for run in passes])
@@ -69,7 +69,7 @@ def drop_gain_findings(
 
 
 def _doubted(
-    passes: Sequence[Run], rail: str, other_gain: Bools, is_misled: Sequence[bool]
+    passes: Sequence[Traversal], rail: str, other_gain: Bools, is_misled: Sequence[bool]
 ) -> Iterator[Sighting]:
     """Yield all of a misled pass's; of others, the nameless that no other gain has found."""
     found = [seen for run in passes for seen in run.sightings if seen.rail == rail]
@@ -84,7 +84,7 @@ def _doubted(
                 yield found[at]
 
 
-def _flagged_share(run: Run) -> float:
+def _flagged_share(run: Traversal) -> float:
     assessed_m = sum(float(np.diff(spans).sum()) for spans in run.assessed.values())
     return sum(seen.end - seen.start for seen in run.sightings) / max(assessed_m, 1)
 

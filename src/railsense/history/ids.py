@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from railsense.errors import RailsenseError
 from railsense.history.grouping import JOIN_M
-from railsense.history.passes import Run
+from railsense.history.passes import Traversal
 from railsense.history.visits import Story
 
 REGISTER = "sites.json"
@@ -66,7 +66,7 @@ class Register(BaseModel):
         (folder / REGISTER).write_text(self.model_dump_json(), encoding="utf-8")
 
     def name(
-        self, stories: Sequence[Story], passes: Sequence[Run], marked: Collection[str]
+        self, stories: Sequence[Story], passes: Sequence[Traversal], marked: Collection[str]
     ) -> list[str]:
         """Return and enter each site's id. Where two sites have become one, a marked id stays."""
         frame = _frame(passes)
@@ -94,7 +94,7 @@ class Register(BaseModel):
         return ids
 
     def _pairs(
-        self, stories: Sequence[Story], passes: Sequence[Run], frame: str | None
+        self, stories: Sequence[Story], passes: Sequence[Traversal], frame: str | None
     ) -> Iterator[tuple[float, str, int]]:
         """Yield each id with each site that lies at its place, and how unlike the two are."""
         rails = np.array([story.group.rail for story in stories])
@@ -116,7 +116,7 @@ class Register(BaseModel):
                 yield -likeness - (entry.label == stories[at].group.label) - same, entry.site, at
 
 
-def _places(entry: _Entry, runs: dict[str, list[Run]]) -> Iterator[tuple[str, float, float]]:
+def _places(entry: _Entry, runs: dict[str, list[Traversal]]) -> Iterator[tuple[str, float, float]]:
     for anchor in entry.anchors:
         for run in runs.get(anchor.recording, ()):
             ((start, end),) = run.spans(np.array([[anchor.start_s, anchor.end_s]]))
@@ -125,13 +125,13 @@ def _places(entry: _Entry, runs: dict[str, list[Run]]) -> Iterator[tuple[str, fl
                     yield rail, start, end
 
 
-def _frame(passes: Sequence[Run]) -> str | None:
+def _frame(passes: Sequence[Traversal]) -> str | None:
     scans = [run.ride.scan for run in passes]
     frames = (f"{it.route} {it.start_km or 0}" for it in scans if it.route or it.basis == "column")
     return next(frames, None)
 
 
-def _anchors(story: Story, passes: Sequence[Run]) -> list[_Anchor]:
+def _anchors(story: Story, passes: Sequence[Traversal]) -> list[_Anchor]:
     """Return the latest sightings, and last the first one."""
     visits = sorted({seen.visit for seen in story.group.sightings}, reverse=True)
     return [

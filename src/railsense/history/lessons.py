@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from railsense.errors import RailsenseError
-from railsense.history.marks import Mark, Span, Target, Verdict, overlaps, place_marks, verdicts
+from railsense.history.marks import Mark, Ruling, Span, Target, overlaps, place_marks, verdicts
 from railsense.history.marks_file import MARKS, is_marks_file
 from railsense.history.sources import Source
 from railsense.history.subject import Subject, is_reviewable
@@ -117,7 +117,7 @@ def _span(mark: Mark, subject: Subject) -> Span:
     return Span(source, mark.channel, mark.start_s, mark.end_s)
 
 
-def _judged(target: Target, verdict: Verdict, subject: Subject) -> list[Span]:
+def _judged(target: Target, verdict: Ruling, subject: Subject) -> list[Span]:
     """Return what a person looked at: the marked stretch, and a site's sightings before it."""
     mark = verdict.latest
     own = [at for at, span in enumerate(target.spans) if mark.is_of(span.source)]

@@ -92,7 +92,7 @@ class Target(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Ruling:
     """The sum of the marks on one finding or site. Later marks outrank earlier ones."""
 
     marks: tuple[Mark, ...]
@@ -132,14 +132,14 @@ def merged(*lists: Iterable[Mark]) -> list[Mark]:
     return sorted(by_id.values(), key=lambda mark: (mark.marked_at, mark.id))
 
 
-def verdicts(marks: Iterable[Mark], targets: Sequence[Target]) -> list[Verdict | None]:
+def verdicts(marks: Iterable[Mark], targets: Sequence[Target]) -> list[Ruling | None]:
     """Return what has been said about each target."""
     standing = [mark for mark in merged(marks) if not mark.undone_at]
     said: list[list[Mark]] = [[] for _ in targets]
     for mark, places in zip(standing, place_marks(standing, targets), strict=True):
         for at in places:
             said[at].append(mark)
-    return [Verdict(tuple(own)) if own else None for own in said]
+    return [Ruling(tuple(own)) if own else None for own in said]
 
 
 def place_marks(marks: Sequence[Mark], targets: Sequence[Target]) -> list[list[int]]:

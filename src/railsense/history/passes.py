@@ -32,7 +32,7 @@ class Sighting(NamedTuple):
 
 
 @dataclass
-class Run:
+class Traversal:
     """A pass, with what it takes to go between its times and its places."""
 
     visit: int
@@ -133,15 +133,15 @@ def _channels(ride: Ride) -> list[str]:
     return sorted({*ride.assessed, *ride.levels, *(it.channel for it in ride.scan.findings)})
 
 
-def find_runs(placed: Sequence[Placed], names: Mapping[str, str]) -> list[Run]:
-    runs: list[Run] = []
+def find_runs(placed: Sequence[Placed], names: Mapping[str, str]) -> list[Traversal]:
+    runs: list[Traversal] = []
     for it in placed:
         ride = it.ride
-        own: list[Run] = []
+        own: list[Traversal] = []
         for legs in _laps(find_legs(ride.time_s, it.places)):
             way = legs[0].direction
             channels = {rail_of(name, way) or names[name]: name for name in _channels(ride)}
-            own.append(Run(len(runs) + len(own), ride, legs, it.error_m, channels))
+            own.append(Traversal(len(runs) + len(own), ride, legs, it.error_m, channels))
         # A scan that could not place a finding knew better than its neighbouring windows.
         lost = ride.has_chainage and not it.by_signal
         left = [found for found in ride.scan.findings if found.start_m is not None or not lost]
@@ -169,7 +169,7 @@ def _laps(legs: Sequence[Leg]) -> list[list[Leg]]:
     return laps
 
 
-def _assessed(run: Run, channel: str) -> Floats:
+def _assessed(run: Traversal, channel: str) -> Floats:
     times, found = run.ride.assessed.get(channel, np.empty((0, 2))), []
     for leg in run.legs:
         own = run.ride.time_s[leg.rows]

@@ -8,7 +8,7 @@ import numpy as np
 
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
-from railsense.history.course import Course
+from railsense.history.centreline import Centreline
 from railsense.history.guide import Guide
 from railsense.history.legs import find_legs
 from railsense.history.memo import Memo
@@ -57,7 +57,7 @@ class Placed:
 
 
 @dataclass
-class Placement:
+class Arrangement:
     placed: list[Placed] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     set_aside: dict[str, str] = field(default_factory=dict)
@@ -73,7 +73,7 @@ class Placement:
         return [it.ride.name for it in self.placed if not it.on_trust]
 
 
-def place_rides(rides: Sequence[Ride], names: Mapping[str, str], memo: Memo) -> Placement:
+def place_rides(rides: Sequence[Ride], names: Mapping[str, str], memo: Memo) -> Arrangement:
     """Take rides oldest first, and the rail's name for each channel that has no side."""
     result = _on_one_line(rides, names, memo)
     # The best-placed ride founds the line, but it may be the stranger: most rides decide.
@@ -93,8 +93,8 @@ def place_rides(rides: Sequence[Ride], names: Mapping[str, str], memo: Memo) -> 
     return result
 
 
-def _on_one_line(rides: Sequence[Ride], names: Mapping[str, str], memo: Memo) -> Placement:
-    result = Placement()
+def _on_one_line(rides: Sequence[Ride], names: Mapping[str, str], memo: Memo) -> Arrangement:
+    result = Arrangement()
     located = [ride for ride in rides if _is_located(ride)]
     _by_position(_on_one_route(located, result), result, memo)
     result.course = _mean_course(result.placed)
@@ -109,7 +109,7 @@ def _is_located(ride: Ride) -> bool:
     return measured and ride.has_chainage and ride.scan.basis != "stops"
 
 
-def _on_one_route(rides: Sequence[Ride], result: Placement) -> list[Ride]:
+def _on_one_route(rides: Sequence[Ride], result: Arrangement) -> list[Ride]:
     """Leave out the rides on another route than most are on."""
     frames = {it.name: (it.scan.route, it.scan.start_km or 0) for it in rides if it.scan.route}
     if not frames:
@@ -127,7 +127,7 @@ def _on_one_route(rides: Sequence[Ride], result: Placement) -> list[Ride]:
     return [ride for ride in rides if ride.name not in result.set_aside]
 
 
-def _by_position(rides: Sequence[Ride], result: Placement, memo: Memo) -> None:
+def _by_position(rides: Sequence[Ride], result: Arrangement, memo: Memo) -> None:
     loose = [it for it in rides if it.position is not None and not it.scan.route]
     fixed = [it for it in rides if it.position is None or it.scan.route]
     placed = {ride.name: ride.chainage_m for ride in fixed}
@@ -154,7 +154,7 @@ def _along(
     seed: Ride, routed: Sequence[Ride], loose: Sequence[Ride], memo: Memo
 ) -> dict[str, Floats]:
     """Return the places of the loose rides that join up with one ride's path."""
-    course = None if seed.position is None else Course.of(seed, seed.position)
+    course = None if seed.position is None else Centreline.of(seed, seed.position)
     found: dict[str, Floats] = {}
     count = -1
     while course and count < len(found):  # A later ride may bridge the way to an earlier one.
@@ -223,7 +223,7 @@ def _mean_course(placed: Sequence[Placed]) -> Floats:
     return np.column_stack([grid[count > 0], total[count > 0] / count[count > 0, None]])
 
 
-def _by_signal(rides: Sequence[Ride], result: Placement, memo: Memo) -> None:
+def _by_signal(rides: Sequence[Ride], result: Arrangement, memo: Memo) -> None:
     """Match rides to those that have places, or to each other. Failing that, trust their own."""
     heard = [ride for ride in rides if ride.levels]
     guide, found = Guide(), {}

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from railsense.history.extents import kind_of
-from railsense.history.marks import Mark, Span, Target, Verdict, overlaps, verdicts
-from railsense.history.passes import Run
-from railsense.history.placing import Placement
+from railsense.history.marks import Mark, Ruling, Span, Target, overlaps, verdicts
+from railsense.history.passes import Traversal
+from railsense.history.placing import Arrangement
 from railsense.history.results import Site, Trend
 from railsense.history.stops import Stops, is_named, stops_around
 from railsense.history.trends import growth, is_stale, trend_of
@@ -22,7 +22,7 @@ CONFIRMED_DB = 3.0
 NEAR_COURSE_M = 50.0
 
 
-def add_marked(passes: Sequence[Run], marks: Sequence[Mark]) -> None:
+def add_marked(passes: Sequence[Traversal], marks: Sequence[Mark]) -> None:
     """Count as a sighting what a person has vouched for, where no scan now finds anything."""
     for mark in marks:
         if mark.undone_at or mark.mark in ("rejected", "noted"):
@@ -37,7 +37,9 @@ def add_marked(passes: Sequence[Run], marks: Sequence[Mark]) -> None:
                 run.sightings += run.sight([finding])
 
 
-def targets(stories: Sequence[Story], ids: Sequence[str], passes: Sequence[Run]) -> list[Target]:
+def targets(
+    stories: Sequence[Story], ids: Sequence[str], passes: Sequence[Traversal]
+) -> list[Target]:
     """Return the sites as things to mark. A finding that was marked in its scan marks its site."""
     return [
         Target(
@@ -60,8 +62,8 @@ def targets(stories: Sequence[Story], ids: Sequence[str], passes: Sequence[Run])
 def list_sites(
     stories: Sequence[Story],
     ids: Sequence[str],
-    passes: Sequence[Run],
-    placement: Placement,
+    passes: Sequence[Traversal],
+    placement: Arrangement,
     stops: Stops,
     marks: Sequence[Mark],
     *,
@@ -80,7 +82,7 @@ def list_sites(
 
 
 def _site(
-    story: Story, site_id: str, passes: Sequence[Run], placement: Placement, stops: Stops
+    story: Story, site_id: str, passes: Sequence[Traversal], placement: Arrangement, stops: Stops
 ) -> Site:
     group, (start, end) = story.group, story.span
     assessed = [it for it in story.history if it.state != "not_assessed"]
@@ -119,7 +121,7 @@ def _site(
     )
 
 
-def _position(place: float, placement: Placement) -> tuple[float, float] | tuple[None, None]:
+def _position(place: float, placement: Arrangement) -> tuple[float, float] | tuple[None, None]:
     course = placement.course
     at = int(np.searchsorted(course[:, 0], place))
     near = course[max(at - 1, 0) : at + 1]
@@ -130,12 +132,12 @@ def _position(place: float, placement: Placement) -> tuple[float, float] | tuple
     return latitude, longitude
 
 
-def _date(run: Run) -> str:
+def _date(run: Traversal) -> str:
     start = run.ride.scan.start
     return start.date().isoformat() if start else run.ride.name
 
 
-def _marked(site: Site, story: Story, verdict: Verdict, passes: Sequence[Run]) -> Site:
+def _marked(site: Site, story: Story, verdict: Ruling, passes: Sequence[Traversal]) -> Site:
     marked = max((it.visit for it in passes if verdict.latest.is_of(it.ride.source)), default=-1)
     trend, overruled = site.trend, False
     if verdict.mark == "rejected":

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from railsense.history.passes import Run
+from railsense.history.passes import Traversal
 from railsense.history.series import runs
 from railsense.track.stops import DASH
 
@@ -24,7 +24,7 @@ def is_named(between: str | None) -> bool:
     return bool(between and not NUMBERED.match(between))
 
 
-def find_stops(passes: Sequence[Run]) -> Stops:
+def find_stops(passes: Sequence[Traversal]) -> Stops:
     """Return the name and place of each, in order. Those with no name are numbered."""
     halts = np.sort([place for run in passes for place in _halts(run)])
     reach = np.array([leg.ends for run in passes for leg in run.legs])
@@ -49,7 +49,7 @@ def find_stops(passes: Sequence[Run]) -> Stops:
     )
 
 
-def _halts(run: Run) -> list[float]:
+def _halts(run: Traversal) -> list[float]:
     time_s, places = run.ride.time_s, run.places()
     stood = (it for it in runs(run.ride.standing) if time_s[it[1] - 1] - time_s[it[0]] >= DWELL_S)
     return [

@@ -13,7 +13,7 @@ from railsense.history.baseline import Levels
 from railsense.history.evidence import ALIKE_DB, PLAIN_DB, Evidence, assessed, gather, stands_out
 from railsense.history.extents import by_visit, extent, kind_of, present_spans
 from railsense.history.grouping import Group, find_groups
-from railsense.history.passes import Run, Sighting
+from railsense.history.passes import Sighting, Traversal
 from railsense.history.results import State, Visit
 from railsense.history.series import mean
 from railsense.scanning.results import IMPACT, urgency
@@ -34,7 +34,9 @@ class Story:
     """Whether its latest sighting is much shorter than those just before, and levels agree."""
 
 
-def tell_stories(passes: Sequence[Run], measured: Sequence[Mapping[str, Levels]]) -> list[Story]:
+def tell_stories(
+    passes: Sequence[Traversal], measured: Sequence[Mapping[str, Levels]]
+) -> list[Story]:
     by_rail = defaultdict(list)
     for run in passes:
         for seen in run.sightings:
@@ -47,7 +49,7 @@ def tell_stories(passes: Sequence[Run], measured: Sequence[Mapping[str, Levels]]
 
 
 def _on_one_rail(
-    groups: Sequence[Group], passes: Sequence[Run], measured: Sequence[Mapping[str, Levels]]
+    groups: Sequence[Group], passes: Sequence[Traversal], measured: Sequence[Mapping[str, Levels]]
 ) -> Iterator[Story]:
     rail = groups[0].rail
     whole = assessed(passes, rail, np.array([group.reach for group in groups]))
@@ -61,7 +63,7 @@ def _on_one_rail(
 def _story(
     group: Group,
     span: tuple[float, float],
-    passes: Sequence[Run],
+    passes: Sequence[Traversal],
     told: Evidence,
     whole: Bools,
     has_shrunk: bool,

@@ -15,9 +15,9 @@ from railsense.learning.table import WindowTable
 from railsense.model.labels import NOT_ASSESSED
 from railsense.model.scorer import Scorer
 from railsense.reading.labels import Example
+from railsense.scanning.finished import scan_recording
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Finding, Scan
-from railsense.scanning.whole import scan_recording
 
 Mask = Callable[[Floats], Bools]
 

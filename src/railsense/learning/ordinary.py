@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from railsense.arrays import Bools, Floats, Ints
-from railsense.model.baseline import Baseline, Pace, sustained
+from railsense.model.baseline import Baseline, SpeedGain, sustained
 from railsense.model.card import OrdinaryRide
 from railsense.recording import faults
 from railsense.recording.motion import REASONS, State
-from railsense.recording.ride import Ride
+from railsense.recording.ride import SensedRide
 from railsense.recording.ticks import SILENT_DB, TICK_S, decibels, in_octaves
 
 LEAST_RUNNING_S = 15.0
@@ -34,7 +34,7 @@ class OrdinaryRunning:
     """All that were measured while it ran, in m/s."""
 
     @classmethod
-    def of(cls, ride: Ride, views: tuple[str, ...], *, sift: bool) -> "OrdinaryRunning":
+    def of(cls, ride: SensedRide, views: tuple[str, ...], *, sift: bool) -> "OrdinaryRunning":
         """With `sift`, nobody has vouched for the track, so rough stretches are left out too."""
         ticker, ticks, states = ride.ticker, ride.ticks, ride.states
         octaves_hz = ticker.octaves_hz[: ticker.heard]
@@ -43,9 +43,9 @@ class OrdinaryRunning:
         running = ((states < State.STANDING) & ~slow)[:, None] & (ticks.power > 0)
         counted = running.any(axis=1)
         pace = (
-            Pace.of(octaves_db[counted].mean(axis=(1, 2)), ride.speeds[counted])
+            SpeedGain.of(octaves_db[counted].mean(axis=(1, 2)), ride.speeds[counted])
             if counted.any()
-            else Pace()
+            else SpeedGain()
         )
         louder_db = pace.louder_db(ride.speeds)
         broken = ticks.repeated

@@ -25,7 +25,7 @@ from railsense.recording.inputs import Adapter, Input
 from railsense.recording.motion import State, running_level
 from railsense.recording.quality import DEAD, TOO_SHORT
 from railsense.recording.recording import Block, Recording
-from railsense.recording.ride import Ride
+from railsense.recording.ride import SensedRide
 from railsense.recording.ticks import Ticker
 from railsense.recording.windows import Windows
 from railsense.scanning import verdicts
@@ -242,7 +242,7 @@ class _Reader:
             return None
         if not unlabelled and length_s(recording, LONGEST_CLIP_S) < LONGEST_CLIP_S:
             return None
-        ride = Ride.measure(recording, self.wanted, journey)
+        ride = SensedRide.measure(recording, self.wanted, journey)
         if ride is None:
             return None
         is_sole = len(dataset.classes) == 1 and not dataset.amount

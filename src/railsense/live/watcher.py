@@ -28,7 +28,7 @@ PLACE = {"chainage_m": "end_m", "latitude": "latitude", "longitude": "longitude"
 
 
 @dataclass(frozen=True)
-class Pace:
+class Intervals:
     """Seconds on the wall clock."""
 
     heartbeat: float
@@ -44,7 +44,7 @@ class Pace:
 class Watcher:
     """Iterate over `events`, and however that ends, deliver what `finish` returns."""
 
-    def __init__(self, scorer: Scorer, options: ScanOptions, pace: Pace) -> None:
+    def __init__(self, scorer: Scorer, options: ScanOptions, pace: Intervals) -> None:
         self._scorer, self._options, self._pace = scorer, options, pace
         self._run: _Run | None = None
         self._tally = Tally()

@@ -53,7 +53,7 @@ class Baseline(NamedTuple):
     def held_within(self, low: "Baseline", high: "Baseline") -> "Baseline":
         return Baseline(*map(lambda it, a, b: np.fmin(np.fmax(it, a), b), self, low, high))
 
-    def stored(self, channel: str, octaves_hz: Floats, pace: "Pace") -> OrdinaryRide:
+    def stored(self, channel: str, octaves_hz: Floats, pace: "SpeedGain") -> OrdinaryRide:
         levels, margins, (tick_peak, beat_peak) = (
             it.astype(float).round(2).tolist() for it in self
         )
@@ -69,14 +69,14 @@ class Baseline(NamedTuple):
         )
 
 
-class Pace(NamedTuple):
+class SpeedGain(NamedTuple):
     """How much louder ordinary track is for its speed alone."""
 
     speed: float | None = None
     db_per_decade: float = 0.0
 
     @classmethod
-    def of(cls, levels_db: Floats, speeds: Floats) -> "Pace":
+    def of(cls, levels_db: Floats, speeds: Floats) -> "SpeedGain":
         """Set the fastest running ticks against the slowest, if their speeds differ enough."""
         measured = speeds > 0
         if 2 * measured.sum() < len(speeds):
@@ -90,7 +90,7 @@ class Pace(NamedTuple):
         return cls(round(float(10 ** usual[0]), 3), round(float(slope), 2))
 
     @classmethod
-    def among(cls, rides: Sequence[OrdinaryRide]) -> "Pace":
+    def among(cls, rides: Sequence[OrdinaryRide]) -> "SpeedGain":
         known = [(ride.speed, ride.db_per_decade) for ride in rides if ride.speed]
         return cls(*np.mean(known, axis=0).tolist()) if known else cls()
 

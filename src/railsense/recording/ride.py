@@ -29,7 +29,7 @@ RUNNING_OVER_DB = 16.0
 
 
 @dataclass(frozen=True)
-class Ride:
+class SensedRide:
     ticker: Ticker
     ticks: Ticks
     states: Ints
@@ -41,7 +41,7 @@ class Ride:
     @classmethod
     def measure(
         cls, recording: Recording, wanted: Input, journey: Journey | None = None
-    ) -> "Ride | None":
+    ) -> "SensedRide | None":
         """Read a recording through; None if no piece of it lasts a second.
 
         `journey` is extended on the way, and its measured speeds outrank the signal.
@@ -92,7 +92,7 @@ def tick_speeds(ticks: Ticks, journey: Journey | None) -> Floats:
 
 def sense_motion(recording: Recording) -> Motion:
     """Return what a recording's signal alone says about the vehicle's motion."""
-    ride = Ride.measure(recording, Input.choose(recording, 32 / recording.rate))
+    ride = SensedRide.measure(recording, Input.choose(recording, 32 / recording.rate))
     if ride is None:
         none, never = np.zeros(0), np.zeros(0, bool)
         return Motion(none, never, never, none, np.zeros((0, 2)), none)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
-from railsense.model.baseline import Baseline, Pace, learnt_bounds, sustained
+from railsense.model.baseline import Baseline, SpeedGain, learnt_bounds, sustained
 from railsense.model.card import OrdinaryRide
 from railsense.recording.motion import MEMORY, State
 from railsense.recording.ticks import SILENT_DB, TICK_S
@@ -45,7 +45,7 @@ class Gauge:
     """
 
     def __init__(self, channel: str, octaves_hz: Floats, rides: tuple[OrdinaryRide, ...]) -> None:
-        self._pace = Pace.among(rides)
+        self._pace = SpeedGain.among(rides)
         self._bounds = learnt_bounds(rides, channel, octaves_hz)
         self._baseline: Baseline | None = None
         self._until_refresh: float = FIRST_BASELINE

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.track.course import Anchor, Rows
+from railsense.track.course import Anchor, Waypoints
 from railsense.track.legs import IN_TRAIN_M, SURE, Legs
-from railsense.track.matching import Line, weigh
+from railsense.track.matching import Landmarks, weigh
 from railsense.track.pace import Pace
 from railsense.track.route import Route
 from railsense.track.stops import Stations
@@ -34,7 +34,7 @@ class Bridges:
     stations: Stations | None = None
     route: Route | None = None
     straightened: bool = False
-    rows: list[Rows] = field(default_factory=list)
+    rows: list[Waypoints] = field(default_factory=list)
     bounds: list[tuple[float, ...]] = field(default_factory=list)
     """From when to when the vehicle was within which two chainages."""
     doubtful: int = 0
@@ -105,31 +105,31 @@ class Bridges:
         ahead = np.sort(ahead % self.stations.lap_m if self.stations.lap_m else ahead)
         return np.asarray(start.metres + way * ahead[ahead > 2 * IN_TRAIN_M])
 
-    def _line(self, metres: Floats, lap_m: float | None = None) -> Line:
+    def _line(self, metres: Floats, lap_m: float | None = None) -> Landmarks:
         if self.route is None:
-            return Line(metres, lap_m, straightened=self.straightened)
+            return Landmarks(metres, lap_m, straightened=self.straightened)
         marks = np.arange(0, lap_m, 5.0) if lap_m else np.arange(metres[0], metres[-1] + 5, 5.0)
-        return Line(metres, lap_m, (marks, self.route.curvature(marks)))
+        return Landmarks(metres, lap_m, (marks, self.route.curvature(marks)))
 
     def _join(self, anchors: list[Anchor]) -> None:
         for start, end in pairwise(anchors):
             self.rows.append(self._bridge(start, end))
             self.bounds.append((start.time_s, end.time_s, *sorted([start.metres, end.metres])))
 
-    def _bridge(self, start: Anchor, end: Anchor) -> Rows:
-        ends = Rows(*np.array([start[:3], end[:3]]).T)
+    def _bridge(self, start: Anchor, end: Anchor) -> Waypoints:
+        ends = Waypoints(*np.array([start[:3], end[:3]]).T)
         apart_m, speeds = abs(end.metres - start.metres), np.array([start.speed, end.speed])
         free_m = self.pace.guess(start.time_s, end.time_s, speeds).length_m
         turned = start.direction * end.direction < 0 and apart_m > IN_TRAIN_M and speeds.min() > 0
         if turned or free_m > 2 * apart_m + DETOUR_M or apart_m > 4 * free_m + DETOUR_M:
-            return Rows.merged([ends, Rows.unknown([ends.time.mean()])])
+            return Waypoints.merged([ends, Waypoints.unknown([ends.time.mean()])])
         guess = self.pace.guess(start.time_s, end.time_s, speeds, apart_m)
         shares = guess.shares
         middle_m = (guess.trust.shape + STRAIGHTENED * self.straightened) * apart_m
         middle_m += abs(guess.length_m - apart_m) / 4
         error = np.interp(shares, [0, 1], ends.error_m)
         error = np.hypot(error, 2 * middle_m * np.sqrt(shares * (1 - shares)))
-        return Rows(guess.time, np.interp(shares, [0, 1], ends.metres), error)
+        return Waypoints(guess.time, np.interp(shares, [0, 1], ends.metres), error)
 
     def _reckon(self, known: Anchor, until_s: float) -> None:
         """Count on from a known place, forward or back in time, while the error is bearable."""
@@ -153,4 +153,4 @@ class Bridges:
         metres = np.where(
             np.isnan(error) | ((gone > 0) & (way == 0)), np.nan, known.metres + way * gone
         )
-        self.rows.append(Rows(guess.time, metres, error))
+        self.rows.append(Waypoints(guess.time, metres, error))

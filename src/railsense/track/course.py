@@ -27,7 +27,7 @@ class Anchor(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rows:
+class Waypoints:
     """Places at rising times. Chainage changes evenly from one row to the next."""
 
     time: Floats
@@ -36,12 +36,12 @@ class Rows:
     error_m: Floats
 
     @classmethod
-    def unknown(cls, time: Iterable[float] = ()) -> "Rows":
+    def unknown(cls, time: Iterable[float] = ()) -> "Waypoints":
         times = np.fromiter(time, np.float64)
         return cls(times, times * np.nan, times * np.nan)
 
     @classmethod
-    def merged(cls, parts: Iterable["Rows"]) -> "Rows":
+    def merged(cls, parts: Iterable["Waypoints"]) -> "Waypoints":
         """Return the rows of all parts in time order. At one time, the earlier part stands."""
         time, metres, error = np.hstack([list(vars(part).values()) for part in parts])
         time, rows = np.unique(time, return_index=True)
@@ -50,15 +50,15 @@ class Rows:
     def __len__(self) -> int:
         return len(self.time)
 
-    def __getitem__(self, rows: Bools | Ints | slice) -> "Rows":
-        return Rows(self.time[rows], self.metres[rows], self.error_m[rows])
+    def __getitem__(self, rows: Bools | Ints | slice) -> "Waypoints":
+        return Waypoints(self.time[rows], self.metres[rows], self.error_m[rows])
 
 
 @dataclass(frozen=True)
 class Course:
     """Rows that can be read at any time. On a ring, their chainage runs on from lap to lap."""
 
-    rows: Rows = field(default_factory=Rows.unknown)
+    rows: Waypoints = field(default_factory=Waypoints.unknown)
     lap_m: float | None = None
     turning_m: float | None = TURNING_M
     """None for a count that only rises."""

@@ -8,7 +8,7 @@ import numpy as np
 from railsense.arrays import Floats
 from railsense.track.bridging import Bridges
 from railsense.track.chart import Chart, followed
-from railsense.track.course import Anchor, Course, Rows
+from railsense.track.course import Anchor, Course, Waypoints
 from railsense.track.measuring import Count, Marks, Origin, by_column, by_constant, on_route
 from railsense.track.odometry import Odometer, Speedometer
 from railsense.track.pace import MEASURED, Pace
@@ -22,7 +22,7 @@ Basis: TypeAlias = Literal["route", "column", "stops", "travelled"]
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Clues:
     """All that is known of a ride so far."""
 
     trail: Trail
@@ -39,7 +39,7 @@ class Evidence:
 class Estimate:
     """The `course`, whose chainage lacks `offset_m`, and what it was measured by."""
 
-    def __init__(self, evidence: Evidence, chart: Chart) -> None:
+    def __init__(self, evidence: Clues, chart: Chart) -> None:
         self._evidence, self._chart = evidence, chart
         self.basis: Basis | None = None
         self.route: Route | None = None
@@ -176,12 +176,15 @@ class Estimate:
         for row, order in (0, -1), (len(rows) - 1, 1):
             if known[row]:
                 self._reach_out(bridges, marks.anchor(row), order)
-        breaks = Rows.unknown((rows.time[1:] + rows.time[:-1])[marks.broken] / 2)
+        breaks = Waypoints.unknown((rows.time[1:] + rows.time[:-1])[marks.broken] / 2)
         lap_m = self.route.lap_m if self.route else None
         sparse = len(ride.trail) > 0
         self._adopt(
             Course(
-                Rows.merged([marks.rows, breaks, *bridges.rows]), lap_m, marks.turning_m, sparse
+                Waypoints.merged([marks.rows, breaks, *bridges.rows]),
+                lap_m,
+                marks.turning_m,
+                sparse,
             ),
             bridges,
         )
@@ -194,7 +197,7 @@ class Estimate:
         else:
             onward_m = order * REACH_S * np.nan_to_num(known.speed) * known.direction
             row = known.time_s + order * REACH_S, known.metres + onward_m, known.error_m
-            bridges.rows.append(Rows(*np.array(row)[:, None]))
+            bridges.rows.append(Waypoints(*np.array(row)[:, None]))
 
     def _adopt(self, course: Course, bridges: Bridges) -> None:
         self.course, self._bounds = course, np.array(sorted(bridges.bounds)).reshape(-1, 4)
@@ -224,7 +227,7 @@ class Estimate:
         if bridges.rows:
             self.basis, self.route, self.stations = "stops", route, stations
             self.offset_m, self.count = chart.start_m or 0.0, None
-            self._adopt(Course(Rows.merged(bridges.rows), stations.lap_m), bridges)
+            self._adopt(Course(Waypoints.merged(bridges.rows), stations.lap_m), bridges)
         self._mention_doubt(bridges, fits)
 
     def _mention_doubt(self, bridges: Bridges, fits: bool) -> None:

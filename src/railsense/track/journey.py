@@ -8,7 +8,7 @@ import numpy as np
 
 from railsense.arrays import Floats, Ints
 from railsense.track.chart import Chart
-from railsense.track.estimate import Basis, Estimate, Evidence
+from railsense.track.estimate import Basis, Clues, Estimate
 from railsense.track.fixes import Fixes
 from railsense.track.geodesy import to_degrees
 from railsense.track.halts import Halts
@@ -229,7 +229,7 @@ class Journey:
             speeds = trail.speed if len(trail) else self._speedometer.values[:, 0]
             speeds = np.array([self._constant]) if self._constant else speeds[speeds > JITTER]
             pace = Pace(halts, partial(self._speeds_at, hindsight=True), motion, speeds)
-            evidence = Evidence(
+            evidence = Clues(
                 trail,
                 self._speedometer,
                 self._odometer,

@@ -7,7 +7,7 @@ import numpy as np
 from railsense.arrays import Floats
 from railsense.track.course import Anchor
 from railsense.track.halts import SHORTEST_RUN_S
-from railsense.track.matching import MOST, SIGNAL, WAYS, Line, Odds, Run, open_end
+from railsense.track.matching import MOST, SIGNAL, WAYS, Hop, Landmarks, Odds, open_end
 from railsense.track.pace import Pace
 
 SURE = 0.9
@@ -38,21 +38,21 @@ class Legs:
         )
 
     @cached_property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[Hop]:
         runs = []
         for at, (start_s, end_s) in enumerate(self._events.ravel()[1:-1].reshape(-1, 2).tolist()):
             guess = self._pace.guess(start_s, end_s, self._speeds[at : at + 2])
             clipped = bool(self._unplaced[at : at + 2].any())
-            runs.append(Run(guess, self._pace.across(guess), clipped))
+            runs.append(Hop(guess, self._pace.across(guess), clipped))
         return runs
 
-    def pinned(self, line: Line, event: int, known: Anchor, way: int) -> Floats:
+    def pinned(self, line: Landmarks, event: int, known: Anchor, way: int) -> Floats:
         """Return the weights for an end of the ride whose place is known."""
         weights = np.zeros((len(self._events), 2, len(line.metres)))
         weights[event, int(way < 0), np.searchsorted(line.metres, known.metres)] = 1
         return weights
 
-    def loose(self, line: Line, named_m: Floats | None = None, *, begins: bool) -> Floats:
+    def loose(self, line: Landmarks, named_m: Floats | None = None, *, begins: bool) -> Floats:
         """Return the weights for an end of the ride that is anywhere, or at one of `named_m`."""
         order = 1 if begins else -1
         weights, runs = np.zeros((len(self._events), 2, len(line.metres))), self.runs[::order]
@@ -67,7 +67,7 @@ class Legs:
                 weights[event] *= 1 if moving or not event else SIGNAL
         return weights[::order]
 
-    def anchors(self, odds: Odds, line: Line, among: slice) -> list[Anchor]:
+    def anchors(self, odds: Odds, line: Landmarks, among: slice) -> list[Anchor]:
         """Return the arrival and the departure of each event whose stop is sure."""
         anchors: list[Anchor] = []
         for event in range(len(self._events))[among]:

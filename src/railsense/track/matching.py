@@ -33,7 +33,7 @@ WAYS = np.array([1, -1])
 
 
 @dataclass(frozen=True)
-class Run:
+class Hop:
     """The movement from one event to the next. An event is a halt, or an end of the ride."""
 
     guess: Guess
@@ -44,7 +44,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Line:
+class Landmarks:
     """The places at which an event may be, in rising order."""
 
     metres: Floats
@@ -84,7 +84,9 @@ class Odds:
     """The logarithm of the odds that the ride ran along this line at all."""
 
 
-def weigh(runs: list[Run], line: Line, begins: Floats, ends: Floats, *, may_turn: bool) -> Odds:
+def weigh(
+    runs: list[Hop], line: Landmarks, begins: Floats, ends: Floats, *, may_turn: bool
+) -> Odds:
     """Return where each event was.
 
     `begins` and `ends` have the shape of `Odds.at`, and hold the weight of an event being the
@@ -114,7 +116,7 @@ def weigh(runs: list[Run], line: Line, begins: Floats, ends: Floats, *, may_turn
     return Odds(np.exp(forward + backward - evidence).sum(axis=1), evidence)
 
 
-def open_end(runs: list[Run], line: Line) -> Floats:
+def open_end(runs: list[Hop], line: Landmarks) -> Floats:
     """Return the weight, shape (2, stops), of leaving a stop by these runs to reach no other."""
     if not runs:
         return np.ones((2, len(line.metres)))
@@ -127,7 +129,7 @@ def open_end(runs: list[Run], line: Line) -> Floats:
 class _Model:
     """The weights of the steps. Their first axis is the hypothesis: a scale, and a handedness."""
 
-    def __init__(self, runs: list[Run], line: Line, may_turn: bool) -> None:
+    def __init__(self, runs: list[Hop], line: Landmarks, may_turn: bool) -> None:
         self._runs, self._line = runs, line
         self._curves: dict[tuple[int, int], Floats] = {}
         spread = SHARED * float(np.median([run.guess.trust.length for run in runs] or [0]))
@@ -162,7 +164,7 @@ class _Model:
             weights += self._curves[event, later][:, self._hands]
         return np.asarray(np.nan_to_num(weights, nan=-np.inf, neginf=-np.inf))
 
-    def _weigh_curves(self, runs: list[Run]) -> Floats:
+    def _weigh_curves(self, runs: list[Hop]) -> Floats:
         """Return shape (MOST, 2 hands, 2, stops): how well the line's curves explain the push."""
         line, total_m = self._line, max(sum(run.guess.length_m for run in runs), 1)
         distances, gone_m = np.nan_to_num(line.distances)[..., None], 0.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
 from railsense.track.bridging import DETOUR_M
-from railsense.track.course import TURNING_M, Anchor, Course, Rows
+from railsense.track.course import TURNING_M, Anchor, Course, Waypoints
 from railsense.track.geodesy import dot, unit
 from railsense.track.halts import Halts
 from railsense.track.odometry import JUMP_M, Odometer, Speedometer
@@ -39,7 +39,7 @@ LATE_M = 50.0
 class Marks:
     """Chainage at the times of a source's readings. The other arrays are for the steps between."""
 
-    rows: Rows
+    rows: Waypoints
     speed: Floats
     hidden: Bools
     """Outages."""
@@ -150,7 +150,7 @@ class Count:
         rows = np.where(first < self.metres, np.searchsorted(self.metres[:-1], first), rows)
         error = np.hypot(error_m, np.sqrt(self.variance[rows]))
         broken = abs(np.diff(metres)) > 1.5 * np.diff(self.metres) + JUMP_M
-        known = Rows(self.time, np.where(np.isfinite(error), metres, np.nan), error)
+        known = Waypoints(self.time, np.where(np.isfinite(error), metres, np.nan), error)
         return Marks(known, self.speed, self.hidden, broken, TURNING_M if folded else None)
 
 
@@ -161,7 +161,7 @@ def on_route(trail: Trail, route: Route) -> Marks:
         known = np.isfinite(metres)
         metres[known] = np.unwrap(metres[known], period=route.lap_m)
     broken = ~trail.hidden & (abs(np.diff(metres)) > 1.5 * trail.steps_m + JUMP_M)
-    rows = Rows(trail.time, metres, np.full(len(trail), trail.error_m))
+    rows = Waypoints(trail.time, metres, np.full(len(trail), trail.error_m))
     return Marks(rows, trail.speed, trail.hidden & ~trail.jumps, broken | trail.jumps)
 
 
@@ -170,7 +170,7 @@ def by_column(odometer: Odometer) -> Marks:
     before, after = odometer.speeds(time), odometer.speeds(time + REACH_S / 2)
     hidden = ~bridged(time, np.arange(len(jumps))) & ~jumps
     speed = np.where(np.r_[True, hidden | jumps], after, before)
-    rows = Rows(time.copy(), odometer.metres.copy(), np.full(len(time), COLUMN_M))
+    rows = Waypoints(time.copy(), odometer.metres.copy(), np.full(len(time), COLUMN_M))
     return Marks(rows, speed, hidden, jumps, SHORTEST_SHUTTLE_M)
 
 
@@ -179,7 +179,7 @@ def by_constant(speed: float, halts: Halts) -> Marks:
     time = np.unique(np.r_[0, halts.edges, FOR_EVER_S])
     metres, none = speed * halts.moving_s(time), np.zeros(len(time) - 1, bool)
     error = COLUMN_M + HELD * metres + speed * STARTING_S * halts.count(time)
-    return Marks(Rows(time, metres, error), np.full(len(time), speed), none, none, None)
+    return Marks(Waypoints(time, metres, error), np.full(len(time), speed), none, none, None)
 
 
 def _hidden_length(trail: Trail, at: int, pace: Pace) -> tuple[float, float]:

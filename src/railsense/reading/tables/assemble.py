@@ -19,7 +19,7 @@ from railsense.reading.tables.layout import (
     rises,
     select_channels,
 )
-from railsense.reading.tables.sensors import NewRows, Sensor, find_sensors
+from railsense.reading.tables.sensors import Cluster, NewRows, find_sensors
 from railsense.reading.tables.table import Table
 from railsense.reading.tables.timebase import RATE_AGREEMENT, Timebase, find_timebase
 from railsense.reading.tables.timeline import Rows
@@ -31,14 +31,14 @@ _NOMINAL = 3e-4
 
 
 @dataclass(frozen=True)
-class Plan:
+class Assembly:
     """All that was decided from a table's head, and the way to its samples."""
 
     table: Table
     signals: tuple[Column, ...]
     places: tuple[Column, ...]
     timebase: Timebase | None
-    sensors: tuple[Sensor, ...]
+    sensors: tuple[Cluster, ...]
     clock: Clock
     follows: bool = False
     """Whether the grid is another table's."""
@@ -86,7 +86,7 @@ class Plan:
                 yield Rows(at, in_si(chunk, self.signals, np.float32), in_si(chunk, self.places))
 
     def _sensor_blocks(
-        self, sensor: Sensor, chunks: Iterable[Rows], tally: Counter[str], *, follows: bool
+        self, sensor: Cluster, chunks: Iterable[Rows], tally: Counter[str], *, follows: bool
     ) -> Iterator[Block]:
         clock = self.clock
         period = clock.rate / estimate_rate(sensor.times) if follows else 1.0
@@ -109,7 +109,7 @@ class Plan:
         yield from samples.close()
 
     def _own_rows(
-        self, sensor: Sensor, chunks: Iterable[Rows], period: float
+        self, sensor: Cluster, chunks: Iterable[Rows], period: float
     ) -> Iterator[tuple[Rows, float]]:
         """Yield the rows in which a sensor reported, and how far the table has come."""
         new_rows = NewRows(period) if sensor.holds else None
@@ -124,7 +124,7 @@ class Plan:
 
 
 @np.errstate(all="ignore")  # A garbled number may be of any size.
-def plan_reading(table: Table, options: ReadOptions) -> tuple[Plan, Recording]:
+def plan_reading(table: Table, options: ReadOptions) -> tuple[Assembly, Recording]:
     """Decide how to read a table, and describe the result."""
     table = rename(table, options.columns)
     if not len(table.head[0]):
@@ -138,7 +138,7 @@ def plan_reading(table: Table, options: ReadOptions) -> tuple[Plan, Recording]:
     table, timebase = find_timebase(table, layout, table.rate or options.rate)
     if timebase is None:
         everything = tuple(range(len(signals)))
-        sensors = [Sensor(everything, everything, False, np.empty(0))]
+        sensors = [Cluster(everything, everything, False, np.empty(0))]
         clock = Clock(table.rate or options.rate or 0.0, slack=0.5, is_exact=True)
         notes = [f"the rate is {'stated in the file' if table.rate else 'from --rate'}"]
     else:
@@ -146,7 +146,7 @@ def plan_reading(table: Table, options: ReadOptions) -> tuple[Plan, Recording]:
         sensors = find_sensors(roles, timebase.seconds(table.head), values)
         clock = _clock(table, sensors[0], options.rate)
         notes = [timebase.note, *_clock_notes(clock, sensors, signals)]
-    plan = Plan(table, signals, layout.places, timebase, tuple(sensors), clock)
+    plan = Assembly(table, signals, layout.places, timebase, tuple(sensors), clock)
     is_ready = table.is_whole and clock.is_exact and finite == values.size and not layout.places
     is_ready &= timebase is None or len(sensors[0].times) == values.shape[1] * len(sensors)
     gravity = holds_gravity(layout.signals, table.head)
@@ -174,7 +174,7 @@ def to_recording(table: Table, options: ReadOptions) -> Recording:
     return plan_reading(table, options)[1]
 
 
-def _clock(table: Table, sensor: Sensor, given: float | None) -> Clock:
+def _clock(table: Table, sensor: Cluster, given: float | None) -> Clock:
     exact = None if sensor.holds or len(sensor.times) < 2 else exact_clock(sensor.times)
     if not exact and not rises(sensor.times):
         raise table.error("has too few rows with both a time and a value to tell its rate.")
@@ -186,7 +186,7 @@ def _clock(table: Table, sensor: Sensor, given: float | None) -> Clock:
     return replace(clock, slack=None, batch=1) if sensor.holds else clock
 
 
-def _clock_notes(clock: Clock, sensors: Sequence[Sensor], signals: Sequence[Column]) -> list[str]:
+def _clock_notes(clock: Clock, sensors: Sequence[Cluster], signals: Sequence[Column]) -> list[str]:
     notes = []
     if clock.batch > 1:
         notes.append(f"up to {clock.batch} rows share a time stamp; they are spread evenly")

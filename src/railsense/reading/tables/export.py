@@ -15,7 +15,7 @@ from railsense.reading.gps.table import read_log
 from railsense.reading.options import ReadOptions
 from railsense.reading.rows import read_rows
 from railsense.reading.tables import names
-from railsense.reading.tables.assemble import Plan, plan_reading, to_recording
+from railsense.reading.tables.assemble import Assembly, plan_reading, to_recording
 from railsense.reading.tables.clock import estimate_rate
 from railsense.reading.tables.delimited import NoTable, open_table
 from railsense.reading.tables.grid import join_sensors
@@ -204,14 +204,14 @@ def _own(table: Table, options: ReadOptions) -> ReadOptions:
     return ReadOptions(rate=options.rate, units=tuple(units))
 
 
-def _follow(table: Table, main: Plan, options: ReadOptions) -> Plan:
+def _follow(table: Table, main: Assembly, options: ReadOptions) -> Assembly:
     plan, _ = plan_reading(table, replace(options, rate=None))
     period = main.clock.rate / estimate_rate(plan.sensors[0].times)
     clock = replace(main.clock, slack=None, batch=max(1, round(2 * period)))
     return replace(plan, clock=clock, follows=True)
 
 
-def _add_channels(recording: Recording, other: Plan) -> Recording:
+def _add_channels(recording: Recording, other: Assembly) -> Recording:
     note = f"{other.table.path.name}, at {estimate_rate(other.sensors[0].times):.4g} Hz, is joined"
     return replace(
         recording,
@@ -221,7 +221,7 @@ def _add_channels(recording: Recording, other: Plan) -> Recording:
     )
 
 
-def _add_gravity(recording: Recording, gravity: Plan) -> Recording:
+def _add_gravity(recording: Recording, gravity: Assembly) -> Recording:
     """An iPhone reports gravity and the rest apart; their sum is what the sensor felt."""
     names_of = [[each.name for each in recording.channels], [each.role for each in gravity.signals]]
     if names_of != [list(AXES[:3])] * 2:
@@ -239,7 +239,7 @@ def _add_gravity(recording: Recording, gravity: Plan) -> Recording:
     )
 
 
-def _fixes(table: Table | None, main: Plan) -> tuple[Fixes | None, tuple[str, ...]]:
+def _fixes(table: Table | None, main: Assembly) -> tuple[Fixes | None, tuple[str, ...]]:
     """Both apps count the time of all their tables from the same moment."""
     if table is None:
         return None, ()

@@ -12,7 +12,7 @@ _LONGEST_HOLD = 100
 
 
 @dataclass(frozen=True)
-class Sensor:
+class Cluster:
     """Channels that update together."""
 
     channels: tuple[int, ...]
@@ -24,12 +24,12 @@ class Sensor:
     """The stamps of its new rows in the table's head."""
 
 
-def find_sensors(roles: Sequence[str], times: Floats, signals: Floats) -> list[Sensor]:
+def find_sensors(roles: Sequence[str], times: Floats, signals: Floats) -> list[Cluster]:
     """Group the channels by the pace at which they update; the first group sets the rate."""
     everything = tuple(range(len(roles)))
     is_complete = np.isfinite(signals).all() and np.isfinite(times).all()
     if is_complete and np.count_nonzero(signals[:, 1:] == signals[:, :-1]) < len(times) / 8:
-        return [Sensor(everything, everything, False, times)]
+        return [Cluster(everything, everything, False, times)]
     groups = [
         tuple(at for at in everything if roles[at] in group)
         for group in (AXES[:3], AXES[3:], RAILS)
@@ -43,12 +43,12 @@ def find_sensors(roles: Sequence[str], times: Floats, signals: Floats) -> list[S
         changed = np.append(True, (values[:, 1:] != values[:, :-1]).any(axis=0))
         holds = _holds(values, changed)
         if holds or len(np.unique(stamps[:4096:16])) > 2 or len(stamps) == len(times):
-            sensors.append(Sensor(group, group, holds, stamps[changed] if holds else stamps))
+            sensors.append(Cluster(group, group, holds, stamps[changed] if holds else stamps))
     if all(not sensor.holds and len(sensor.times) > 0.8 * len(times) for sensor in sensors):
-        return [Sensor(everything, everything, False, times[np.isfinite(times)])]
+        return [Cluster(everything, everything, False, times[np.isfinite(times)])]
     main, *others = sensors
     rest = tuple(at for at in everything if all(at not in other.channels for other in others))
-    return [Sensor(rest, main.telling, main.holds, main.times), *others]
+    return [Cluster(rest, main.telling, main.holds, main.times), *others]
 
 
 def _holds(values: Floats, changed: Bools) -> bool:

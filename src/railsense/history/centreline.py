@@ -20,7 +20,7 @@ SAME_TRACK_M, AGAIN_M = 25.0, 100.0
 """A ride covers track again if it keeps this near to its earlier path for this long."""
 
 
-class Course:
+class Centreline:
     """The path of one ride, lengthened by those that go further.
 
     `points` has the columns latitude, longitude and chainage, which rises.
