@@ -15,7 +15,7 @@ from railsense.recording.recording import FULL_SCALE
 
 ROWS_SHOWN = 60_000
 """To each network, over all its epochs. So training time hardly grows with the data."""
-EPOCHS = (2, 40)
+EPOCHS = (2, 15)
 BATCH_SIZE = 64
 MOST_SAMPLES = 8192
 """In a window, over all channels, for the waveform to be kept as a feature."""
