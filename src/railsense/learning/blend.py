@@ -1,5 +1,6 @@
 """The classifier of recipe `auto`: cheap candidates, blended by how they do on held-out runs."""
 
+import math
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from railsense.learning.splits import NEVER_HELD_OUT, deal_runs
 from railsense.learning.versions import Versions
 
 INNER_FOLDS = 4
+LARGE_TABLE = 2**26
+"""Values. Each fit needs about 250 MB, so beside a larger table they are made one at a time."""
 LEAST_SHARE = 0.05
 """A candidate with less of the blend is not worth its time in a scan."""
 DEEP_SHARES = np.array([0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9, 0, 1])
@@ -57,7 +60,8 @@ class Blend:
             # Where nothing can be held out, the fit itself gives each candidate's scale.
             return fit, held[tested] if tested.any() else fit.scores(own.real())
 
-        with ThreadPoolExecutor(self.jobs) as pool:
+        is_large = math.prod(versions.shape) > LARGE_TABLE
+        with ThreadPoolExecutor(1 if is_large else self.jobs) as pool:
             fits, held = zip(*pool.map(fit_one, self.candidates.values()), strict=True)
         scores = np.stack(held, axis=-1)
         spreads = np.sqrt(scores.var(axis=1).mean(axis=0)) + 1e-9
