@@ -36,11 +36,27 @@ def test_one_model_of_three_days_serves_the_fourth_too(shared):
     assert all(has_rough_spot(shared, name, scan) for name, scan in scans.items())
 
 
+@cache
+def with_a_named_spot(shared):
+    """Return a model like one that marks give: one loud stretch among ordinary ones."""
+    spans = {"spot": [(185, 191), (192, 198)], "normal": [(105, 138), (295, 328), (372, 396)]}
+    ride = {"recording": real.read(shared, real.METRO[0])}
+    rows = [
+        ride | {"label": label, "start_s": start_s, "end_s": end_s, "run": str(start_s)}
+        for label, own in spans.items()
+        for start_s, end_s in own
+    ]
+    return railsense.train(rows, recipe="spectrum-lr")
+
+
+@pytest.mark.parametrize("labelled", [False, True])
 @pytest.mark.parametrize(
     ("name", "start_s", "end_s"), [(real.METRO[0], 703, 710), (real.METRO[3], 0, 3.5)]
 )
-def test_the_phone_in_a_hand_is_no_finding(shared, name, start_s, end_s):
+def test_the_phone_in_a_hand_is_no_finding(shared, name, start_s, end_s, labelled):
     scan = scanned(shared, name)
+    if labelled:
+        scan = with_a_named_spot(shared).scan(real.read(shared, name))
     assert not [it for it in scan.findings if it.end_s > start_s - 1 and it.start_s < end_s + 1]
     rows = scan.windows.filter(scan.windows["start_s"].is_between(start_s, end_s - 1))
     assert set(rows["reason"]) == {"handling"}
