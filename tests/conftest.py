@@ -44,6 +44,18 @@ def program():
 
 
 @pytest.fixture
+def pretrained():
+    """The default encoder of `auto-deep`, which is downloaded once."""
+    from railsense import RailsenseError
+    from railsense.learning.pretrained import load_encoder
+
+    try:
+        return load_encoder(None, 1)
+    except RailsenseError as error:
+        return absent(str(error))
+
+
+@pytest.fixture
 def cli(monkeypatch, capsys):
     """Run the command line in this process, and return its status and output."""
     from railsense.cli.main import main

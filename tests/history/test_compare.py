@@ -240,7 +240,7 @@ def test_simulated_passes_give_one_site_for_each_fault(tmp_path):
             if site.rail == rail and abs(site.start_m + site.end_m - start_m - end_m) / 2 < 10
         )
         assert (site.seen, site.passes) == (visits, 4)
-        assert label in (site.label, "crossing")
+        assert site.label == ("unknown" if label == "crossing" else label)
     assert len(sites) <= len(faults) + 1
 
 

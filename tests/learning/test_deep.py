@@ -95,12 +95,12 @@ print([it.label for it in model.scan({str(ride)!r}, sensitivity=0).findings])"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "['hum']\n"
 
 
-def test_the_pretrained_encoder_tells_real_sounds_apart(shared):
-    encoder, rows = load_encoder(None, 1), []
+def test_the_pretrained_encoder_tells_real_sounds_apart(shared, pretrained):
+    rows = []
     for label in ("rain", "chainsaw"):
         for file in sorted((shared / "data/esc10" / label).iterdir())[::5]:
             sound = soundfile.read(file, 44100, dtype="float32")[0]
-            rows.append(encoder.encode(sound[None, None])["encoder mean"][0])
+            rows.append(pretrained.encode(sound[None, None])["encoder mean"][0])
     rows = (rows - np.mean(rows, axis=0)) / np.std(rows, axis=0)
     nearest = np.argsort(np.linalg.norm(rows[:, None] - rows, axis=2))[:, 1]
     assert (nearest // 8 == np.arange(16) // 8).mean() > 0.8

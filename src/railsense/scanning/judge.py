@@ -16,8 +16,8 @@ from railsense.track.journey import STANDSTILL
 
 SLOW_NOVELTY = 2.5
 """Slow running explains this much novelty. On the real rides it stays under 2."""
-NAMED_MARGIN = 2.0
-"""What passes for a known fault is a finding anyway. It keeps its name up to this novelty."""
+SURFACE_MARGIN = 2.0
+"""With no normal class nothing is cleared, so a window keeps its class up to this novelty."""
 TRAINED_MARGIN_DB = 9.0
 """Runs of normal track in training differ by about this much, where they differ most."""
 
@@ -66,7 +66,7 @@ class Judge:
         amounts = () if why else scores.amounts
         row = WindowScore(*span, label, confidence, round(scores.novelty, 4), why, kmh, *amounts)
 
-        strange = verdicts.chance_unknown(strangeness / (1 if is_normal else NAMED_MARGIN))
+        strange = verdicts.chance_unknown(strangeness / (1 if card.normal else SURFACE_MARGIN))
         departed = self._departed(found.departure, scores) if is_normal else 0.0
         unknown = max(strange, min(departed, MOST_DEPARTED))
         chances = [chance * (1 - unknown) for chance in scores.probabilities]
