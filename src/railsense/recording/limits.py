@@ -15,7 +15,7 @@ MAX_LOADED_BYTES = 2 * 2**30
 MAX_LIST_BYTES = 2**28
 """Of a manifest, a label track, a route or a list of places."""
 
-BLOCK_VALUES = 2**19
+BLOCK_VALUES = 2**20
 """Samples times channels in one block, roughly."""
 
 

@@ -38,7 +38,7 @@ def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -
         recording = without_gravity(recording)
     recording = remembering(recording)
     journey = plan_journey(recording, placement)
-    pool = ThreadPoolExecutor(options.cores) if options.cores > 1 else None
+    pool = ThreadPoolExecutor(options.cores - 1) if options.cores > 1 else None
     scanner = Scanner(scorer, recording, journey, sensitivity=options.sensitivity, pool=pool)
     sway, problems = SwayMeter(recording, scanner.ticker), list(recording.problems)
     kept = _Results(scanner, lambda findings: locate(findings, journey, placement.known_assets))

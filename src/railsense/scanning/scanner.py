@@ -26,7 +26,7 @@ from railsense.scanning.tracker import Tracker
 from railsense.track.journey import Journey
 
 BATCHES_AHEAD = 4
-"""With a pool, so many batches may be in its hands while the next block is read."""
+"""With a pool, so many batches may be in its hands. The reading thread scores any more itself."""
 _TIME = attrgetter("time_s")
 
 
@@ -92,7 +92,7 @@ class Scanner:
             self._journey.extend(block.fixes)
         self._score(self._windower.push(block), step)
         self._hear(self._listener.push(block), step)
-        self._collect(leave=BATCHES_AHEAD)
+        self._collect(leave=2 * BATCHES_AHEAD if self._pool else 0)
         if heard := self._readings[0]:
             self._track(heard[-1].time_s + TICK_S, step)
         return step
@@ -125,10 +125,11 @@ class Scanner:
         work = partial(
             score_moments, self._scorer, self._adapter, windows, Timing(start_s, end_s, *speeds)
         )
-        if self._pool is None:
-            self._waiting += work()
-        else:
+        if self._pool and sum(not it.done() for it in self._scoring) < BATCHES_AHEAD:
             self._scoring.append(self._pool.submit(work))
+        else:  # A thread more than there are cores would only fight for the interpreter.
+            self._scoring.append(done := Future())
+            done.set_result(work())
 
     def _collect(self, *, leave: int) -> None:
         while len(self._scoring) > leave:
