@@ -10,6 +10,7 @@ import soundfile
 from signals import encode, names
 
 import railsense
+from railsense.recording.limits import BLOCK_VALUES
 
 RATE = 22_050
 NOISE = np.random.default_rng(0).uniform(-0.5, 0.5, (2, RATE)).astype(np.float32)
@@ -48,7 +49,7 @@ def test_a_flac_that_was_cut_off_is_recovered(tmp_path):
 
 
 def test_a_long_mono_mp3_is_whole_across_blocks(tmp_path):
-    tone = 0.5 * np.sin(np.arange(26 * RATE) / 10)[None]
+    tone = 0.5 * np.sin(np.arange(BLOCK_VALUES + 2 * RATE) / 10)[None]
     soundfile.write(tmp_path / "a.mp3", tone.T, RATE)
     recording = railsense.read(tmp_path / "a.mp3")
     assert len(list(recording.blocks())) > 1

@@ -128,8 +128,8 @@ class Scanner:
         if self._pool and sum(not it.done() for it in self._scoring) < BATCHES_AHEAD:
             self._scoring.append(self._pool.submit(work))
         else:  # A thread more than there are cores would only fight for the interpreter.
-            self._scoring.append(done := Future())
-            done.set_result(work())
+            self._scoring.append(Future())
+            self._scoring[-1].set_result(work())
 
     def _collect(self, *, leave: int) -> None:
         while len(self._scoring) > leave:
