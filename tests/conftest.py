@@ -2,6 +2,8 @@ import os
 import shutil
 import subprocess
 import sys
+import warnings
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -41,6 +43,16 @@ def program():
         return shutil.which(name, path=path) or absent(f"{name} is not installed")
 
     return find
+
+
+@pytest.fixture(scope="session")
+def pyridy():
+    """The reference for the weightings of comfort."""
+    if not find_spec("pyridy"):
+        absent("pyridy is not installed; it needs Python 3.12 or older")
+    with warnings.catch_warnings(action="ignore"):
+        from pyridy.processing import ComfortProcessor
+    return ComfortProcessor
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-import warnings
-
 import numpy as np
 import polars as pl
 import pytest
@@ -23,13 +21,6 @@ def shaking(seconds, rate, seed=0):
     body[0] += 0.6 * np.sin(np.arange(seconds * rate) / rate / 5)
     body[2] += G
     return body
-
-
-@pytest.fixture(scope="module")
-def pyridy():
-    with warnings.catch_warnings(action="ignore"):
-        from pyridy.processing import ComfortProcessor
-    return ComfortProcessor
 
 
 def test_the_weightings_are_those_of_pyridy(pyridy):
