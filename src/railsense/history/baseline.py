@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from railsense.arrays import Floats, Ints
+from railsense.arrays import Floats, Ints, runs_of
 from railsense.history.passes import Traversal
 from railsense.history.results import LevelMap
 from railsense.history.rides import TICK_S, VIEWS, views
-from railsense.history.series import divide, mean, runs, spread, window_means
+from railsense.history.series import divide, mean, spread, window_means
 
 CELL_M = 2.5
 MEMORY = 5
@@ -110,7 +110,7 @@ def _allowance(level: Floats, usual: Floats, faster: Floats, run: Traversal) -> 
     slope = np.clip(varying @ excess[ordinary] / (varying @ varying + 1e-6), *limits)
     rest = excess - slope * cause
     gain = np.full(len(level), np.median(rest[known]))
-    for first, last in runs(~run.ride.handled):  # A phone that is put down anew has a new gain.
+    for first, last in runs_of(~run.ride.handled):  # A phone that is put down anew has a new gain.
         if known[first:last].sum() >= 6 * LEAST_TICKS:
             gain[first:last] = np.nanmedian(rest[first:last])
     return np.asarray(gain + slope * cause)

@@ -4,11 +4,10 @@ from typing import Self
 
 import numpy as np
 
-from railsense.arrays import Floats, Ints
+from railsense.arrays import Floats, Ints, runs_of
 from railsense.history.legs import find_legs
 from railsense.history.memo import Memo
 from railsense.history.rides import Ride
-from railsense.history.series import runs
 from railsense.track.geodesy import length, to_points
 from railsense.track.route import OFF_ROUTE_M, Route
 
@@ -44,7 +43,7 @@ class Centreline:
     def place(self, ride: Ride, position: Floats, memo: Memo) -> Floats:
         """Return the ride's chainage, NaN off the course, and take in what it adds at the ends."""
         places = memo.call(self._locate, self._points, position)
-        for first, last in runs(np.isnan(places) & np.isfinite(position[:, 0])):
+        for first, last in runs_of(np.isnan(places) & np.isfinite(position[:, 0])):
             for rows in np.arange(last), np.arange(first, len(places))[::-1]:
                 if self._lengthen(position[rows], places[rows], last - first):
                     places = memo.call(self._locate, self._points, position)
@@ -75,7 +74,7 @@ class Centreline:
     def _locate(self, points: Floats, position: Floats) -> Floats:
         self._route = self._route or Route(points[:, 0], points[:, 1])
         places = np.full(len(position), np.nan)
-        for first, last in runs(np.isfinite(position[:, 0])):
+        for first, last in runs_of(np.isfinite(position[:, 0])):
             gone = _travelled(position[first:last])
             rows = np.union1d(_spaced(position[first:last], gone, LOOK_M), [last - first - 1])
             spots = to_points(*position[first:last][rows].T)
@@ -109,7 +108,7 @@ def _once(points: Floats) -> Floats:
     earlier, later = pairs[gone[pairs[:, 1]] - gone[pairs[:, 0]] > AGAIN_M].T
     before = np.full(len(points), len(points))
     np.minimum.at(before, later, earlier)
-    for first, last in runs(before < len(points)):
+    for first, last in runs_of(before < len(points)):
         if gone[last - 1] - gone[first] >= AGAIN_M:
             turns_back = before[last - 1] < before[first]
             return points[: (before[first] + first) // 2 if turns_back else first]

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from railsense.arrays import Floats
+from railsense.arrays import Floats, runs_of
 from railsense.history.baseline import Levels
 from railsense.history.passes import Sighting, Traversal
 from railsense.history.rides import TICK_S
-from railsense.history.series import covered, mean, runs, spread, window_means
+from railsense.history.series import covered, mean, spread, window_means
 from railsense.model.labels import UNKNOWN
 from railsense.scanning.results import IMPACT, ROUGH, Finding
 
@@ -51,7 +51,7 @@ def find_changes(run: Traversal, rail: str, levels: Levels) -> list[Sighting]:
     loudest = np.nan_to_num(mean(levels.level, axis=1), nan=-np.inf)
     heard = run.ride.assessed.get(channel, np.empty((0, 2)))
     findings, changes = [], []
-    for first, last in runs(found > 0):
+    for first, last in runs_of(found > 0):
         start_s, end_s = float(time_s[first] - TICK_S / 2), float(time_s[last - 1] + TICK_S / 2)
         if covered(heard, np.array([[start_s, end_s]]))[0] > 0:
             findings.append(
@@ -76,7 +76,7 @@ def _look(level: Floats, change: Floats, scale: Scale, caution: Floats, found: F
     # Beside a stop, the other side is as quiet as running gets.
     quietest = float(np.percentile(level[np.isfinite(level)], 2))
     over = window_means(level, -reach, reach) - _sides(level, reach, quietest)
-    for first, last in runs((risen - driven >= limit) & (over >= scale.least_db)):
+    for first, last in runs_of((risen - driven >= limit) & (over >= scale.least_db)):
         most, rows = risen[first:last].max(), slice(max(first - reach, 0), last + reach)
         inside = rows.start + np.flatnonzero(change[rows] >= most / 2)
         own = slice(inside[0], inside[-1] + 1)

@@ -4,12 +4,12 @@ from typing import Self
 
 import numpy as np
 
-from railsense.arrays import Floats
+from railsense.arrays import Floats, runs_of
 from railsense.history.legs import find_legs
 from railsense.history.matching import match
 from railsense.history.memo import Memo
 from railsense.history.rides import TICK_S, Ride
-from railsense.history.series import interpolate, runs
+from railsense.history.series import interpolate
 from railsense.history.signatures import CURVES, Signature
 
 STEP_M = 10.0 * TICK_S
@@ -64,7 +64,7 @@ class Guide:
 
     def _run_on(self, rows: Floats, places: Floats, steps: Floats) -> None:
         """Fill in the places that follow where a ride left the guide by one of its ends."""
-        for first, last in runs(np.isnan(places)):
+        for first, last in runs_of(np.isnan(places)):
             if first > 1 and np.isfinite(rows[first - 2]):
                 way = np.sign(rows[first - 1] - rows[first - 2])
                 to_go = len(self._places) - rows[first - 1] if way > 0 else rows[first - 1]

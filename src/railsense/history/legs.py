@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from railsense.arrays import Floats
-from railsense.history.series import runs
+from railsense.arrays import Floats, runs_of
 
 TURN_M = 50.0
 """A vehicle has turned back once it has lost this much ground. Less is noise, or shunting."""
@@ -43,7 +42,7 @@ class Leg(NamedTuple):
 
 def find_legs(time_s: Floats, places: Floats) -> list[Leg]:
     joined = abs(np.diff(places)) <= FASTEST * np.diff(time_s) + JUMP_M
-    legs = (leg for first, last in runs(joined) for leg in _turns(places, first, last + 1))
+    legs = (leg for first, last in runs_of(joined) for leg in _turns(places, first, last + 1))
     return [leg for leg in legs if leg.length >= SHORTEST_M]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from railsense.arrays import Bools, Floats, Ints
+from railsense.arrays import Floats, Ints
 
 
 def union(stretches: Floats) -> Floats:
@@ -21,11 +21,6 @@ def covered(stretches: Floats, spans: Floats) -> Floats:
         return np.zeros(len(spans))
     before = np.r_[0, np.cumsum(np.diff(stretches)[:, 0])].repeat(2)[1:-1]
     return np.asarray(np.diff(np.interp(spans, stretches.ravel(), before))[:, 0])
-
-
-def runs(flags: Bools) -> Ints:
-    """Return where each run of True starts and stops, shape (n, 2)."""
-    return np.flatnonzero(np.diff(np.r_[False, flags, False])).reshape(-1, 2)
 
 
 def interpolate(at: Floats, knots: Floats, values: Floats) -> Floats:

@@ -6,9 +6,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from railsense.arrays import Bools, Floats
+from railsense.arrays import Bools, Floats, runs_of
 from railsense.history.rides import BANDS_HZ, TICK_S, Ride
-from railsense.history.series import mean, runs
+from railsense.history.series import mean
 from railsense.recording.recording import RAILS
 
 Complexes: TypeAlias = NDArray[np.complexfloating[Any, Any]]
@@ -108,10 +108,10 @@ def _limited(varying: Floats, limit: float) -> Floats:
 def _vehicle_push(ride: Ride, push: Floats) -> Floats:
     """Return the push ahead and to the left. Ahead is the way that the vehicle starts."""
     turned = np.full_like(push, np.nan)
-    for first, last in runs(~ride.handled):
+    for first, last in runs_of(~ride.handled):
         level = np.nan_to_num(push[first:last]) @ np.array([1, 1j])
         level = _unfaded(level, ride.standing[first:last])
-        legs = runs(~ride.standing[first:last])
+        legs = runs_of(~ride.standing[first:last])
         starts = np.array([_start(level, *leg) for leg in legs], complex)
         # Squares agree for a vehicle that changes ends. With no start, curves push the most.
         square = (starts**2).sum() or -((level - level.mean()) ** 2).sum()
@@ -129,7 +129,7 @@ def _unfaded(level: Complexes, standing: Bools) -> Complexes:
     that was turned end to end, that push grows instead.
     """
     ticks = round(FADING_S / TICK_S)
-    stops = [level[first:last] for first, last in runs(standing) if first]
+    stops = [level[first:last] for first, last in runs_of(standing) if first]
     stops = [it for it in stops if len(it) > ticks + 4]
     if not stops:
         return level

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from railsense.arrays import runs_of
 from railsense.history.passes import Traversal
-from railsense.history.series import runs
 from railsense.track.stops import DASH
 
 Stops: TypeAlias = tuple[tuple[str, float], ...]
@@ -51,7 +51,9 @@ def find_stops(passes: Sequence[Traversal]) -> Stops:
 
 def _halts(run: Traversal) -> list[float]:
     time_s, places = run.ride.time_s, run.places()
-    stood = (it for it in runs(run.ride.standing) if time_s[it[1] - 1] - time_s[it[0]] >= DWELL_S)
+    stood = (
+        it for it in runs_of(run.ride.standing) if time_s[it[1] - 1] - time_s[it[0]] >= DWELL_S
+    )
     return [
         float(np.nanmedian(places[first:last]))
         for first, last in stood

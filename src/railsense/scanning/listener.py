@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from railsense.arrays import Bools, Floats, Ints
+from railsense.arrays import Bools, Floats, Ints, runs_of
 from railsense.features.bands import band_corners
 from railsense.model.card import CLIPS_DB, LEVELS, Card
 from railsense.recording import faults
@@ -103,8 +103,7 @@ class Listener:
 
     def _report_stops(self, time_s: Floats, standing: Bools) -> None:
         if standing.any():
-            edges = np.flatnonzero(np.diff(np.r_[False, standing, False]))
-            for first, last in edges.reshape(-1, 2).tolist():
+            for first, last in runs_of(standing).tolist():
                 self._journey.stand(time_s[first] - TICK_S / 2, time_s[last - 1] + TICK_S / 2)
 
 

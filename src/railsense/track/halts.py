@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from railsense.arrays import Bools, Floats, Ints
+from railsense.arrays import Bools, Floats, Ints, runs_of
 
 SHORTEST_RUN_S = 5.0
 """Less movement between two standstills is a lurch, or the doors: it is all one halt."""
@@ -65,8 +65,3 @@ class Halts:
             start_s, end_s = self._spans.pop(0)
             self._forgotten += end_s - start_s >= SHORTEST_HALT_S
             self._forgotten_s += end_s - start_s
-
-
-def runs_of(marked: Bools) -> Ints:
-    """Return the first row of each run of marked rows and the row after its last, shape (n, 2)."""
-    return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)

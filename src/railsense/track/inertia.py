@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from railsense.arrays import Floats
-from railsense.track.halts import SHORTEST_HALT_S, Halts, runs_of
+from railsense.arrays import Floats, runs_of
+from railsense.track.halts import SHORTEST_HALT_S, Halts
 from railsense.track.motion import Motion
 
 SETTLE_S, REST_S = 2.0, 4.0

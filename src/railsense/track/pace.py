@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from railsense.arrays import Floats
-from railsense.track.halts import Halts, runs_of
+from railsense.arrays import Floats, runs_of
+from railsense.track.halts import Halts
 from railsense.track.inertia import Inertia
 from railsense.track.motion import Motion
 from railsense.track.odometry import TOP_SPEED

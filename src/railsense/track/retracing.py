@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from railsense.arrays import Bools, Floats, Ints
+from railsense.arrays import Bools, Floats, Ints, runs_of
 from railsense.track.geodesy import dot, length, level_plane
-from railsense.track.halts import runs_of
 from railsense.track.trail import Trail
 
 SPACING_M = 10.0

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from railsense.arrays import Bools, Floats
+from railsense.arrays import Bools, Floats, runs_of
 from railsense.track.fixes import Fixes
-from railsense.track.halts import runs_of
 from railsense.track.inertia import felt_halts, unfaded
 from railsense.track.journey import Journey
 from railsense.track.motion import Motion

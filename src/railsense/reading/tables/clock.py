@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from railsense.arrays import Bools, Floats, Ints
+from railsense.arrays import Bools, Floats, Ints, runs_of
 
 BRIDGE = 3.5
 """Rows further apart than this many periods have a gap between them."""
@@ -201,7 +201,7 @@ def fit_clock(times: Floats, rate: float) -> Clock:
 
 
 def _longest_run(flags: Bools) -> slice:
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    edges = runs_of(flags)
     return slice(*edges[np.argmax(edges[:, 1] - edges[:, 0])])
 
 
