@@ -24,6 +24,7 @@ from railsense.reading.text import Text
 from railsense.reading.times import parse_stamp
 from railsense.reading.units import SPEED, TIME
 from railsense.recording.recording import Report
+from railsense.track.units import KMH
 
 MANIFEST = "manifest.csv"
 
@@ -280,7 +281,7 @@ def _example(row: Row, columns: Mapping[str, str], needed: Iterable[str]) -> Exa
         start,
         end,
         _rail(row),
-        speed * round(unit.factor * 3.6, 9) if speed and unit else speed,
+        speed * round(unit.factor * KMH, 9) if speed and unit else speed,
         row.number(columns.get("amount", "")),
     )
 

@@ -23,6 +23,7 @@ from railsense.track.odometry import TOP_SPEED
 from railsense.track.route import OFF_ROUTE_M
 from railsense.track.stops import Stops
 from railsense.track.sync import find_clock_error
+from railsense.track.units import KMH
 
 DELAY_S = 1.0
 """A receiver's fixes may come this late. A clock that is no further off needs no mention."""
@@ -47,10 +48,10 @@ class Placement:
     last_stop: str | None = None
 
     def __post_init__(self) -> None:
-        if self.speed_kmh is not None and not 0 < self.speed_kmh <= 3.6 * TOP_SPEED:
+        if self.speed_kmh is not None and not 0 < self.speed_kmh <= KMH * TOP_SPEED:
             raise RailsenseError(
                 f"--speed is {self.speed_kmh:g}, but must be above 0 and at most "
-                f"{3.6 * TOP_SPEED:.0f} km/h."
+                f"{KMH * TOP_SPEED:.0f} km/h."
             )
         if self.start_km is not None and not math.isfinite(self.start_km):
             raise RailsenseError(f"--start-km is {self.start_km}, but must be a number.")
@@ -125,7 +126,7 @@ class Placement:
     @property
     def speed(self) -> float | None:
         """In m/s."""
-        return None if self.speed_kmh is None else self.speed_kmh / 3.6
+        return None if self.speed_kmh is None else self.speed_kmh / KMH
 
     def journey(self, fixes: Fixes | None = None) -> Journey:
         """Return the journey of a live stream; without a finished log, it waits to be extended."""

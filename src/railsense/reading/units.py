@@ -5,6 +5,8 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 
+from railsense.track.units import KMH
+
 GRAVITY = 9.80665
 DEGREE = math.pi / 180
 
@@ -37,7 +39,7 @@ _SPELLINGS: dict[str, dict[float, str]] = {
     },
     SPEED: {
         1: "m/s mps m/sec m_s ms-1",
-        1 / 3.6: "km/h kmh kph kmph km/hr km_h",
+        1 / KMH: "km/h kmh kph kmph km/hr km_h",
         0.44704: "mph",
         1852 / 3600: "kn kt kts knots",
     },
