@@ -13,6 +13,7 @@ from railsense.arrays import Floats, to_samples
 from railsense.errors import RailsenseError
 from railsense.reading.options import ReadOptions
 from railsense.reading.sound.channels import no_samples, sound_recording
+from railsense.reading.sound.pcm import as_floats
 from railsense.reading.tables.grid import join_sensors
 from railsense.reading.text import decoding
 from railsense.recording.limits import BLOCK_VALUES
@@ -114,9 +115,5 @@ def _blocks(path: Path, track: int, rate: int, count: int, origin: float) -> Ite
 
 def _samples(frame: av.AudioFrame, count: int) -> Floats:
     values = frame.to_ndarray()
-    samples = (values if frame.format.is_planar else values.reshape(-1, count).T).astype(np.float32)
-    if values.dtype.kind == "u":
-        samples -= 128
-    if values.dtype.kind != "f":
-        samples *= 2.0 ** (1 - 8 * values.itemsize)
-    return samples
+    planes = values if frame.format.is_planar else values.reshape(-1, count).T
+    return as_floats(planes, 8 * values.itemsize)

@@ -4,10 +4,12 @@ import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from railsense.arrays import Floats
+from railsense.arrays import Floats, Ints
 from railsense.errors import RailsenseError
 from railsense.recording.recording import Block
 
@@ -102,7 +104,19 @@ def pcm_blocks(pieces: Iterable[bytes], encoding: str, channels: int) -> Iterato
         start += frames
 
 
+def as_floats(values: NDArray[Any], bits: int) -> Floats:
+    """Return float32 in units of full scale, for samples of which `bits` are in use."""
+    if values.dtype.kind == "u":
+        values = values.astype(np.int16) - 128
+    scale = 1.0 if values.dtype.kind == "f" else 2.0 ** (1 - bits)
+    with np.errstate(over="ignore", invalid="ignore"):
+        samples: Floats = np.multiply(values, scale, dtype=np.float32, order="C")
+    return samples
+
+
 def _decode(data: bytes, encoding: str, frames: int, channels: int) -> Floats:
+    if (encoding, channels) == ("s16le", 2):
+        return _decode_stereo(np.frombuffer(data, "<i4", frames))
     code = PCM_FORMATS[encoding]
     bits = 8 * int(code[-1])
     if bits == 24:  # Read four bytes at a stride of three, and shift the stranger out.
@@ -111,10 +125,13 @@ def _decode(data: bytes, encoding: str, frames: int, channels: int) -> Floats:
     else:
         values = np.frombuffer(data, code, frames * channels)
     values = values << 8 if encoding == "s24in32le" else values
-    with np.errstate(over="ignore", invalid="ignore"):
-        samples: Floats = values.reshape(frames, channels).T.astype(np.float32, order="C")
-    if code == "u1":
-        samples -= 128
-    if "f" not in code:
-        samples *= 2.0 ** (1 - bits)
+    return as_floats(values.reshape(frames, channels).T, bits)
+
+
+def _decode_stereo(frames: Ints) -> Floats:
+    """Split frames of two 16-bit samples by their bits: twice as fast as taking every other one."""
+    samples = np.empty((2, len(frames)), np.float32)
+    np.left_shift(frames, 16, out=samples[0], casting="unsafe")
+    np.bitwise_and(frames, -(2**16), out=samples[1], casting="unsafe")
+    samples *= 2.0**-31
     return samples
