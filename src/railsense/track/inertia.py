@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from railsense.arrays import Floats, runs_of
+from railsense.arrays import Complexes, Floats, runs_of
 from railsense.track.halts import SHORTEST_HALT_S, Halts
 from railsense.track.motion import Motion
 
@@ -70,18 +70,23 @@ def felt_halts(motion: Motion) -> Halts:
     return halts
 
 
-def _median(push: np.ndarray) -> complex:
+def _median(push: Complexes) -> complex:
     return complex(np.median(push.real), np.median(push.imag))
 
 
-def unfaded(motion: Motion, halts: Floats) -> np.ndarray:
-    """Return the push as complex numbers, with what a phone took for gravity put back.
+def unfaded(motion: Motion, halts: Floats) -> Complexes:
+    """Return the push as complex numbers, with what a phone took for gravity put back."""
+    push = np.nan_to_num(motion.push) @ np.array([1, 1j])
+    return np.asarray(push + taken_for_gravity(motion.time_s, push, halts))
+
+
+def taken_for_gravity(time: Floats, push: Complexes, halts: Floats) -> Complexes:
+    """Return what a phone has left out of a push; zeros if it shows no fading.
 
     A phone's "linear acceleration" forgets a steady push within seconds, as a high-pass filter of
     the first order does. Its time constant shows at each halt, where the end of braking leaves a
     push that dies away. Putting it back adds a drift, which the callers take out.
     """
-    time, push = motion.time_s, np.nan_to_num(motion.push) @ np.array([1, 1j])
     total = np.cumsum(push) * np.median(np.diff(time))
     rates = []
     for start_s, end_s in halts.tolist():
@@ -90,10 +95,10 @@ def unfaded(motion: Motion, halts: Floats) -> np.ndarray:
             rows = slice(*np.searchsorted(time, [start_s + SETTLE_S, last_s]))
             rates.append(_decay_rate(total[rows], push[rows]))
     fading = [rate for rate in rates if 1 / FADES_S[1] < rate < 1 / FADES_S[0]]
-    return np.asarray(push + total * np.median(fading) if len(fading) > len(rates) / 3 else push)
+    return np.asarray(total * (np.median(fading) if len(fading) > len(rates) / 3 else 0))
 
 
-def _decay_rate(total: np.ndarray, push: np.ndarray) -> float:
+def _decay_rate(total: Complexes, push: Complexes) -> float:
     """Return the k for which `push + k * total` is steady, or 0 if there is none."""
     if len(push) < 4:
         return 0.0
@@ -103,7 +108,7 @@ def _decay_rate(total: np.ndarray, push: np.ndarray) -> float:
     return float(-shared / spread) if fits else 0.0
 
 
-def _resolve(time: Floats, push: np.ndarray, halts: Floats) -> np.ndarray:
+def _resolve(time: Floats, push: Complexes, halts: Floats) -> Complexes:
     """Return forward + 1j * left for ticks during which the sensor lay one way."""
     halts = halts[(halts[:, 1] > time[0]) & (halts[:, 0] < time[-1])].clip(time[0], time[-1])
     if not len(halts):
@@ -111,7 +116,7 @@ def _resolve(time: Floats, push: np.ndarray, halts: Floats) -> np.ndarray:
     push = push - _zero(time, push, halts)
     total = np.r_[0, np.cumsum(push)]
 
-    def mean_from(start_s: Floats) -> np.ndarray:
+    def mean_from(start_s: Floats) -> Complexes:
         first, end = np.searchsorted(time, [start_s, start_s + LAUNCH_S])
         return np.asarray((total[end] - total[first]) / np.maximum(end - first, 1))
 
@@ -123,7 +128,7 @@ def _resolve(time: Floats, push: np.ndarray, halts: Floats) -> np.ndarray:
     return np.asarray(push * forward[np.searchsorted(halts.mean(axis=1), time)])
 
 
-def _zero(time: Floats, push: np.ndarray, halts: Floats) -> np.ndarray:
+def _zero(time: Floats, push: Complexes, halts: Floats) -> Complexes:
     """Return what the sensor reads at rest, which changes with the gradient from halt to halt."""
     moments, readings = [], []
     for start_s, end_s in halts.tolist():
