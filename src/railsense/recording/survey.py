@@ -9,12 +9,13 @@ import numpy as np
 from railsense.arrays import Floats
 from railsense.recording import quality
 from railsense.recording.recording import AXES, FULL_SCALE, RAILS, Block, Recording
-from railsense.recording.windows import MIN_SAMPLES, Hole, Windower, Windows
+from railsense.recording.windows import MAX_SECONDS, MIN_SAMPLES, Hole, Windower, Windows
 
 WINDOW_S = 1.0
-_LARGE = 1e30
-"""Sums of squares up to here are safe in float32."""
-_FULL = 0.999
+_LARGE = 1e12
+"""The squares of values up to here can be summed in float32."""
+_FULL, _LEAST_FULL = 0.999, 8
+"""A window with this many samples at full scale shows that the gain is too high."""
 
 
 @dataclass(frozen=True)
@@ -85,12 +86,13 @@ class _Levels:
 
     def add(self, samples: Floats) -> None:
         for at, row in enumerate(samples):
-            with np.errstate(over="ignore", invalid="ignore"):
-                is_plain = np.vecdot(row, row) < _LARGE
-            values = row if is_plain else row[np.isfinite(row)].astype(np.float64)
+            values, peak = row, _peak(row)
+            if not peak < _LARGE:
+                values = row[np.isfinite(row)].astype(np.float64)
+                peak = _peak(values)
             if len(values):
                 self._offset[at] = self._offset[at] if self._count[at] else values.mean()
-                self.peak[at] = max(self.peak[at], values.max(), -values.min())
+                self.peak[at] = max(self.peak[at], peak)
                 values = values - float(self._offset[at])
                 self._count[at] += len(values)
                 self._sum[at] += np.einsum("i->", values)
@@ -101,6 +103,10 @@ class _Levels:
             return None, None
         variance = self._squares[at] / count - (self._sum[at] / count) ** 2
         return math.sqrt(max(0, variance)), float(self.peak[at])
+
+
+def _peak(values: Floats) -> float:
+    return float(max(values.max(initial=0), -values.min(initial=0)))
 
 
 @dataclass
@@ -127,7 +133,8 @@ class _Flaws:
         self._rows = known or list(range(len(channels)))
         self._channels = [channels[at] for at in self._rows]
         self._rate = recording.rate
-        self._windower = Windower(self._rate, min(600, max(WINDOW_S, MIN_SAMPLES / self._rate)))
+        window_s = min(MAX_SECONDS, max(WINDOW_S, MIN_SAMPLES / self._rate))
+        self._windower = Windower(self._rate, window_s)
         self._extents: dict[tuple[str, str], _Extent] = {}
         self._usable = _Extent(0)
         self._short: list[Floats] = []
@@ -185,7 +192,7 @@ class _Flaws:
         reasons, length = quality.assess(windows.samples, units), windows.samples.shape[-1]
         # A few samples at full scale harm no scan, but the gain is too high.
         light = (np.array(units) == FULL_SCALE) & (reasons == "") & self._has_peaked
-        light[light] = (np.abs(windows.samples[light]) >= _FULL).sum(axis=-1) >= 8
+        light[light] = (np.abs(windows.samples[light]) >= _FULL).sum(axis=-1) >= _LEAST_FULL
         for start in windows.starts[(reasons == "").all(axis=1)].tolist():
             self._usable.add(start, start + length)
         for window, channel in np.argwhere((reasons != "") | light):

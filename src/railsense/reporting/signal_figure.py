@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from railsense.arrays import Floats, Ints
 from railsense.features import bands
-from railsense.features.frames import power_spectra
+from railsense.features.frames import fourier, offsets
 from railsense.recording.recording import Block, Channel, Recording
 from railsense.recording.windows import MIN_SAMPLES, Windower, Windows
 
@@ -40,7 +40,7 @@ def overview(recording: Recording, length: int) -> Overview:
     sums = np.zeros((frame_columns, count, frame // 2 + 1))
     frames = np.zeros((frame_columns, count, 1))
     is_long = length >= _MANY * frame * frame_columns
-    windower = Windower(1000, frame / 1000)
+    windower, taper = Windower(1000, frame / 1000), bands.taper(frame)
     edges = -(-np.arange(columns + 1) * length // columns)
     for block in recording.blocks():
         samples = block.samples[:count]
@@ -51,14 +51,13 @@ def overview(recording: Recording, length: int) -> Overview:
         shown = replace(block, samples=samples)
         for part in _end_to_end(shown, frame) if is_long else windower.push(shown):
             if isinstance(part, Windows):
-                power = _power(part.samples)
-                known = np.isfinite(power[..., :1])
-                power[~known[..., 0]] = 0
                 at, firsts = _groups((part.starts + frame // 2) * frame_columns // length)
-                for column, rows in zip(at, map(slice, firsts, [*firsts[1:], None]), strict=True):
-                    sums[column] += power[rows].sum(axis=0)
-                    frames[column] += known[rows].sum(axis=0)
-    sums *= 2 * frame**2 / recording.rate / np.square(bands.taper(frame)).sum()
+                for column, group in zip(at, np.split(part.samples, firsts[1:]), strict=True):
+                    for row in range(count):  # One channel's frames stay in the cache.
+                        power, known = _summed_power(group[:, row], taper)
+                        sums[column, row] += power
+                        frames[column, row] += known
+    sums *= 2 * frame**2 / recording.rate / np.square(taper).sum()
     return Overview(low, high, (sums / np.where(frames, frames, np.nan)).transpose(1, 2, 0))
 
 
@@ -100,10 +99,17 @@ def _groups(columns: Ints) -> tuple[Ints, Ints]:
     return columns[firsts], firsts
 
 
-def _power(frames: Floats) -> Floats:
+def _summed_power(frames: Floats, taper: Floats) -> tuple[Floats, int]:
+    """Add up the spectra of the frames that lack no value, and count them."""
     with np.errstate(invalid="ignore", over="ignore"):
-        centred = frames - np.einsum("...i->...", frames)[..., None] / frames.shape[-1]
-        return power_spectra(centred, bands.taper(frames.shape[-1]))
+        means = offsets(frames)
+        known = np.isfinite(means[:, 0])
+        tapered = frames - means
+        tapered *= taper
+        tapered[~known] = 0
+        parts = fourier(tapered).view(np.float32)
+        squares = np.einsum("fp,fp->p", parts, parts)
+        return squares[::2] + squares[1::2], int(known.sum())
 
 
 def _waveform(axes: Axes, channel: Channel, duration_s: float, low: Floats, high: Floats) -> None:
@@ -126,6 +132,7 @@ def _spectrogram(axes: Axes, duration_s: float, rate: float, power: Floats) -> N
         vmax=top,
         cmap="magma",
         interpolation="nearest",
+        interpolation_stage="data",  # Only the pixels that are shown need a colour.
     )
     axes.set_ylabel("frequency (Hz)")
     axes.figure.colorbar(image, ax=axes, label="dB re 1 unit²/Hz", pad=0.01)
