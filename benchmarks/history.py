@@ -105,7 +105,7 @@ def agreement(folder, seeds=6):
                 recording = replace(made.recording, name=f"day {day}", fixes=fixes)
                 line = {"route": folder / "cart/route.geojson"} if route else {}
                 scans.append(model.scan(recording, **line))
-                travels.append(made.ride)
+                travels.append(made.travel)
             placed = place_rides([boil_down(scan) for scan in scans], {}, Memo()).placed
             found = [
                 np.interp(travel.time_at(np.arange(60.0, 840, 10)), it.ride.time_s, it.places)

@@ -59,9 +59,9 @@ def test_every_second_of_a_wheel_burn_clip_holds_a_burn_and_speed_tells_no_class
     clips = list(plan_clips(24, 17, np.random.default_rng(0)))
     speeds = {}
     for clip in clips:
-        speeds.setdefault(clip.label, []).append(3.6 * clip.ride.speed_at(np.zeros(1))[0])
+        speeds.setdefault(clip.label, []).append(3.6 * clip.travel.speed_at(np.zeros(1))[0])
         if clip.label == "wheel_burn":
-            times = clip.ride.time_at(np.array([fault.start_m for fault in clip.faults]))
+            times = clip.travel.time_at(np.array([fault.start_m for fault in clip.faults]))
             assert np.diff([0, *times, 17]).max() < 1
             assert {fault.rail for fault in clip.faults} == {clip.channel}
     assert all(min(kmh) < 5 and max(kmh) > 43 for kmh in speeds.values())

@@ -42,7 +42,7 @@ def test_severity_rises_with_depth(demo, label, length_m):
 
 def test_severity_rises_with_the_amount_of_sand(tmp_path):
     model = railsense.train(railsense.simulate("rig", tmp_path))
-    runs = [simulate_run([Patch("sand", 8, 14)], length_m=20, sand=sand) for sand in (0.3, 1.5, 8)]
+    runs = [simulate_run([Patch("sand", 8, 14, it)], length_m=20) for it in (0.3, 1.5, 8)]
     scans = [model.scan(run.recording) for run in runs]
     little, some, much = (
         next(

@@ -18,8 +18,8 @@ def rig(tmp_path_factory):
     return folder
 
 
-def level(label, seed, **options):
-    return simulate_run([Patch(label)], seed=seed, **options).samples[0, STEADY].std()
+def level(label, seed, amount=1):
+    return simulate_run([Patch(label, amount=amount)], seed=seed).samples[0, STEADY].std()
 
 
 def test_the_data_set_has_the_papers_size(rig):
@@ -58,7 +58,7 @@ def test_vibration_follows_friction_and_water_overlaps_clean():
 
 
 def test_more_sand_shakes_more_and_none_is_clean():
-    none, little, much = (level("sand", 1, sand=amount) for amount in (0, 0.2, 3))
+    none, little, much = (level("sand", 1, amount) for amount in (0, 0.2, 3))
     assert none == level("clean", 1)
     assert none < little < much
 
@@ -98,8 +98,8 @@ def test_a_seed_gives_the_same_run():
     assert not np.array_equal(first[:, :4000], other[:, :4000])
 
 
-@pytest.mark.parametrize("options", [{"runs": 1}, {"sand": -1}, {"sand": float("nan")}])
-def test_bad_options_write_nothing(tmp_path, options):
+@pytest.mark.parametrize("runs", [1, float("nan")])
+def test_bad_options_write_nothing(tmp_path, runs):
     with pytest.raises(railsense.RailsenseError, match="must be from"):
-        simulate_rig(tmp_path / "rig", **options)
+        simulate_rig(tmp_path / "rig", runs=runs)
     assert not (tmp_path / "rig").exists()

@@ -64,8 +64,8 @@ def simulate(
         "vehicle": vehicle,
     }
     options: dict[str, Any] = {name: it for name, it in given.items() if it is not None}
-    for name in sorted(options.keys() - allowed):
-        raise RailsenseError(f"the {kind} has no --{name}. It takes --{', --'.join(allowed)}.")
+    if wrong := sorted(options.keys() - allowed):
+        raise RailsenseError(f"the {kind} has no --{wrong[0]}. It takes --{', --'.join(allowed)}.")
     if kind == "ride":
         from railsense.simulation.ride import simulate_rides
 

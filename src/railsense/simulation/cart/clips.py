@@ -9,6 +9,7 @@ from railsense.recording.recording import RAILS
 from railsense.simulation.cart.line import FAULTS, Fault
 from railsense.simulation.cart.sound import Conditions
 from railsense.simulation.travel import Travel
+from railsense.track.units import KMH
 
 NORMAL = "normal"
 RUNS = 18
@@ -27,7 +28,7 @@ class Clip:
     run: str
     channel: str
     """The rail that the label holds for; "" for both."""
-    ride: Travel
+    travel: Travel
     faults: tuple[Fault, ...]
     conditions: Conditions
 
@@ -36,32 +37,38 @@ def plan_clips(count: int, seconds: float, rng: np.random.Generator) -> Iterator
     """Yield `count` clips of each class. Every class has the same spread of speeds."""
     runs = min(RUNS, count)
     for label in (NORMAL, *FAULTS):
-        speeds = rng.permutation(np.interp(np.linspace(0, 1, count), QUANTILES, SPEEDS_KMH)) / 3.6
+        speeds = rng.permutation(np.interp(np.linspace(0, 1, count), QUANTILES, SPEEDS_KMH)) / KMH
         depths = rng.permutation(np.geomspace(*DEPTHS, count))
         wavelengths = rng.permutation(np.geomspace(*WAVELENGTHS_M, count))
         for run, clips in enumerate(np.array_split(np.arange(count), runs)):
             conditions = Conditions.draw(rng)
             for clip in clips:
                 speed = speeds[clip] * rng.uniform(0.95, 1.05)
-                ride = Travel.steady(speed, seconds, start_m=rng.uniform(0, 1000))
+                travel = Travel.steady(speed, seconds, start_m=rng.uniform(0, 1000))
                 rail = RAILS[clip % 2]
                 faults = _faults(
-                    label, rail, ride, float(depths[clip]), float(wavelengths[clip]), rng
+                    label, rail, travel, float(depths[clip]), float(wavelengths[clip]), rng
                 )
                 channel = rail if faults and len(faults[0].rails) == 1 else ""
-                yield Clip(label, f"{label}_{run + 1:02}", channel, ride, faults, conditions)
+                yield Clip(label, f"{label}_{run + 1:02}", channel, travel, faults, conditions)
 
 
 def _faults(
-    label: str, rail: str, ride: Travel, depth: float, wavelength_m: float, rng: np.random.Generator
+    label: str,
+    rail: str,
+    travel: Travel,
+    depth: float,
+    wavelength_m: float,
+    rng: np.random.Generator,
 ) -> tuple[Fault, ...]:
     if label == NORMAL:
         return ()
     if label == "wheel_burn":
-        times = np.cumsum(rng.uniform(*BURN_EVERY_S, int(ride.duration_s / BURN_EVERY_S[0]) + 2))
+        times = np.cumsum(rng.uniform(*BURN_EVERY_S, int(travel.duration_s / BURN_EVERY_S[0]) + 2))
         times -= times[0] * rng.uniform(0.2, 0.8)
         return tuple(
-            Fault(label, rail, at, depth=depth) for at in ride.at(times[times < ride.duration_s])
+            Fault(label, rail, at, depth=depth)
+            for at in travel.at(times[times < travel.duration_s])
         )
-    first_m, last_m = ride.chainage_m
+    first_m, last_m = travel.chainage_m
     return (Fault(label, rail, first_m - 5, last_m - first_m + 10, depth, wavelength_m),)

@@ -21,6 +21,7 @@ from railsense.simulation.geography import write_gpx
 from railsense.simulation.limits import check_range
 from railsense.simulation.travel import FIRST_PASS
 from railsense.spreadsheet import write_csv
+from railsense.track.units import KMH
 
 
 def simulate_cart(
@@ -45,9 +46,9 @@ def _write_clips(folder: Path, count: int, seconds: float, rng: np.random.Genera
     rows = []
     for number, clip in enumerate(steps(list(plan_clips(count, seconds, rng)), "Simulating clips")):
         file = f"clips/{clip.label}/{clip.label}_{number % count + 1:03}.wav"
-        sound = listen(clip.ride, clip.faults, clip.conditions, int(rng.integers(2**32)))
+        sound = listen(clip.travel, clip.faults, clip.conditions, int(rng.integers(2**32)))
         _write_wav(folder / file, sound, seconds)
-        speed_kmh = round(3.6 * float(np.ptp(clip.ride.chainage_m)) / seconds, 1)
+        speed_kmh = round(KMH * float(np.ptp(clip.travel.chainage_m)) / seconds, 1)
         labels = {"label": clip.label, "run": clip.run, "channel": clip.channel or None}
         rows.append({"file": file, **labels, "speed_kmh": speed_kmh})
     write_csv(pl.DataFrame(rows, infer_schema_length=None), folder / "manifest.csv")
@@ -63,7 +64,7 @@ def _write_passes(folder: Path, count: int, rng: np.random.Generator) -> None:
         run = simulate_pass(
             line, reverse=visit % 2 == 1, speed_kmh=speed_kmh, start=start, seed=seed
         )
-        _write_wav(path, run.recording.blocks(), run.ride.duration_s, _clock_chunk(start))
+        _write_wav(path, run.recording.blocks(), run.travel.duration_s, _clock_chunk(start))
         write_gpx(path.with_suffix(".gpx"), run.fixes, start)
         rows += [{"recording": path.name, **asdict(seen)} for seen in run.truth]
     write_csv(pl.DataFrame(rows), folder / "truth.csv")

@@ -11,6 +11,10 @@ from railsense.simulation.cart.line import CROSSING, Fault, Line
 from railsense.simulation.cart.sound import RATE, Conditions, listen
 from railsense.simulation.travel import FIRST_PASS, Travel
 from railsense.track.fixes import Fixes
+from railsense.track.units import KMH
+
+DEEPENING = 3.6
+"""How many times deeper the growing corrugation is at the last visit than at the first."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Pass:
     recording: Recording
     fixes: Fixes
     truth: tuple[Sighting, ...]
-    ride: Travel
+    travel: Travel
 
 
 def simulate_pass(
@@ -53,18 +57,18 @@ def simulate_pass(
     """
     rng = np.random.default_rng(seed)
     stops = sorted({0.0, *line.stations_m, line.length_m}, reverse=reverse)
-    ride = Travel.between(stops, rng, speed=speed_kmh / 3.6)
-    fixes = line.course().log(ride, rng, gps_noise_m)
-    blocks = partial(listen, ride, line.faults, Conditions.draw(rng), int(rng.integers(2**32)))
+    travel = Travel.between(stops, rng, speed=speed_kmh / KMH)
+    fixes = line.course().log(travel, rng, gps_noise_m)
+    blocks = partial(listen, travel, line.faults, Conditions.draw(rng), int(rng.integers(2**32)))
     recording = Recording(name, float(RATE), audio_channels(2), blocks, start=start, fixes=fixes)
-    truth = (_sighting(ride, fault, rail) for fault in line.faults for rail in fault.rails)
-    return Pass(recording, fixes, tuple(sorted(truth, key=lambda seen: seen.start_s)), ride)
+    truth = (_sighting(travel, fault, rail) for fault in line.faults for rail in fault.rails)
+    return Pass(recording, fixes, tuple(sorted(truth, key=lambda seen: seen.start_s)), travel)
 
 
-def _sighting(ride: Travel, fault: Fault, rail: str) -> Sighting:
+def _sighting(travel: Travel, fault: Fault, rail: str) -> Sighting:
     ends_m = fault.start_m, fault.start_m + fault.length_m
-    start_s, end_s = np.sort(ride.time_at(np.array(ends_m))).round(3).tolist()
-    channel = RAILS[ride.channel_of(rail)]
+    start_s, end_s = np.sort(travel.time_at(np.array(ends_m))).round(3).tolist()
+    channel = RAILS[travel.channel_of(rail)]
     return Sighting(fault.label, rail, channel, *ends_m, start_s, end_s, fault.depth)
 
 
@@ -75,15 +79,10 @@ def ageing_line(visit: int, visits: int) -> Line:
     corrugation appears.
     """
     late = visit >= max(visits // 2, 1)
+    depth = round(0.5 * DEEPENING ** (visit / max(visits - 1, 1)), 2)
     faults = (
         Fault("wheel_burn", "left", 110.0),
-        Fault(
-            "corrugation",
-            "right",
-            180.0,
-            50.0,
-            depth=round(0.5 * 3.6 ** (visit / max(visits - 1, 1)), 2),
-        ),
+        Fault("corrugation", "right", 180.0, 50.0, depth=depth),
         Fault(CROSSING, "left", 310.0),
         Fault("superelevation", "left", 560.0, 70.0),
         Fault("corrugation", "left", 770.0, 40.0, wavelength_m=0.045)

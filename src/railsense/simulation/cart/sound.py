@@ -16,6 +16,7 @@ from railsense.arrays import Floats, to_samples
 from railsense.recording.recording import RAILS, Block
 from railsense.simulation.cart.line import CROSSING, Fault
 from railsense.simulation.travel import Travel
+from railsense.track.units import KMH
 
 RATE = 22_050
 HOP, FRAMES = 1024, 128
@@ -23,7 +24,7 @@ HOP, FRAMES = 1024, 128
 HZ = np.maximum(np.fft.rfftfreq(2 * HOP, 1 / RATE), 1).astype(np.float32)
 TAPER = np.sin(np.pi * (np.arange(2 * HOP) + 0.5) / (2 * HOP)).astype(np.float32)
 
-NOMINAL_SPEED = 35 / 3.6
+NOMINAL_SPEED = 35 / KMH
 ROUGHNESS_M, ROUGHNESS_DB = (0.001, 0.004, 0.016, 0.063, 0.25, 1.0), (-16, -10.4, -6.8, 0.9, 13, 20)
 """The limit of ISO 3095 in dB re 1 um, continued at both ends."""
 RESONANCES = ((90, 1.0, 1.0), (480, 2.0, 3.0), (1000, 4.0, 6.0), (2100, 7.0, 9.0), (3700, 9.0, 8.0))
@@ -32,6 +33,8 @@ SLEEPERS_M, JOINTS_M, WHEELBASE_M = 0.6, 13.0, 1.2
 LEVEL = 0.002
 """Full scale per unit of roughness; it leaves headroom for the deepest wheel burn."""
 CROSSTALK = 0.025
+LOADED, UNLOADED = 5.0, 3.6
+"""By how much superelevation raises the low band, on its own rail and on the other."""
 HARMONICS = 5
 """Of corrugation, whose crests are sharper than its troughs."""
 
@@ -72,19 +75,19 @@ class Conditions:
 
 
 def listen(
-    ride: Travel, faults: Sequence[Fault], conditions: Conditions, seed: int
+    travel: Travel, faults: Sequence[Fault], conditions: Conditions, seed: int
 ) -> Iterator[Block]:
     """Yield the sound of a ride; the same seed gives the same sound."""
-    rng, count = np.random.default_rng(seed), to_samples(ride.duration_s, RATE)
-    impacts = _impacts(ride, faults, rng)
-    tail = _noise_frames(ride, faults, conditions, np.zeros(1), rng)[:, :, HOP:]
+    rng, count = np.random.default_rng(seed), to_samples(travel.duration_s, RATE)
+    impacts = _impacts(travel, faults, rng)
+    tail = _noise_frames(travel, faults, conditions, np.zeros(1), rng)[:, :, HOP:]
     for start in range(0, count, FRAMES * HOP):
         size = min(FRAMES * HOP, count - start)
         centres_s = (start + HOP * np.arange(1, -(-size // HOP) + 1)) / RATE
-        frames = _noise_frames(ride, faults, conditions, centres_s, rng)
+        frames = _noise_frames(travel, faults, conditions, centres_s, rng)
         overlap, tail = np.concatenate([tail, frames[:, :-1, HOP:]], axis=1), frames[:, -1:, HOP:]
         sound = (frames[:, :, :HOP] + overlap).reshape(2, -1)[:, :size]
-        local = _corrugation(ride, faults, start, size)
+        local = _corrugation(travel, faults, start, size)
         _strike(local, start, impacts)
         yield Block(start, (sound + local + CROSSTALK * local[::-1]) * conditions.gain)
 
@@ -96,15 +99,15 @@ def _response(hz: Floats) -> Floats:
 
 
 def _noise_frames(
-    ride: Travel,
+    travel: Travel,
     faults: Sequence[Fault],
     conditions: Conditions,
     times: Floats,
     rng: np.random.Generator,
 ) -> Floats:
     """Return tapered frames of noise around `times`, shape (2, frames, 2 * HOP)."""
-    chainage = ride.at(times)
-    speeds, which = np.unique(ride.speed_at(times).round(1), return_inverse=True)
+    chainage = travel.at(times)
+    speeds, which = np.unique(travel.speed_at(times).round(1), return_inverse=True)
     pace = speeds[:, None] / NOMINAL_SPEED
     wavelengths = np.log(np.maximum(speeds[:, None], 0.01) / HZ)
     roughness = 10 ** (np.interp(wavelengths, np.log(ROUGHNESS_M), ROUGHNESS_DB) / 10)
@@ -116,30 +119,30 @@ def _noise_frames(
         if fault.label == "superelevation" and (depth := fault.presence(chainage)).any():
             band = (np.minimum(10 * pace, 1) / (1 + np.log2(HZ / 128) ** 6))[which]
             for rail in RAILS:
-                excess = depth[:, None] * (5.0 if rail == fault.rail else 3.6)
-                power[ride.channel_of(rail)] *= 1 + excess**2 * band
+                excess = depth[:, None] * (LOADED if rail == fault.rail else UNLOADED)
+                power[travel.channel_of(rail)] *= 1 + excess**2 * band
     # Uniform real and imaginary parts are cheap, and a frame sums a thousand of them.
     white = (rng.random((*power.shape, 2), np.float32) - np.float32(0.5)).view(np.complex64)[..., 0]
     spectra = white * (np.sqrt(power) * conditions.colour)
     return np.asarray(fft.irfft(spectra, norm="ortho") * (TAPER * np.float32(20 * LEVEL)))
 
 
-def _corrugation(ride: Travel, faults: Sequence[Fault], start: int, size: int) -> Floats:
+def _corrugation(travel: Travel, faults: Sequence[Fault], start: int, size: int) -> Floats:
     """Return the tones that corrugation makes in one block, shape (2, size)."""
     sound = np.zeros((2, size), np.float32)
-    ends = np.sort(ride.at(np.array([start, start + size]) / RATE))
+    ends = np.sort(travel.at(np.array([start, start + size]) / RATE))
     for fault in faults:
         met = ends[0] <= fault.start_m + fault.length_m + 1 and ends[1] >= fault.start_m - 1
         if fault.label == "corrugation" and met:
             times = (start + np.arange(size)) / RATE
-            chainage = ride.at(times)
+            chainage = travel.at(times)
             waves = (
                 chainage + 0.01 * np.sin(chainage.astype(np.float32) / 1.7)
             ) / fault.wavelength_m
             phase = (2 * np.pi * (waves - np.floor(waves))).astype(np.float32)
-            pace = np.interp(times, times[::HOP], ride.speed_at(times[::HOP])) / NOMINAL_SPEED
+            pace = np.interp(times, times[::HOP], travel.speed_at(times[::HOP])) / NOMINAL_SPEED
             tone = sum(np.sin(order * phase) / order**1.5 for order in range(1, HARMONICS + 1))
-            sound[ride.channel_of(fault.rail)] += (
+            sound[travel.channel_of(fault.rail)] += (
                 8 * LEVEL * np.sqrt(pace) * fault.presence(chainage) * tone
             )
     return sound
@@ -154,9 +157,9 @@ class Impact:
     pitch: float
 
 
-def _impacts(ride: Travel, faults: Sequence[Fault], rng: np.random.Generator) -> list[Impact]:
+def _impacts(travel: Travel, faults: Sequence[Fault], rng: np.random.Generator) -> list[Impact]:
     """List every blow of the two axles on joints, wheel burns and crossings, in time order."""
-    first, last = np.sort(ride.chainage_m[[0, -1]]) // JOINTS_M
+    first, last = np.sort(travel.chainage_m[[0, -1]]) // JOINTS_M
     spots = [
         ("joint", rail, JOINTS_M * (joint + 0.5), rng.uniform(0.6, 1.3))
         for joint in np.arange(first, last + 1)
@@ -167,12 +170,12 @@ def _impacts(ride: Travel, faults: Sequence[Fault], rng: np.random.Generator) ->
     ]
     impacts = []
     for kind, rail, chainage_m, depth in spots:
-        times = ride.time_at(chainage_m + WHEELBASE_M * np.array([-0.5, 0.5]))
+        times = travel.time_at(chainage_m + WHEELBASE_M * np.array([-0.5, 0.5]))
         times, pitch = times[np.isfinite(times)], rng.uniform(0.9, 1.1)
-        for time_s, speed in zip(times, ride.speed_at(times), strict=True):
+        for time_s, speed in zip(times, travel.speed_at(times), strict=True):
             strength = depth * speed / NOMINAL_SPEED
             impacts.append(
-                Impact(to_samples(time_s, RATE), ride.channel_of(rail), kind, strength, pitch)
+                Impact(to_samples(time_s, RATE), travel.channel_of(rail), kind, strength, pitch)
             )
     return sorted(impacts, key=lambda impact: impact.sample)
 

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from railsense.arrays import Floats, to_samples
+from railsense.arrays import Floats, runs_of, to_samples
 from railsense.simulation.ride.line import GRAIN_M, Line
 from railsense.simulation.travel import Travel
+from railsense.track.units import KMH
 
 Modes = tuple[tuple[float, float, float], ...]
 """Each mode's frequency, sharpness and gain. A gain is in m/s^2 per root hertz."""
@@ -80,8 +81,7 @@ def eased(travel: Travel) -> Travel:
 
 def stands(travel: Travel) -> Floats:
     """Return the start and end of each standstill, shape (standstills, 2)."""
-    still = np.r_[False, np.diff(travel.chainage_m) == 0, False]
-    return travel.time_s[np.flatnonzero(np.diff(still))].reshape(-1, 2)
+    return travel.time_s[runs_of(np.diff(travel.chainage_m) == 0)]
 
 
 def steering(line: Line, travel: Travel, times: Floats) -> tuple[Floats, Floats]:
@@ -123,7 +123,7 @@ def shaking(
     knock = _response(BLOW, hertz) * band
     knock /= abs(fft.irfft(knock, size)[::step]).max()
 
-    usual_speed = vehicle.speed_kmh / 3.6
+    usual_speed = vehicle.speed_kmh / KMH
     speed = np.interp(times, travel.time_s, abs(np.gradient(travel.chainage_m, travel.time_s)))
     chainage, pace = travel.at(times), speed / usual_speed
     strength = (pace * line.roughness(chainage)).astype(np.float32)

@@ -16,6 +16,7 @@ from railsense.simulation.ride.line import Line
 from railsense.simulation.ride.sensor import Sensor
 from railsense.simulation.travel import FIRST_PASS, Travel
 from railsense.track.fixes import Fixes
+from railsense.track.units import KMH
 
 STANDSTILL, HANDLING = "standstill", "handling"
 MOST_SAMPLES = 10_000_000
@@ -96,7 +97,7 @@ def simulate_ride(
     plan = Travel.between(
         sorted(stops, reverse=reverse),
         for_travel,
-        speed=speed_kmh / 3.6,
+        speed=speed_kmh / KMH,
         acceleration=car.acceleration * for_travel.uniform(0.9, 1.1),
         waits_s=car.waits_s,
         ends_s=ENDS_S,

@@ -22,26 +22,26 @@ SURVEY_M = 60.0
 SURVEY = (Patch("oil", 8, 14), Patch("sand", 24, 30), Patch("water", 42, 48))
 
 
-def simulate_rig(folder: Path, *, runs: int = 10, sand: float = 1.0, seed: int = 0) -> None:
+def simulate_rig(folder: Path, *, runs: int = 10, seed: int = 0) -> None:
     """Write `runs` runs of each class, out and back, and one long pass with known truth.
 
     `manifest.csv` lists `segments/`: two of 0.5 s from each direction, so 160 for ten runs.
     `runs/` holds the whole runs with their speed, and a manifest of its own. `passes/pass_1.csv`
     crosses the patches that `truth.csv` lists. Each run has its own `amount`, which is 0 on clean
-    rail; `sand` multiplies those of sand.
+    rail.
     """
     check_range("--runs", runs, 2, 200)
     rng = np.random.default_rng(seed)
-    survey = simulate_run(SURVEY, length_m=SURVEY_M, sand=sand, seed=int(rng.integers(2**32)))
+    survey = simulate_run(SURVEY, length_m=SURVEY_M, seed=int(rng.integers(2**32)))
     with simulated_folder(folder, "rig", seed) as stage:
         _write_survey(stage, survey)
-        _write_runs(stage, runs, sand, rng)
+        _write_runs(stage, runs, rng)
 
 
-def _write_runs(folder: Path, count: int, sand: float, rng: np.random.Generator) -> None:
+def _write_runs(folder: Path, count: int, rng: np.random.Generator) -> None:
     whole, segments = [], []
     (for_amounts,) = rng.spawn(1)
-    scales = dict.fromkeys(FRICTION, 1.0) | {"clean": 0.0, "sand": sand}
+    scales = dict.fromkeys(FRICTION, 1.0) | {"clean": 0.0}
     amounts = {
         label: scale * for_amounts.permutation(np.geomspace(*AMOUNTS, count))
         for label, scale in scales.items()

@@ -64,24 +64,21 @@ def simulate_run(
     patches: Sequence[Patch] = (),
     *,
     length_m: float = STRAIGHT_M,
-    sand: float = 1.0,
     reverse: bool = False,
     seed: int = 0,
 ) -> Run:
     """Drive `length_m` over rail that is clean but for `patches`, measured from the start.
 
-    `sand` multiplies the amount of every sandy patch.
     With `reverse`, the car drives backwards, so its x and y axes point the other way.
     """
     check_range("length_m", length_m, STRAIGHT_M, LONGEST_M)
-    check_range("sand", sand, 0, MOST_AMOUNT)
     rng = np.random.default_rng(seed)
     speed = _speed(length_m, TOP_SPEED * rng.uniform(0.97, 1.03))
     distance = np.cumsum(speed) / RATE
     cover = {label: np.zeros(len(speed)) for label in FRICTION}
     for patch in patches:
         cover[patch.label][(distance >= patch.start_m) & (distance < patch.end_m)] = patch.amount
-    rails = Rails(cover["water"], cover["oil"], cover["sand"] * sand * rng.lognormal(0, 0.1))
+    rails = Rails(cover["water"], cover["oil"], cover["sand"] * rng.lognormal(0, 0.1))
     return Run(measure(speed, rails, rng, reverse=reverse).astype(np.float32), speed)
 
 
