@@ -7,7 +7,7 @@ from typer import Argument
 
 import railsense
 from railsense.cli import options
-from railsense.cli.printing import print_json, print_table
+from railsense.cli.printing import print_json, print_rows, quoted
 from railsense.model.labels import called
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ COLUMNS = (
     *("site", "label", "rail", "start_m", "end_m", "between", "seen", "passes", "trend"),
     *("severity_db", "change_db", "mark", "expected"),
 )
-"""Those that are empty for every site are left out."""
 
 
 def command(
@@ -38,11 +37,13 @@ def command(
 
 def print_comparison(comparison: "Comparison", output: Path) -> None:
     """Print the most urgent sites, and where the rest are."""
-    sites = comparison.sites
-    if sites:
-        rows = [site.row() | {"label": called(site.label, site.kind)} for site in sites[:SHOWN]]
-        columns = [name for name in COLUMNS if any(row[name] is not None for row in rows)]
-        print_table(columns, ([row[name] for name in columns] for row in rows))
-    print(f"Sites: {len(sites)}, from {len(comparison.passes)} passes.")
+    from railsense.track.rails import RAILS
+
+    sites, passes = comparison.sites, comparison.passes
+    rails = {rail for run in passes for rail in run.assessed}
+    has_sides = len(rails) > 1 or rails <= set(RAILS)
+    columns = [name for name in COLUMNS if name != "rail" or has_sides]
+    print_rows(columns, [it.row() | {"label": called(it.label, it.kind)} for it in sites[:SHOWN]])
+    print(f"Sites: {len(sites)}, from {len(passes)} passes.")
     print(f"Report: {output / 'sites.html'}")
-    print(f"To listen and mark: railsense review {output}")
+    print(f"To listen and mark: railsense review {quoted(output)}")

@@ -8,7 +8,7 @@ from typer import Argument
 import railsense
 from railsense.cli import options
 from railsense.cli.compare import print_comparison
-from railsense.cli.printing import print_json
+from railsense.cli.printing import print_json, quoted
 from railsense.cli.scan import print_batch
 
 SIMULATED = "This data is simulated. It shows how railsense works, not how accurate it is."
@@ -33,13 +33,13 @@ def command(
         return
     tram = folder / TRAM
     print(f"{SIMULATED}\n\nA phone on a tram, with no model and no GPS:")
-    stops = f"--stops {tram / 'stops.csv'} --first-stop {FIRST_STOP}"
-    print(f"$ railsense scan {tram / 'rides'} {stops} -o {tram / SCAN}")
+    stops = f"--stops {quoted(tram / 'stops.csv')} --first-stop {FIRST_STOP}"
+    print(f"$ railsense scan {quoted(tram / 'rides')} {stops} -o {quoted(tram / SCAN)}")
     print_batch(demo.tram_batch, tram / SCAN)
-    print(f"\n$ railsense compare {tram / SCAN} -o {tram / SITES}")
+    print(f"\n$ railsense compare {quoted(tram / SCAN)} -o {quoted(tram / SITES)}")
     print_comparison(demo.tram_comparison, tram / SITES)
     print(f"\nMicrophones on a cart. Trained {folder / MODEL} on: {', '.join(demo.model.classes)}.")
     print_batch(demo.batch, folder / SCAN)
     print()
     print_comparison(demo.comparison, folder / SITES)
-    print(f"\nTo look, listen and mark: railsense review {tram / SITES}")
+    print(f"\nTo look, listen and mark: railsense review {quoted(tram / SITES)}")

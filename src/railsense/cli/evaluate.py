@@ -10,14 +10,6 @@ import railsense
 from railsense.cli import options
 from railsense.cli.printing import print_json, print_table
 
-Amount = Annotated[
-    str | None, Option(metavar="COLUMN", help="Estimate this column of numbers in the manifest.")
-]
-Encoder = Annotated[
-    str | None,
-    Option(metavar="NAME|FOLDER", help="For auto-deep on sound. [default: openai/whisper-tiny]"),
-]
-
 
 def command(
     data: Annotated[list[Path], Argument(metavar="DATA...", help="Class folders or manifests.")],
@@ -25,8 +17,8 @@ def command(
         Path | None, Option("--model", metavar="MODEL", help="Test this model instead.")
     ] = None,
     recipe: options.Recipe = None,
-    encoder: Encoder = None,
-    amount: Amount = None,
+    encoder: options.Encoder = None,
+    amount: options.Amount = None,
     augment: options.Augment = None,
     window: options.Window = None,
     normal: options.Normal = None,

@@ -15,7 +15,7 @@ import railsense
 from railsense import own_process, progress
 from railsense.errors import MisfitWarning, RailsenseError, RailsenseWarning
 
-# Each is a module of this package with a `command`: a function, or a Typer app of subcommands.
+# Each is a module of this package with a function `command`.
 COMMANDS: tuple[str, ...] = (
     "demo",
     "inspect",
@@ -39,11 +39,7 @@ app = typer.Typer(
     context_settings={"max_content_width": 100},
 )
 for _name in COMMANDS:
-    _command = importlib.import_module(f"railsense.cli.{_name}").command
-    if isinstance(_command, typer.Typer):
-        app.add_typer(_command, name=_name)
-    else:
-        app.command(_name)(_command)
+    app.command(_name)(importlib.import_module(f"railsense.cli.{_name}").command)
 
 
 def _print_version(asked: bool) -> None:

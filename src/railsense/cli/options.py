@@ -21,7 +21,16 @@ Window = Annotated[
 ]
 Recipe = Annotated[
     str | None,
-    Option(metavar="NAME", help="auto, stft-cnn, or FEATURES-CLASSIFIER. [default: auto]"),
+    Option(
+        metavar="NAME", help="auto, auto-deep, stft-cnn or FEATURES-CLASSIFIER. [default: auto]"
+    ),
+]
+Amount = Annotated[
+    str | None, Option(metavar="COLUMN", help="Estimate this column of numbers in the manifest.")
+]
+Encoder = Annotated[
+    str | None,
+    Option(metavar="NAME|FOLDER", help="For auto-deep on sound. [default: openai/whisper-tiny]"),
 ]
 Augment = Annotated[str | None, Option(metavar="ctgan", help="Add generated training rows.")]
 Steady = Annotated[
@@ -30,7 +39,7 @@ Steady = Annotated[
 Normal = Annotated[str | None, Option(metavar="LABEL", help="The class that is ordinary track.")]
 Sensitivity = Annotated[
     float | None,
-    Option(metavar="X", help="Above 1 calls more windows unknown, below 1 fewer, 0 none."),
+    Option(metavar="X", help="Above 1 finds more, below 1 less; 0 only learnt labels."),
 ]
 Seed = Annotated[int, Option(metavar="N", min=0, max=2**31 - 1, help="Random seed.")]
 Jobs = Annotated[int | None, Option(metavar="N", min=1, help="Cores to use. [default: all]")]

@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import typer
@@ -22,6 +22,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_rows(columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> None:
+    """Print these columns of some rows, but for those that are empty in all."""
+    filled = [name for name in columns if any(row[name] is not None for row in rows)]
+    if filled:
+        print_table(filled, ([row[name] for name in filled] for row in rows))
 
 
 def _cell(value: object) -> str:

@@ -8,23 +8,15 @@ from typer import Argument, Option
 
 import railsense
 from railsense.cli import options
-from railsense.cli.printing import exit_if_failed, print_json, print_table, printable, quoted
+from railsense.cli.printing import exit_if_failed, print_json, print_rows, printable, quoted
 from railsense.model.labels import called
 
 if TYPE_CHECKING:
     from railsense.api.scan import Batch
-    from railsense.scanning.results import Finding
 
 SHOWN = 10
 COLUMNS = (
-    "recording",
-    "channel",
-    "rail",
-    "label",
-    "start_s",
-    "end_s",
-    "start_m",
-    "between",
+    *("recording", "channel", "rail", "label", "start_s", "end_s", "start_m", "between"),
     "severity_db",
 )
 
@@ -111,21 +103,15 @@ def _print_misfits(batch: "Batch", file: TextIO | None = None) -> None:
         print(f"The model does not fit {len(misfits) - SHOWN:,} more; see the report.", file=file)
 
 
-def _print_findings(findings: "list[Finding]") -> None:
-    """Show the kind of a finding that has no learnt name, and no column that is empty."""
-    rows = [it.row() | {"label": called(it.label, it.kind)} for it in findings]
-    filled = [name for name in COLUMNS if any(row[name] is not None for row in rows)]
-    print_table(filled, ([row[name] for name in filled] for row in rows))
-
-
 def print_batch(batch: "Batch", output: Path) -> None:
     """Print the worst findings, what was not assessed, and where the rest is."""
     from railsense.reporting.wording import counted, duration, percent
 
     findings, unheard = batch.findings, batch.not_assessed_s
     _print_misfits(batch)
-    if findings:
-        _print_findings(findings[:SHOWN])
+    print_rows(
+        COLUMNS, [it.row() | {"label": called(it.label, it.kind)} for it in findings[:SHOWN]]
+    )
     resumed = f", {batch.resumed:,} of them scanned earlier" if batch.resumed else ""
     print(
         f"{counted(len(findings), 'finding')} in {counted(len(batch.scans), 'recording')} "

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import railsense
 from railsense.cli.options import Seed
+from railsense.cli.printing import quoted
 
 
 def command(
@@ -52,6 +53,6 @@ def command(
     )
     print(f"Wrote simulated data to {folder}. It shows how railsense works, not how accurately.")
     if kind == "ride":
-        print(f"Next: railsense scan {folder / 'rides'} -o scans")
+        print(f"Next: railsense scan {quoted(folder / 'rides')} -o scans")
     else:
-        print(f"Next: railsense train {folder} -o {kind}.model")
+        print(f"Next: railsense train {quoted(folder)} -o {kind}.model")

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import railsense
 from railsense.cli import options
-from railsense.cli.evaluate import Amount, Encoder, print_normal, print_scores
+from railsense.cli.evaluate import print_normal, print_scores
 from railsense.cli.printing import print_json
 
 
@@ -18,8 +18,8 @@ def command(
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="File to write.")],
     recipe: options.Recipe = None,
-    encoder: Encoder = None,
-    amount: Amount = None,
+    encoder: options.Encoder = None,
+    amount: options.Amount = None,
     augment: options.Augment = None,
     window: options.Window = None,
     normal: options.Normal = None,
