@@ -125,6 +125,16 @@ def test_a_ride_without_gps_takes_its_chainage_from_one_with():
     assert blow.history[1].peak == pytest.approx(1850, rel=0.02)
 
 
+def test_metres_that_are_guessed_are_never_given_as_figures():
+    located = ridden(0, stops_m=STOPS[:4], gps=True)
+    comparison = compared(located, ridden(1), ridden(2))
+    (rough,), (blow,) = (at(comparison, ridden(1)[1], it) for it in (730, 1850))
+    assert (rough.start_m is None, blow.start_m is None) == (False, True)
+    places = comparison.sightings().select("site", "start_m", "end_m", "peak_m")
+    assert places.filter(site=rough.site)["start_m"].null_count() == 0
+    assert places.filter(site=blow.site).rows() == 2 * [(blow.site, None, None, None)]
+
+
 def test_clocks_that_are_off_are_set_by_the_signal():
     def late(ride, ticks):
         scan, truth = ride

@@ -1,6 +1,7 @@
 import csv
 import json
 import secrets
+import shlex
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
@@ -263,10 +264,11 @@ def test_the_command_reads_folders_of_several_passes_and_keeps_text_as_text(cli,
 
 def test_clean_track_gives_an_empty_list(cli, tmp_path):
     result = cli(
-        "compare", saved(tmp_path / "a", make_scan(0), make_scan(1)), "-o", tmp_path / "out"
+        "compare", saved(tmp_path / "a", make_scan(0), make_scan(1)), "-o", tmp_path / "line 4"
     )
     assert "Sites: 0, from 2 passes" in result.stdout
-    assert len((tmp_path / "out/sites.csv").read_text().splitlines()) == 1
+    assert shlex.split(result.stdout.splitlines()[-1])[-1] == str(tmp_path / "line 4")
+    assert len((tmp_path / "line 4/sites.csv").read_text().splitlines()) == 1
 
 
 def burn_at(start_m, severity_db):

@@ -11,7 +11,7 @@ from report_scenes import HOSTILE, MONDAY, make_comparison, make_mark, make_scan
 
 from railsense import RailsenseError
 from railsense.history.lessons import is_review, read_lessons
-from railsense.history.marks import Span, Target, merged, place_marks, verdicts
+from railsense.history.marks import Span, Target, merged, place_marks, rulings
 from railsense.history.marks_file import add_marks, read_marks
 from railsense.history.sources import Source
 from railsense.reading.options import ReadOptions
@@ -53,10 +53,10 @@ def test_later_marks_decide_and_undo_brings_back_the_name():
     named = make_mark("relabelled", label="squat", note="deep")
     wrong, noted = make_mark("rejected"), make_mark("noted", note="by the pole")
     targets = findings(("left", 30, 32))
-    (said,) = verdicts([noted, wrong, named], targets)
+    (said,) = rulings([noted, wrong, named], targets)
     assert (said.mark, said.label, said.note) == ("rejected", "squat", "deep / by the pole")
-    assert verdicts([named, wrong, undone(wrong)], targets)[0].mark == "relabelled"
-    assert verdicts([undone(named), named], targets) == [None]
+    assert rulings([named, wrong, undone(wrong)], targets)[0].mark == "relabelled"
+    assert rulings([undone(named), named], targets) == [None]
 
 
 @given(st.permutations(range(5)))

@@ -9,15 +9,17 @@ from railsense.api.checking import checked
 from railsense.api.simulate import is_simulated
 from railsense.errors import warn
 from railsense.history.compare import compare_scans
-from railsense.history.exports import write_geojson, write_gpx
 from railsense.history.ids import REGISTER
 from railsense.history.results import Comparison
 from railsense.output import staged_folder
 from railsense.reporting.compare_page import write_compare_page
+from railsense.reporting.geojson import write_sites_geojson
+from railsense.reporting.gpx import write_gpx
+from railsense.reporting.pages import SITES as PAGE
 from railsense.scanning.results import Scan
 from railsense.spreadsheet import write_csv
 
-SITES, SIGHTINGS, PAGE = "sites.csv", "sightings.csv", "sites.html"
+SITES, SIGHTINGS = "sites.csv", "sightings.csv"
 GEOJSON, GPX = "sites.geojson", "sites.gpx"
 RESULTS = (SITES, SIGHTINGS, PAGE, GEOJSON, GPX, REGISTER)
 
@@ -66,6 +68,6 @@ def _write(comparison: Comparison, stage: Path, folder: Path) -> None:
     simulated = bool(paths) and is_simulated(Path(paths[0]))
     write_csv(comparison.table(), stage / SITES)
     write_csv(comparison.sightings(), stage / SIGHTINGS)
-    write_geojson(comparison.sites, stage / GEOJSON, simulated=simulated)
+    write_sites_geojson(comparison.sites, stage / GEOJSON, simulated=simulated)
     write_gpx(comparison.sites, stage / GPX, simulated=simulated)
     write_compare_page(comparison, stage / PAGE, simulated=simulated, folder=folder)

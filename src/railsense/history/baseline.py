@@ -8,8 +8,9 @@ import numpy as np
 from railsense.arrays import Floats, Ints, runs_of
 from railsense.history.passes import Traversal
 from railsense.history.results import LevelMap
-from railsense.history.rides import TICK_S, VIEWS, views
+from railsense.history.rides import VIEWS, views
 from railsense.history.series import divide, mean, spread, window_means
+from railsense.recording.ticks import TICK_S
 
 CELL_M = 2.5
 MEMORY = 5
@@ -18,14 +19,18 @@ OWN_WAY = 2
 """With so many passes in its own direction, a pass is compared with those alone."""
 JOLT_S = 3.0
 """So long before a standstill, the level is that of the vehicle's last jolt."""
-LEAST_TICKS = 40
-"""A gain is fitted to no fewer."""
+LEAST_TICKS, OWN_GAIN_TICKS = 40, 240
+"""A pass's gain is fitted to no fewer ticks than the first; that of a part of it, the second."""
+OUTLIER = 3.0
+"""Ticks that depart by more deviations take no part in fitting the effect of speed."""
 SPEED_DB = (0.0, 40.0)
 """The least and the most that a level may gain from ten times the speed."""
 STRETCH = 0.4
 """Without a speed: by how much a pass's slow swings of level may be wider or narrower than usual,
 as a share. Faster braking does that, and so does a noisier phone."""
-MAP_STEPS = 1000
+SWING_TICKS = 20
+"""A slow swing is the mean of so many ticks on each side."""
+MAP_STEPS, FINEST_STEP_M = 1000, 10.0
 
 
 class Levels(NamedTuple):
@@ -101,17 +106,19 @@ def _allowance(level: Floats, usual: Floats, faster: Floats, run: Traversal) -> 
     known = np.isfinite(excess)
     if known.sum() < LEAST_TICKS:
         return np.full(len(level), np.nanmedian(level))
-    if np.isfinite(faster[known]).mean() > 0.5:
+    has_speed = np.isfinite(faster[known]).mean() > 0.5
+    if has_speed:
         cause, limits = np.nan_to_num(faster), SPEED_DB
     else:
-        cause, limits = np.nan_to_num(window_means(usual, -20, 20)), (-STRETCH, STRETCH)
-    ordinary = abs(excess - np.median(excess[known])) <= 3 * spread(excess)
+        swings = window_means(usual, -SWING_TICKS, SWING_TICKS)
+        cause, limits = np.nan_to_num(swings), (-STRETCH, STRETCH)
+    ordinary = abs(excess - np.median(excess[known])) <= OUTLIER * spread(excess)
     varying = cause[ordinary] - cause[ordinary].mean()
     slope = np.clip(varying @ excess[ordinary] / (varying @ varying + 1e-6), *limits)
     rest = excess - slope * cause
     gain = np.full(len(level), np.median(rest[known]))
     for first, last in runs_of(~run.ride.handled):  # A phone that is put down anew has a new gain.
-        if known[first:last].sum() >= 6 * LEAST_TICKS:
+        if known[first:last].sum() >= OWN_GAIN_TICKS:
             gain[first:last] = np.nanmedian(rest[first:last])
     return np.asarray(gain + slope * cause)
 
@@ -124,7 +131,7 @@ def level_map(
         return None
     ends = np.array([leg.ends for run in passes for leg in run.legs])
     start, end = float(ends.min()), float(ends.max())
-    steps = int(np.clip((end - start) // (4 * CELL_M), 1, MAP_STEPS))
+    steps = int(np.clip((end - start) // FINEST_STEP_M, 1, MAP_STEPS))
     maps = {rail: np.full((len(passes), steps), np.nan, np.float32) for rail in rails}
     for run, own in zip(passes, measured, strict=True):
         at = np.nan_to_num((run.places() - start) / (end - start) * steps).astype(int)

@@ -7,9 +7,9 @@ import numpy as np
 from railsense.arrays import Floats, runs_of
 from railsense.history.baseline import Levels
 from railsense.history.passes import Sighting, Traversal
-from railsense.history.rides import TICK_S
 from railsense.history.series import covered, mean, spread, window_means
 from railsense.model.labels import UNKNOWN
+from railsense.recording.ticks import TICK_S
 from railsense.scanning.results import IMPACT, ROUGH, Finding
 
 
@@ -31,6 +31,11 @@ USUAL_PASSES = 3
 PULLING_AWAY_S, PULLING_AWAY = 5.0, 4 / 3
 """So soon after a stop the level follows how hard the driver starts, so the limits are so many
 times higher. Metro rides differ by up to 5 dB there."""
+BLOW_S = 1.0
+"""A change that lasts no longer is an impact."""
+LEAST_SIDE = 12
+"""Ticks. The track on either side of a stretch is as long as the stretch, or else this long."""
+QUIETEST_PERCENT = 2
 
 
 def find_changes(run: Traversal, rail: str, levels: Levels) -> list[Sighting]:
@@ -57,7 +62,7 @@ def find_changes(run: Traversal, rail: str, levels: Levels) -> list[Sighting]:
             findings.append(
                 Finding(
                     *(run.ride.name, channel, UNKNOWN, round(start_s, 3), round(end_s, 3), 0.0),
-                    kind=IMPACT if end_s - start_s <= 1 else ROUGH,
+                    kind=IMPACT if end_s - start_s <= BLOW_S else ROUGH,
                     peak_s=float(time_s[first + loudest[first:last].argmax()]),
                 )
             )
@@ -74,7 +79,7 @@ def _look(level: Floats, change: Floats, scale: Scale, caution: Floats, found: F
         return
     driven = np.maximum(DRIVEN * _sides(change, reach, 0.0), -LEEWAY_DB)
     # Beside a stop, the other side is as quiet as running gets.
-    quietest = float(np.percentile(level[np.isfinite(level)], 2))
+    quietest = float(np.percentile(level[np.isfinite(level)], QUIETEST_PERCENT))
     over = window_means(level, -reach, reach) - _sides(level, reach, quietest)
     for first, last in runs_of((risen - driven >= limit) & (over >= scale.least_db)):
         most, rows = risen[first:last].max(), slice(max(first - reach, 0), last + reach)
@@ -85,6 +90,6 @@ def _look(level: Floats, change: Floats, scale: Scale, caution: Floats, found: F
 
 def _sides(values: Floats, reach: int, unknown: float) -> Floats:
     """Return the mean of the track before and after each stretch."""
-    near, far = reach + 2, reach + 1 + max(2 * reach + 1, 12)
+    near, far = reach + 2, reach + 1 + max(2 * reach + 1, LEAST_SIDE)
     before, after = window_means(values, -far, -near), window_means(values, near, far)
     return (np.nan_to_num(before, nan=unknown) + np.nan_to_num(after, nan=unknown)) / 2

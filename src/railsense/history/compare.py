@@ -17,7 +17,7 @@ from railsense.history.ids import Register
 from railsense.history.marks_file import read_marks
 from railsense.history.memo import Memo
 from railsense.history.notices import is_latest, list_notices
-from railsense.history.passes import Traversal, find_runs, rail_names
+from railsense.history.passes import Traversal, find_passes, rail_names
 from railsense.history.placing import place_rides
 from railsense.history.results import Comparison
 from railsense.history.rides import Ride, boil_down
@@ -30,6 +30,7 @@ from railsense.scanning.results import Scan
 ALIGNMENTS = ".alignments.npz"
 TOO_FEW = "comparing takes at least two passes over one line. Name more scan folders."
 COURSE_POINTS = 2000
+MOST_CAUSES = 10
 
 
 def compare_scans(
@@ -48,9 +49,9 @@ def compare_scans(
     failures = [(it, is_latest(it, at, rides)) for at in folders for it in read_failures(at)]
 
     names = rail_names(rides)
-    placement = place_rides(rides, names, memo)
-    passes = find_runs(placement.placed, names)
-    _check(passes, placement.set_aside if len(rides) > 1 else {})
+    arrangement = place_rides(rides, names, memo)
+    passes = find_passes(arrangement.placed, names)
+    _check_overlap(passes, arrangement.set_aside if len(rides) > 1 else {})
     measured = measure(passes)
     summaries = tuple(run.summary() for run in passes)
     notes += drop_gain_findings(passes, measured)
@@ -60,14 +61,14 @@ def compare_scans(
 
     stories = tell_stories(passes, measured)
     ids = register.name(stories, passes, {mark.site for mark in marks})
-    is_unheard = rides[-1].name in placement.set_aside and not rides[-1].assessed
+    is_unheard = rides[-1].name in arrangement.set_aside and not rides[-1].assessed
     all_stale = is_unheard or any(latest for _, latest in failures)
     stops = find_stops(passes)
-    sites = list_sites(stories, ids, passes, placement, stops, marks, all_stale=all_stale)
+    sites = list_sites(stories, ids, passes, arrangement, stops, marks, all_stale=all_stale)
     if stage:
         register.write(stage)
         memo.write(stage / ALIGNMENTS)
-    notes += placement.notes + [
+    notes += arrangement.notes + [
         f"{run.ride.name}: {run.unplaced} of its findings have no place on the line, and are in no "
         "site."
         for run in passes
@@ -77,11 +78,11 @@ def compare_scans(
         tuple(sites),
         summaries,
         tuple(notes),
-        tuple(list_notices(failures, placement.set_aside, sites, all_stale=all_stale)),
-        has_chainage=placement.measured[0] <= placement.measured[1],
+        tuple(list_notices(failures, arrangement.set_aside, sites, all_stale=all_stale)),
+        has_chainage=arrangement.surveyed[0] <= arrangement.surveyed[1],
         levels=level_map(passes, measured),
         stops=stops,
-        course=placement.course[:: len(placement.course) // COURSE_POINTS + 1, 1:],
+        course=arrangement.course[:: len(arrangement.course) // COURSE_POINTS + 1, 1:],
         marks=tuple(marks),
     )
 
@@ -137,10 +138,10 @@ def _in_order(rides: list[Ride]) -> tuple[list[Ride], list[str]]:
     return sorted(rides, key=moment), []
 
 
-def _check(passes: Sequence[Traversal], set_aside: Mapping[str, str]) -> None:
+def _check_overlap(passes: Sequence[Traversal], set_aside: Mapping[str, str]) -> None:
     if len(passes) < 2:
         causes = [f"{name}: {cause}" for name, cause in set_aside.items()]
-        raise RailsenseError("\n".join(causes[:10]) or TOO_FEW)
+        raise RailsenseError("\n".join(causes[:MOST_CAUSES]) or TOO_FEW)
     spans = [np.concatenate([np.empty((0, 2)), *run.assessed.values()]) for run in passes]
     ends = sorted((span.min(), span.max()) for span in spans if len(span))
     if not any(later[0] < earlier[1] for earlier, later in pairwise(ends)):

@@ -70,7 +70,8 @@ def gather(
         if rail in own and there.any():
             levels[:, there, run.visit] = _levels(own[rail], run.rows(met[there]), is_blow[there])
     # A tick's usual level is blurred by the play between passes, so blows are set against blows.
-    levels[3, is_blow] = levels[0, is_blow] - _usual(levels[0, is_blow])
+    level, _, _, change = levels
+    change[is_blow] = level[is_blow] - _usual(level[is_blow])
     return Evidence(times, assessed(passes, rail, spans), flagged, *levels)
 
 

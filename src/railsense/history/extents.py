@@ -17,6 +17,8 @@ from railsense.scanning.results import IMPACT, ROUGH
 RECENT = 3
 """A site lies where its latest so many passes saw it, but for those that saw much more of it."""
 LONGER, LONGER_M = 1.5, 15.0
+"""Much more is so many times as long, and this much on top."""
+LONGEST_BLOW_M = 15.0
 BLOW_M = 2.0
 """Either axle of a bogie may strike hardest."""
 
@@ -43,11 +45,11 @@ def present_spans(
 
 def kind_of(group: Group, span: Sequence[float]) -> str | None:
     """Return the kind that most passes gave it. A scan's outranks that of a change."""
-    scanned = [it for it in group.sightings if it.change_db is None]
+    scanned = [it for it in group.sightings if not it.is_change]
     told = {(it.visit, it.finding.kind) for it in scanned or group.sightings}
     kinds = Counter(kind for _, kind in told if kind)
     is_rough = any(it.finding.kind == ROUGH for it in group.own)
-    if is_rough and kinds[IMPACT] and span[1] - span[0] > LONGER_M:
+    if is_rough and kinds[IMPACT] and span[1] - span[0] > LONGEST_BLOW_M:
         return ROUGH  # A rough stretch often has blows in it.
     return max(sorted(kinds, reverse=True), key=kinds.__getitem__, default=None)
 
@@ -76,7 +78,8 @@ def _is_calmer(group: Group, told: Evidence) -> bool:
     if not earlier or (group.label != UNKNOWN and not stands_out(told.standing_out[earlier])):
         return True
     fall = mean(told.level[earlier[-RECENT:]], axis=0) - told.level[latest]
-    return not np.fmax.reduce(-fall if group.is_quiet else fall) < ALIKE_DB
+    most_db = np.fmax.reduce(-fall if group.is_quiet else fall)
+    return bool(np.isnan(most_db) or most_db >= ALIKE_DB)
 
 
 def _spans(group: Group, whole: Bools) -> tuple[tuple[float, float], tuple[float, float]]:

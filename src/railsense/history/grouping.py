@@ -71,7 +71,7 @@ def find_groups(sightings: Sequence[Sighting]) -> list[Group]:
 def _by_majority(group: Group) -> Group:
     """Call a doubtful site `unknown` if most of the scans that saw it gave it no other name."""
     naming = {seen.visit for seen in group.own}
-    if 2 * len(naming) >= len({it.visit for it in group.sightings if it.change_db is None}):
+    if 2 * len(naming) >= len({it.visit for it in group.sightings if not it.is_change}):
         return group
     return Group(UNKNOWN, group.sightings, [])
 

@@ -8,9 +8,10 @@ from railsense.arrays import Floats, runs_of
 from railsense.history.legs import find_legs
 from railsense.history.matching import match
 from railsense.history.memo import Memo
-from railsense.history.rides import TICK_S, Ride
+from railsense.history.rides import Ride
 from railsense.history.series import interpolate
 from railsense.history.signatures import CURVES, Signature
+from railsense.recording.ticks import TICK_S
 
 STEP_M = 10.0 * TICK_S
 """How far a vehicle is taken to run in a tick where nothing measures that: 36 km/h."""
@@ -26,8 +27,8 @@ class Guide:
     def __init__(self) -> None:
         self._values: Floats = np.empty((0, 0), np.float32)
         self._places: Floats = np.empty(0)
-        self.measured = np.array([np.inf, -np.inf])
-        """Between these two places, metres are measured and not guessed."""
+        self.surveyed = np.array([np.inf, -np.inf])
+        """Between these two places, metres are chainage and not guessed."""
 
     def __bool__(self) -> bool:
         return bool(len(self._places))
@@ -35,7 +36,7 @@ class Guide:
     @classmethod
     def begun_by(cls, ride: Ride, memo: Memo) -> tuple[Self, Floats]:
         """Return a ride's own guide, and its places on that."""
-        guide, running = cls(), ~(ride.standing | ride.handled)
+        guide, running = cls(), ride.running
         guessed = STEP_M * running.cumsum()
         places = ride.chainage_m.copy() if ride.has_chainage else guessed.astype(float)
         turn = _turning_point(Signature.of(ride), memo) if ride.push is not None else None
@@ -49,7 +50,7 @@ class Guide:
 
     def place(self, ride: Ride, memo: Memo) -> Floats:
         """Return the ride's places, NaN where it matches nothing, and take in what it adds."""
-        running = ~(ride.standing | ride.handled)
+        running = ride.running
         rows = memo.call(match, Signature.of(ride).values, self._values)
         own = interpolate(rows, np.arange(len(self._places), dtype=float), self._places)
         steps = abs(np.diff(ride.chainage_m[running], prepend=np.nan))
@@ -74,7 +75,7 @@ class Guide:
     def take_in(self, ride: Ride, places: Floats) -> None:
         """Add what a placed ride felt beyond the two ends."""
         legs = sorted(find_legs(ride.time_s, places), key=lambda leg: -leg.length)
-        running = ~(ride.standing | ride.handled)
+        running = ride.running
         for leg in legs:
             low, high = self._places[[0, -1]] if self else (np.inf, np.inf)
             margin = NEAR_END * STEP_M
@@ -87,8 +88,8 @@ class Guide:
             self._add(felt if leg.direction > 0 else felt.turned(), at, low, high)
         if ride.has_chainage and legs:
             known = places[np.isfinite(ride.chainage_m) & np.isfinite(places)]
-            self.measured = np.array(
-                [known.min(initial=self.measured[0]), known.max(initial=self.measured[1])]
+            self.surveyed = np.array(
+                [known.min(initial=self.surveyed[0]), known.max(initial=self.surveyed[1])]
             )
 
     def _add(self, felt: Signature, at: Floats, low: float, high: float) -> None:

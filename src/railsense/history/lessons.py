@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from railsense.errors import RailsenseError
-from railsense.history.marks import Mark, Ruling, Span, Target, overlaps, place_marks, verdicts
+from railsense.history.marks import Mark, Ruling, Span, Target, overlaps, place_marks, rulings
 from railsense.history.marks_file import MARKS, is_marks_file
 from railsense.history.sources import Source
 from railsense.history.subject import Subject, is_reviewable
@@ -16,7 +16,6 @@ from railsense.reading.options import ReadOptions
 from railsense.recording.recording import RAILS
 from railsense.scanning.fingerprint import fingerprint
 
-NORMAL = "normal"
 File = tuple[str, str | None]
 """A path, and the fingerprint of what lay there. A logger may use one name every week."""
 
@@ -51,22 +50,22 @@ def read_lessons(path: Path, normal: str | None = None) -> Lessons:
             "page's folder, and then train on DIR."
         )
     subject = Subject.read(folder)
-    normal = normal or next((it.normal for it in subject.sources if it.normal), NORMAL)
+    normal = normal or subject.normal
     marks = [mark for mark in subject.marks(folder) if not mark.undone_at]
     targets = [*subject.targets, *_bygone(marks, subject)]
-    said = verdicts(marks, targets)
+    said = rulings(marks, targets)
     rejected: list[Span] = []
     claimed: list[Span] = []
     faults: list[tuple[Span, str]] = []
     nameless = 0
-    for target, verdict in zip(targets, said, strict=True):
-        if verdict and verdict.mark == "rejected":
-            rejected += _judged(target, verdict, subject)
+    for target, ruling in zip(targets, said, strict=True):
+        if ruling and ruling.mark == "rejected":
+            rejected += _judged(target, ruling, subject)
             continue
         claimed += target.spans
-        if verdict and verdict.label:
-            faults += [(it, verdict.label) for it in _judged(target, verdict, subject)]
-        elif verdict and verdict.mark != "noted":
+        if ruling and ruling.label:
+            faults += [(it, ruling.label) for it in _judged(target, ruling, subject)]
+        elif ruling and ruling.mark != "noted":
             nameless += 1
     claimed += [span for span, _ in faults]
 
@@ -117,9 +116,9 @@ def _span(mark: Mark, subject: Subject) -> Span:
     return Span(source, mark.channel, mark.start_s, mark.end_s)
 
 
-def _judged(target: Target, verdict: Ruling, subject: Subject) -> list[Span]:
+def _judged(target: Target, ruling: Ruling, subject: Subject) -> list[Span]:
     """Return what a person looked at: the marked stretch, and a site's sightings before it."""
-    mark = verdict.latest
+    mark = ruling.latest
     own = [at for at, span in enumerate(target.spans) if mark.is_of(span.source)]
     earlier = target.spans[: own[0]] if own and mark.site else []
     return [*earlier, _span(mark, subject)]

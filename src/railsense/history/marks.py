@@ -132,7 +132,7 @@ def merged(*lists: Iterable[Mark]) -> list[Mark]:
     return sorted(by_id.values(), key=lambda mark: (mark.marked_at, mark.id))
 
 
-def verdicts(marks: Iterable[Mark], targets: Sequence[Target]) -> list[Ruling | None]:
+def rulings(marks: Iterable[Mark], targets: Sequence[Target]) -> list[Ruling | None]:
     """Return what has been said about each target."""
     standing = [mark for mark in merged(marks) if not mark.undone_at]
     said: list[list[Mark]] = [[] for _ in targets]

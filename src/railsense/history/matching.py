@@ -47,7 +47,9 @@ MOST_BLOCKS = 900
 def match(ride: Floats, line: Floats, *, forwards: bool = True) -> Floats:
     """Return for each row of one signature the row of the other at the same place, or NaN."""
     shared = np.asarray(ride.any(axis=0) & line.any(axis=0))
-    sides = [Signature(ride), Signature(ride).mirrored()][: 1 + (shared[CURVES] and forwards)]
+    sides = [Signature(ride)]
+    if shared[CURVES] and forwards:
+        sides.append(sides[0].mirrored())
     both_ways = np.stack([line * forwards, Signature(line).turned().values])[:, ::THIN]
     if not shared.any() or min(len(ride), len(line)) < THIN * (REACH + 1):
         return np.full(len(ride), np.nan)
@@ -57,7 +59,8 @@ def match(ride: Floats, line: Floats, *, forwards: bool = True) -> Floats:
         found = []
         for side in sides:
             found.append(_Search(side.values[part][::THIN], both_ways, shared).run())
-            if found[-1][0] >= CLOSE * len(found[-1][1]):
+            earned, way, _ = found[-1]
+            if earned >= CLOSE * len(way):
                 break
         _, way, samples = max(found, key=lambda it: it[0])
         rows.append(_rows(way, samples, len(part), len(line)))

@@ -1,5 +1,6 @@
 """Placed rides as passes: one for each time that a ride went over the line."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -30,6 +31,10 @@ class Sighting(NamedTuple):
     change_db: float | None = None
     """Only a change has it. Its `finding` is then no scan's."""
 
+    @property
+    def is_change(self) -> bool:
+        return self.change_db is not None
+
 
 @dataclass
 class Traversal:
@@ -51,7 +56,7 @@ class Traversal:
         return self.legs[0].direction
 
     def summary(self) -> Pass:
-        ride, found = self.ride, sum(it.change_db is None for it in self.sightings)
+        ride, found = self.ride, sum(not it.is_change for it in self.sightings)
         return Pass(
             ride.name,
             ride.scan.path,
@@ -102,22 +107,20 @@ class Traversal:
         rails = {channel: rail for rail, channel in self.channels.items()}
         times = np.array([(it.start_s, it.end_s, it.peak_s) for it in findings], float)
         times = times.reshape(-1, 3)
-        spans, peaks = (
-            self.spans(times[:, :2]).round(1),
-            self.spans(times[:, [2, 2]])[:, 0].round(1),
-        )
+        spans = self.spans(times[:, :2]).round(1)
+        peaks = self.spans(times[:, [2, 2]])[:, 0].round(1)
         errors = self.error_m[self.rows(times[:, :2].mean(axis=1))]
         rows = zip(findings, spans.tolist(), peaks.tolist(), errors.tolist(), strict=True)
         return [
             Sighting(
                 self.visit,
                 rails[it.channel],
-                *(start, end, peak if peak == peak else None, error_m),
+                *(start, end, None if math.isnan(peak) else peak, error_m),
                 it,
                 changes[at] if changes else None,
             )
             for at, (it, (start, end), peak, error_m) in enumerate(rows)
-            if start == start and it.channel in rails
+            if not math.isnan(start) and it.channel in rails
         ]
 
 
@@ -133,7 +136,7 @@ def _channels(ride: Ride) -> list[str]:
     return sorted({*ride.assessed, *ride.levels, *(it.channel for it in ride.scan.findings)})
 
 
-def find_runs(placed: Sequence[Placed], names: Mapping[str, str]) -> list[Traversal]:
+def find_passes(placed: Sequence[Placed], names: Mapping[str, str]) -> list[Traversal]:
     runs: list[Traversal] = []
     for it in placed:
         ride = it.ride

@@ -23,6 +23,7 @@ LONGEST_M = 2e6
 MATCHED_M = 5.0
 """How far a ride may be off the others where the signal bears out its places."""
 SOUND_M = 20.0
+"""How far, if it has no curves to go by."""
 CENTRING_M = 10.0
 """The step at which the line is moved to where most passes had it."""
 COURSE_M = 5.0
@@ -62,7 +63,7 @@ class Arrangement:
     notes: list[str] = field(default_factory=list)
     set_aside: dict[str, str] = field(default_factory=dict)
     """By name, why a ride is left out."""
-    measured: tuple[float, float] = (-np.inf, np.inf)
+    surveyed: tuple[float, float] = (-np.inf, np.inf)
     """Between these places, metres are chainage. Elsewhere they are guessed from running time."""
     course: Floats = field(default_factory=lambda: np.empty((0, 3)))
     """Place, latitude and longitude along the line."""
@@ -132,20 +133,22 @@ def _by_position(rides: Sequence[Ride], result: Arrangement, memo: Memo) -> None
     fixed = [it for it in rides if it.position is None or it.scan.route]
     placed = {ride.name: ride.chainage_m for ride in fixed}
     routed = [it for it in fixed if it.position is not None]
-    best: tuple[str, dict[str, Floats]] = "", {}
-    for seed in (routed[:1] or loose[:SEEDS]) if loose else []:
-        if seed.name not in best[1] and 2 * len(best[1]) < len(loose):
+    founder = "the others"
+    joined: dict[str, Floats] = {}
+    for seed in routed[:1] or loose[:SEEDS]:
+        if seed.name not in joined and 2 * len(joined) < len(loose):
             found = _along(seed, routed, loose, memo)
-            best = max(best, (seed.name, found), key=lambda it: len(it[1]))
-    if best[1] and len(routed) + len(loose) > 1:
-        result.notes.append(f"With no common route, passes were matched by position to {best[0]}.")
-    placed |= best[1]
+            if len(found) > len(joined):
+                founder, joined = seed.name, found
+    if joined and len(routed) + len(loose) > 1:
+        result.notes.append(f"With no common route, passes were matched by position to {founder}.")
+    placed |= joined
     for ride in rides:
         if ride.name in placed:
             result.placed.append(Placed(ride, placed[ride.name]))
         else:
             result.set_aside[ride.name] = (
-                f"it does not run within {OFF_ROUTE_M:.0f} m of {best[0] or 'the others'}, so they "
+                f"it does not run within {OFF_ROUTE_M:.0f} m of {founder}, so they "
                 "are not passes over one line. Compare each line on its own."
             )
 
@@ -234,16 +237,19 @@ def _by_signal(rides: Sequence[Ride], result: Arrangement, memo: Memo) -> None:
     elif not result.placed:
         guide, found = _largest_group(heard, memo)
     if found:
-        result.measured = float(guide.measured[0]), float(guide.measured[1])
+        result.surveyed = float(guide.surveyed[0]), float(guide.surveyed[1])
     others = [it.ride for it in result.placed] + [it for it in rides if it.name in found]
     routes, assumed = {it.scan.route for it in others}, []
     for ride in rides:
         stated = ride.scan.route in routes if ride.scan.route else ride.scan.start_km is not None
         if ride.name in found:
-            result.placed.append(Placed(ride, found[ride.name], True, ride.push is None))
+            result.placed.append(
+                Placed(ride, found[ride.name], by_signal=True, by_sound=ride.push is None)
+            )
         elif ride.has_chainage and (stated or not (found and ride.levels)):
             result.placed.append(Placed(ride, ride.chainage_m, on_trust=not stated))
-            assumed += [ride.name] * (ride.scan.basis != "stops")
+            if ride.scan.basis != "stops":
+                assumed.append(ride.name)
         elif ride.levels:
             result.set_aside[ride.name] = (
                 "its signal matches no other pass, so it seems to be from another line. If it is "

@@ -8,9 +8,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from railsense.arrays import Bools, Floats
 from railsense.history.legs import Leg, find_legs
 from railsense.history.memo import Memo
-from railsense.history.rides import TICK_S, VIEWS, Ride, views
+from railsense.history.rides import VIEWS, Ride, views
 from railsense.history.series import window_means
 from railsense.history.signatures import detail
+from railsense.recording.ticks import TICK_S
 from railsense.track.rails import rail_of
 
 CELL_M = 0.5
@@ -30,6 +31,8 @@ SURE = 4.0
 """Standard deviations of a sum of such products, between rides that have nothing in common."""
 MEMORY = 8
 """The line's pattern is the mean of about so many of the latest passes."""
+DETAIL_S, DETAIL_LIMIT = 2.5, 4.0
+"""The pattern is what varies faster than this, up to so many deviations, so that blows count."""
 MARGIN = round(REACH_M / CELL_M)
 
 
@@ -63,7 +66,7 @@ class Refiner:
     def _details(self, ride: Ride, legs: Sequence[Leg], names: Mapping[str, str]) -> Floats:
         details = np.zeros((len(ride.time_s), len(self._rails), len(VIEWS)), np.float32)
         for channel, levels in ride.levels.items():
-            own = np.column_stack([detail(it, 0, 2.5, limit=4) for it in views(levels).T])
+            own = np.column_stack([detail(it, 0, DETAIL_S, DETAIL_LIMIT) for it in views(levels).T])
             for leg in legs:
                 rail = self._rails.index(rail_of(channel, leg.direction) or names[channel])
                 details[leg.rows, rail] = own[leg.rows]
@@ -106,11 +109,12 @@ def _chance(details: Floats, expected: Floats) -> float:
 
 def _clock_error(details: Floats, expected: Floats) -> int:
     """Return by how many ticks the places lag, if that fits clearly better than about none."""
-    reach = round(CLOCK_S / TICK_S)
+    reach, second = round(CLOCK_S / TICK_S), round(1 / TICK_S)
     padded = np.pad(expected, ((reach, reach), (0, 0)))
     fits = np.array([np.vdot(details, padded[at:][: len(details)]) for at in range(2 * reach + 1)])
     fits /= _chance(details, expected)
-    clearly = fits.max() >= max(SURE, fits[reach - 4 : reach + 5].max() + 1)
+    on_time = fits[reach - second : reach + second + 1].max()
+    clearly = fits.max() >= max(SURE, on_time + 1)
     return int(fits.argmax()) - reach if clearly else 0
 
 

@@ -94,7 +94,9 @@ class Site:
         return {name: getattr(self, name) for name in SITE_COLUMNS}
 
 
-SITE_COLUMNS = tuple(it.name for it in fields(Site))[:-3]
+SITE_COLUMNS = tuple(
+    it.name for it in fields(Site) if it.name not in ("found_label", "span", "history")
+)
 SIGHTING_COLUMNS = (
     *("site", "recording", "start_s", "end_s", "severity_db", "change_db"),
     *("channel", "label", "start_m", "end_m", "peak_m", "path"),
@@ -173,7 +175,7 @@ class Comparison(Drawable, view="comparison"):
             (
                 *(site.site, run.name, it.start_s, it.end_s, it.severity_db, it.change_db),
                 *(it.channel, it.label),
-                *((*it.span, it.peak) if it.span and self.has_chainage else (None,) * 3),
+                *((*it.span, it.peak) if it.span and site.start_m is not None else (None,) * 3),
                 run.path,
             )
             for site in self.sites

@@ -12,13 +12,14 @@ from railsense.history.series import interpolate, union
 from railsense.history.sources import Source
 from railsense.model.labels import NOT_ASSESSED
 from railsense.scanning.results import Scan
+from railsense.scanning.verdicts import HANDLING, STANDSTILL
 
-TICK_S = 0.25
 BANDS_HZ = (2, 8, 32, 128, 512, 2048, 8192)
 """A band is this octave and the next. One octave alone shifts too much with speed."""
 VIEWS = (slice(0, 2), slice(2, 4), slice(4, 7))
 """The bands that are averaged to judge a level: sway and bounce, blows and rumble, and hiss."""
 RANGE_DB = 100.0
+"""A level is held this near to the usual one, or digital silence would swamp every mean."""
 SOUND_HZ, WIND_HZ = 2048, 32
 """A channel that reaches the first is a microphone's, and hears only wind below the second."""
 
@@ -60,6 +61,10 @@ class Ride:
         return bool(np.isfinite(self.chainage_m).any())
 
     @property
+    def running(self) -> Bools:
+        return ~(self.standing | self.handled)
+
+    @property
     def key(self) -> str:
         """Names the recording, whatever it is scanned with and wherever it is moved."""
         start = self.scan.start and self.scan.start.replace(tzinfo=None).isoformat()
@@ -83,10 +88,10 @@ def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
         it if it.excerpt is None else replace(it, excerpt=None) for it in scan.findings
     )
     return Ride(
-        scan.recording,
-        folder,
-        Source.of(scan),
-        replace(
+        name=scan.recording,
+        folder=folder,
+        source=Source.of(scan),
+        scan=replace(
             scan,
             findings=findings,
             windows=scan.windows.clear(),
@@ -95,21 +100,21 @@ def boil_down(scan: Scan, folder: Path | None = None) -> Ride:
             ticks=None,
             own_card=None,
         ),
-        {
+        assessed={
             it["channel"][0]: union(_columns(it, "start_s", "end_s"))
             for it in heard.partition_by("channel")
         },
-        time_s,
-        _columns(first, "chainage_m")[:, 0],
-        np.nan_to_num(_columns(first, "error_m")[:, 0]).astype(np.float32),
-        position if np.isfinite(position).any() else None,
-        _columns(first, "speed_kmh")[:, 0].astype(np.float32),
-        first["reason"].eq_missing("standstill").to_numpy(),
-        first["reason"].eq_missing("handling").to_numpy(),
-        push.astype(np.float32) if np.isfinite(push).any() else None,
-        _usual_db(rows),
-        round(float(np.nansum(_columns(first, "level_db"), dtype=float)), 1),
-        {
+        time_s=time_s,
+        chainage_m=_columns(first, "chainage_m")[:, 0],
+        error_m=np.nan_to_num(_columns(first, "error_m")[:, 0]).astype(np.float32),
+        position=position if np.isfinite(position).any() else None,
+        speed_kmh=_columns(first, "speed_kmh")[:, 0].astype(np.float32),
+        standing=first["reason"].eq_missing(STANDSTILL).to_numpy(),
+        handled=first["reason"].eq_missing(HANDLING).to_numpy(),
+        push=push.astype(np.float32) if np.isfinite(push).any() else None,
+        gain_db=_usual_db(rows),
+        checksum=round(float(np.nansum(_columns(first, "level_db"), dtype=float)), 1),
+        levels={
             it["channel"][0]: levels
             for it in by_channel
             if np.isfinite(levels := _levels(it, time_s)).any()

@@ -1,17 +1,15 @@
 """What a ride feels like while it runs, in terms that another phone on another day shares."""
 
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from railsense.arrays import Bools, Floats, runs_of
-from railsense.history.rides import BANDS_HZ, TICK_S, Ride
+from railsense.arrays import Bools, Complexes, Floats, runs_of
+from railsense.history.rides import BANDS_HZ, Ride
 from railsense.history.series import mean
 from railsense.recording.recording import RAILS
-
-Complexes: TypeAlias = NDArray[np.complexfloating[Any, Any]]
+from railsense.recording.ticks import TICK_S
 
 AHEAD, CURVES, SWAY, SIDE, LOUDNESS = range(5)
 BANDS = slice(5, 5 + len(BANDS_HZ))
@@ -36,7 +34,7 @@ class Signature:
 
     @classmethod
     def of(cls, ride: Ride) -> Self:
-        running = ~(ride.standing | ride.handled)
+        running = ride.running
         values = np.zeros((running.sum(), BANDS.stop), np.float32)
         if ride.push is not None:
             ahead, left = _vehicle_push(ride, ride.push)[running].T

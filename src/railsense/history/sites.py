@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from railsense.history.extents import kind_of
-from railsense.history.marks import Mark, Ruling, Span, Target, overlaps, verdicts
+from railsense.history.marks import Mark, Ruling, Span, Target, overlaps, rulings
 from railsense.history.passes import Traversal
 from railsense.history.placing import Arrangement
 from railsense.history.results import Site, Trend
@@ -37,7 +37,7 @@ def add_marked(passes: Sequence[Traversal], marks: Sequence[Mark]) -> None:
                 run.sightings += run.sight([finding])
 
 
-def targets(
+def _targets(
     stories: Sequence[Story], ids: Sequence[str], passes: Sequence[Traversal]
 ) -> list[Target]:
     """Return the sites as things to mark. A finding that was marked in its scan marks its site."""
@@ -63,17 +63,17 @@ def list_sites(
     stories: Sequence[Story],
     ids: Sequence[str],
     passes: Sequence[Traversal],
-    placement: Arrangement,
+    arrangement: Arrangement,
     stops: Stops,
     marks: Sequence[Mark],
     *,
     all_stale: bool,
 ) -> list[Site]:
-    said = verdicts(marks, targets(stories, ids, passes)) if marks else [None] * len(ids)
+    said = rulings(marks, _targets(stories, ids, passes)) if marks else [None] * len(ids)
     ranked = []
-    for story, site_id, verdict in zip(stories, ids, said, strict=True):
-        site = _site(story, site_id, passes, placement, stops)
-        site = _marked(site, story, verdict, passes) if verdict else site
+    for story, site_id, ruling in zip(stories, ids, said, strict=True):
+        site = _site(story, site_id, passes, arrangement, stops)
+        site = _marked(site, story, ruling, passes) if ruling else site
         # An old trend still says more about urgency than none.
         ranked.append(
             (_rank(site), replace(site, trend="stale") if all_stale or is_stale(story) else site)
@@ -82,24 +82,24 @@ def list_sites(
 
 
 def _site(
-    story: Story, site_id: str, passes: Sequence[Traversal], placement: Arrangement, stops: Stops
+    story: Story, site_id: str, passes: Sequence[Traversal], arrangement: Arrangement, stops: Stops
 ) -> Site:
     group, (start, end) = story.group, story.span
     assessed = [it for it in story.history if it.state != "not_assessed"]
     seen = [at for at, it in enumerate(story.history) if it.state == "seen"]
     in_order = sorted(group.sightings, key=lambda it: (it.visit, it.end - it.start))
-    scanned = [it.finding for it in in_order if it.change_db is None]
+    scanned = [it.finding for it in in_order if not it.is_change]
     expected = [it.expected for it in scanned if it.expected]
     named = [it.between for it in scanned if is_named(it.between)]
-    low, high = placement.measured
-    is_measured = low <= (start + end) / 2 <= high
-    latitude, longitude = _position((start + end) / 2, placement)
+    low, high = arrangement.surveyed
+    has_chainage = low <= (start + end) / 2 <= high
+    latitude, longitude = _position((start + end) / 2, arrangement)
     errors_m = [it.error_m for it in scanned if it.error_m is not None]
     return Site(
         label=group.label,
         rail=group.rail,
-        start_m=start if is_measured else None,
-        end_m=end if is_measured else None,
+        start_m=start if has_chainage else None,
+        end_m=end if has_chainage else None,
         seen=len(seen),
         passes=len(assessed),
         trend=trend_of(story),
@@ -114,15 +114,15 @@ def _site(
         change_db=assessed[-1].change_db,
         kind=kind_of(group, story.span),
         between=named[-1] if named else stops_around((start + end) / 2, stops),
-        error_m=round(float(np.median(errors_m)), 1) if errors_m and is_measured else None,
+        error_m=round(float(np.median(errors_m)), 1) if errors_m and has_chainage else None,
         found_label=group.label,
         span=story.span,
         history=story.history,
     )
 
 
-def _position(place: float, placement: Arrangement) -> tuple[float, float] | tuple[None, None]:
-    course = placement.course
+def _position(place: float, arrangement: Arrangement) -> tuple[float, float] | tuple[None, None]:
+    course = arrangement.course
     at = int(np.searchsorted(course[:, 0], place))
     near = course[max(at - 1, 0) : at + 1]
     near = near[abs(near[:, 0] - place) <= NEAR_COURSE_M]
@@ -137,12 +137,12 @@ def _date(run: Traversal) -> str:
     return start.date().isoformat() if start else run.ride.name
 
 
-def _marked(site: Site, story: Story, verdict: Ruling, passes: Sequence[Traversal]) -> Site:
-    marked = max((it.visit for it in passes if verdict.latest.is_of(it.ride.source)), default=-1)
+def _marked(site: Site, story: Story, ruling: Ruling, passes: Sequence[Traversal]) -> Site:
+    marked = max((it.visit for it in passes if ruling.latest.is_of(it.ride.source)), default=-1)
     trend, overruled = site.trend, False
-    if verdict.mark == "rejected":
+    if ruling.mark == "rejected":
         overruled = growth(story, since=max(marked, 0)) > 0
-    elif repaired_on := verdict.repaired_on:
+    elif repaired_on := ruling.repaired_on:
         after = [
             visit.state
             for run, visit in zip(passes, site.history, strict=True)
@@ -151,13 +151,16 @@ def _marked(site: Site, story: Story, verdict: Ruling, passes: Sequence[Traversa
         ]
         if after:
             overruled = after[-1] == "seen"
-            trend = "returned" if overruled else "gone" if "seen" not in after else trend
+            if overruled:
+                trend = "returned"
+            elif "seen" not in after:
+                trend = "gone"
     return replace(
         site,
-        label=verdict.label or site.label,
+        label=ruling.label or site.label,
         trend=trend,
-        mark=None if verdict.mark == "noted" else verdict.mark,
-        note=verdict.note or None,
+        mark=None if ruling.mark == "noted" else ruling.mark,
+        note=ruling.note or None,
         overruled=overruled,
     )
 

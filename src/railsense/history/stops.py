@@ -17,7 +17,9 @@ Stops: TypeAlias = tuple[tuple[str, float], ...]
 NUMBERED = re.compile(r"(start|stop \d+)" + DASH)
 """How a scan counts the stops of one ride. Other rides begin elsewhere, or go the other way."""
 PLATFORM_M = 80.0
+"""Halts that lie this near to each other are at one stop."""
 DWELL_S = 5.0
+"""A shorter halt is at no stop."""
 
 
 def is_named(between: str | None) -> bool:
@@ -33,7 +35,8 @@ def find_stops(passes: Sequence[Traversal]) -> Stops:
         if len(near):
             place = float(np.median(near))
             went_by = (reach[:, 0] - PLATFORM_M <= place) & (place <= reach[:, 1] + PLATFORM_M)
-            places += [place] * bool(2 * len(near) > went_by.sum())
+            if 2 * len(near) > went_by.sum():
+                places.append(place)
     votes: list[Counter[str]] = [Counter() for _ in places]
     for run in passes:
         for seen in run.sightings:

@@ -36,6 +36,11 @@ class Subject:
     inherited: Sequence[Mark] = ()
     """The marks that a comparison took from its scans' folders."""
 
+    @property
+    def normal(self) -> str:
+        """The label of ordinary track."""
+        return next((it.normal for it in self.sources if it.normal), "normal")
+
     @classmethod
     def of_findings(cls, findings: Sequence[Finding], sources: Sequence[Source]) -> Self:
         named = {source.name: source for source in sources}

@@ -79,6 +79,7 @@ def _story(
     weaker = np.fmax.reduce(mean(level[flagged], axis=0) - level, axis=1)
     alike = is_plain & (weaker < ALIKE_DB) & (2 * standing_out[:, view] >= usual_out[view])
     is_flagged = np.isin(np.arange(len(passes)), flagged)
+    # But not a pass whose level is nearer to that of the clear passes than of the flagged ones.
     calm = mean(level[told.assessed & ~is_flagged & ~alike, view], axis=0)
     alike &= ~(2 * level[:, view] < calm + mean(level[flagged, view], axis=0))
     states = np.select(
@@ -104,7 +105,7 @@ def _story(
     )
     length_m = np.full(len(passes), np.nan)
     for at, own in seen.items():
-        if whole[at] and (found := [it for it in own if it.change_db is None]):
+        if whole[at] and (found := [it for it in own if not it.is_change]):
             start, end = extent(found)
             length_m[at] = min(end - start, sum(it.end - it.start for it in found))
     level_db = np.where((states == "seen") & is_plain, level[:, view], np.nan)
@@ -166,7 +167,7 @@ def _visit(
             return Visit(state, channel, *times, severity_db, change_db, None, span)
         change_db = None if state == "not_assessed" else change_db
         return Visit(state, None if times[0] is None else channel, *times, None, change_db)
-    worst = max(own, key=lambda it: (it.change_db is None, urgency(it.finding)))
+    worst = max(own, key=lambda it: (not it.is_change, urgency(it.finding)))
     return Visit(
         state,
         channel,
@@ -174,7 +175,7 @@ def _visit(
         max(it.finding.end_s for it in own),
         severity_db,
         max((it.change_db for it in own if it.change_db is not None), default=change_db),
-        worst.finding.label if worst.change_db is None else None,
+        None if worst.is_change else worst.finding.label,
         extent(own),
         worst.peak,
     )

@@ -5,9 +5,8 @@ from typing import NamedTuple
 from railsense.model.card import Card
 from railsense.reporting.wording import counted, percent
 
-FEW = 10
-"""With fewer labelled faults than this, a score says next to nothing."""
-FEW_WINDOWS = 30
+FEW_FAULTS, FEW_WINDOWS = 10, 30
+"""With fewer labelled faults, or windows of a class, a score says next to nothing."""
 MANY_FALSE_ALARMS = 10
 """In an hour. With more, a crew walks for nothing more often than not."""
 
@@ -41,7 +40,7 @@ def model_claims(card: Card) -> list[Claim]:
         text = f"In cross-validation it found {found}, with {alarms} an hour."
         claims.append(Claim(text, hourly > MANY_FALSE_ALARMS))
     least = min((it["support"] for it in scores.get("classes", {}).values()), default=FEW_WINDOWS)
-    if 0 < events.get("labelled", 0) < FEW or least < FEW_WINDOWS:
+    if 0 < events.get("labelled", 0) < FEW_FAULTS or least < FEW_WINDOWS:
         text = f"It was tested on too little for a score: {counted(int(least), 'window')} of its "
         return [*claims, Claim(f"{text}smallest class. {knows}", True)]
     low, high = scores.get("accuracy_interval") or (0, 0)

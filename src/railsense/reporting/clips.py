@@ -81,6 +81,12 @@ def weight(clip: Clip) -> int:
     return len(clip["sound"]) + len(clip["levels"]) + len(clip["outline"])
 
 
+def least_weight(seconds: float, rate: float) -> int:
+    """Return about how many bytes the sound of such a clip will take, before it is made."""
+    played = min(max(rate, LOWEST_PLAYABLE_HZ / 2), HIGHEST_PLAYED_HZ)
+    return round(seconds * played * 2 * 4 / 3)  # two bytes a sample, and four letters for three
+
+
 def encoded(values: np.ndarray[Any, Any]) -> str:
     """Return an array of bytes as text."""
     return base64.b64encode(values.tobytes()).decode()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from railsense.history.marks import verdicts
+from railsense.history.marks import rulings
 from railsense.history.marks_file import read_marks
 from railsense.history.results import Comparison, LevelMap, Pass, Site
 from railsense.history.subject import Subject
@@ -19,7 +19,6 @@ MAX_SITES = 5000
 """The most urgent; `sites.csv` holds all."""
 MAX_VISITS, MAX_CLIPS, MAX_MAPPED = 12, 6, 400
 """How many of the latest passes are listed at a site, are heard there, and are in the map."""
-MAX_COURSE_POINTS = 5000
 STEPS, STEP_DB = 1000, 0.5
 """The map's level is a byte: 0 where not assessed, and else 128 plus so many steps."""
 
@@ -40,10 +39,10 @@ def write_compare_page(
     wanted = ((at, run) for at, runs in enumerate(listed) for run in _heard(sites[at], runs))
     clips = gather_evidence(sites, passes, wanted, folder and folder / SITES)
     numbers = {key: number for number, key in enumerate(clips)}
-    said = verdicts(comparison.marks, subject.targets)
+    said = rulings(comparison.marks, subject.targets)
     items = [
-        _item(site, len(passes)) | {"overruled": site.overruled and verdict and verdict.latest.id}
-        for site, verdict in zip(sites, said, strict=True)
+        _item(site, len(passes)) | {"overruled": site.overruled and ruling and ruling.latest.id}
+        for site, ruling in zip(sites, said, strict=True)
     ]
     visits = [
         {"item": at, "recording": run, "clip": numbers.get((at, run))} | _visit(sites[at], run)
@@ -51,8 +50,7 @@ def write_compare_page(
         for run in runs
     ]
     levels = comparison.levels or _levels_of_findings(comparison)
-    course = comparison.course[:: 1 + len(comparison.course) // MAX_COURSE_POINTS].round(6)
-    course = course[np.isfinite(course).all(axis=1)]
+    course = comparison.course[np.isfinite(comparison.course).all(axis=1)].round(6)
     write_page(
         "sites.html",
         path,

@@ -16,8 +16,8 @@ from railsense.history.sources import Source
 from railsense.reading.formats import open_recording
 from railsense.recording.recording import Channel, Recording
 from railsense.reporting.clips import (
-    HIGHEST_PLAYED_HZ,
     Clip,
+    least_weight,
     main_channel,
     paint,
     source_key,
@@ -45,7 +45,7 @@ def gather_evidence(
         for site, run in wanted
         if (span := _span(sites[site], sites[site].history[run], passes[run]))
     }
-    shelf = _by_source(stored_clips(last_page) if last_page else [])
+    by_source = _by_source(stored_clips(last_page) if last_page else [])
     deadline = time.monotonic() + READING_S
     found: dict[Key, Clip] = {}
     sizes: dict[Key, int] = {}
@@ -54,7 +54,7 @@ def gather_evidence(
         usual = sum(sizes.values()) // len(sizes) if sizes else 0
         keys = _fitting(spans, [sizes.get(key, usual) for key in spans])
         own = {key: spans[key] for key in keys if key[1] == run}
-        kept = shelf[source_key(passes[run].source)]
+        kept = by_source[source_key(passes[run].source)]
         clips = {key: clip for key, span in own.items() if (clip := _around(kept, span))}
         lacking = {key: span for key, span in own.items() if key not in clips}
         if lacking and time.monotonic() < deadline:
@@ -93,10 +93,10 @@ def _span(site: Site, visit: Visit, run: Pass) -> Span | None:
 
 
 def _by_source(clips: Iterable[Clip]) -> dict[str, list[Clip]]:
-    shelf = defaultdict(list)
+    by_source = defaultdict(list)
     for clip in clips:
-        shelf[clip["source"]].append(clip)
-    return shelf
+        by_source[clip["source"]].append(clip)
+    return by_source
 
 
 def _around(clips: Sequence[Clip], span: Span, slack_s: float = -CLIP_S / 4) -> Clip | None:
@@ -113,10 +113,9 @@ def _cut(source: Source, spans: dict[Key, Span]) -> dict[Key, Clip]:
         if not source.path or source.fingerprint not in (None, fingerprint(Path(source.path))):
             return clips
         recording = open_recording(Path(source.path), source.reading)
-        least = CLIP_S * min(max(recording.rate, 4000), HIGHEST_PLAYED_HZ) * 8 / 3
-        keys = _fitting(spans, [round(least)] * len(spans))
+        keys = _fitting(spans, [least_weight(CLIP_S, recording.rate)] * len(spans))
         for key, samples in _stretches(recording, {key: spans[key] for key in keys}):
-            signal, channel = _one_channel(samples, recording.channels, spans[key].channel)
+            signal, channel = _named_channel(samples, recording.channels, spans[key].channel)
             clips[key] = paint(signal, recording.rate, channel, spans[key])
     return clips
 
@@ -135,13 +134,17 @@ def _stretches(recording: Recording, spans: dict[Key, Span]) -> Iterator[tuple[K
                 begun.setdefault(key, empty)[:, low - first : high - first] = part
             if first + length <= block.end:
                 del firsts[key]
-                yield from [(key, begun.pop(key))] if key in begun else []
+                if key in begun:
+                    yield key, begun.pop(key)
         if not firsts:
             return
     yield from begun.items()
 
 
-def _one_channel(samples: Floats, channels: Sequence[Channel], name: str) -> tuple[Floats, Channel]:
+def _named_channel(
+    samples: Floats, channels: Sequence[Channel], name: str
+) -> tuple[Floats, Channel]:
+    """Return the channel of that name; of a stack such as `ax+ay+az`, its main one."""
     rows = [at for at, it in enumerate(channels) if it.name in name.split("+")]
     rows = rows or list(range(len(channels)))
     return main_channel(samples[rows], [channels[at] for at in rows])

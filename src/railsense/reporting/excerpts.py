@@ -52,7 +52,7 @@ def gather_excerpts(
                 default=key,
             )
         normal = references.get(key)
-        signal, usual, channel = _one_channel(finding, finding.excerpt, normal, card)
+        signal, usual, channel = _telling_channel(finding, finding.excerpt, normal, card)
         clips.append(paint(signal, card.rate_hz, channel, subject.targets[index].spans[0]))
         if usual is not None and (*key, channel.name) not in normal_clips:
             normal_clips[*key, channel.name] = len(clips)
@@ -63,7 +63,7 @@ def gather_excerpts(
     return {"clips": clips, "pairs": pairs}
 
 
-def _one_channel(
+def _telling_channel(
     finding: Finding, window: Floats, normal: Floats | None, card: Card
 ) -> tuple[Floats, Floats | None, Channel]:
     """Return the same channel of a finding's window and of normal track's.

@@ -9,14 +9,9 @@ from matplotlib.figure import Figure
 
 from railsense.arrays import Floats
 
-BLUE, PALE_BLUE, GREY, PALE_GREY, RED, INK = (
-    "#0b62a8",
-    "#8fc4f0",
-    "#6b7885",
-    "#e3e7eb",
-    "#a52a1d",
-    "#1b2733",
-)
+BLUE, PALE_BLUE = "#0b62a8", "#8fc4f0"
+GREY, PALE_GREY = "#6b7885", "#e3e7eb"
+RED, INK = "#a52a1d", "#1b2733"
 DARK_SHARE = 0.55
 """A cell that is shaded more than this takes white text."""
 

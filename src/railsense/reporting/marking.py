@@ -37,7 +37,7 @@ def marking_data(
         ],
         "review": {
             "classes": classes,
-            "normal": next((it.normal for it in subject.sources if it.normal), "normal"),
+            "normal": subject.normal,
             "window_s": window_s,
             "unknown": UNKNOWN,
             "reserved": RESERVED,

@@ -32,8 +32,8 @@ def cell(
     )
 
 
-def rounded(value: float | None, digits: int) -> str | None:
-    return None if value is None else f"{value:z.{digits}f}"
+def decibels(value: float | None) -> str | None:
+    return None if value is None else f"{value:z.1f}"
 
 
 def _text(value: object) -> str:

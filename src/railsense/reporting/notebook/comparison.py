@@ -11,9 +11,9 @@ from railsense.history.results import Comparison, Pass
 from railsense.model.labels import called
 from railsense.reporting import figures
 from railsense.reporting.figures import GREY, PALE_GREY, plain
-from railsense.reporting.notebook.cell import SHOWN, cell, rounded
+from railsense.reporting.notebook.cell import SHOWN, cell, decibels
 from railsense.reporting.notebook.labels import colours, legend, number
-from railsense.reporting.wording import counted
+from railsense.reporting.wording import counted, km
 
 NAMED_PASSES = 20
 LEVEL_DB = 24
@@ -56,12 +56,12 @@ def html(comparison: Comparison) -> str:
             "site": it.site,
             "what": called(it.label, it.kind),
             "rail": it.rail,
-            "km": None if it.start_m is None else rounded(it.start_m / 1000, 3),
+            "km": None if it.start_m is None else km(it.start_m),
             "between": it.between,
             "trend": it.trend,
             "seen": f"{it.seen} of {it.passes}",
-            "severity (dB)": rounded(it.severity_db, 1),
-            "change (dB)": rounded(it.change_db, 1),
+            "severity (dB)": decibels(it.severity_db),
+            "change (dB)": decibels(it.change_db),
             "mark": it.mark,
             "expected": it.expected,
         }
@@ -87,18 +87,14 @@ def _passes(axes: Axes, comparison: Comparison, rail: str) -> None:
         ]
         axes.broken_barh(spans, (row - 0.47, 0.94), color="white", linewidth=0)
     if (levels := comparison.levels) and rail in levels.level_db:
-        decibels = levels.level_db[rail].clip(-LEVEL_DB / 3, 2 * LEVEL_DB / 3)
-        edges = np.linspace(levels.start, levels.end, decibels.shape[1] + 1) / 1000
-        heights = np.arange(len(decibels))[:, None] + 1 / 6 - decibels / LEVEL_DB
+        level_db = levels.level_db[rail].clip(-LEVEL_DB / 3, 2 * LEVEL_DB / 3)
+        edges = np.linspace(levels.start, levels.end, level_db.shape[1] + 1) / 1000
+        heights = np.arange(len(level_db))[:, None] + 1 / 6 - level_db / LEVEL_DB
         axes.plot((edges[1:] + edges[:-1]) / 2, heights.T, color=GREY, linewidth=0.7)
 
 
 def _sites(axes: Axes, comparison: Comparison, rail: str, shown: Mapping[str, str]) -> None:
-    own = {
-        rank: site
-        for rank, site in enumerate(comparison.sites, 1)
-        if site.rail == rail or site.rail not in comparison.passes[0].assessed
-    }
+    own = {rank: site for rank, site in enumerate(comparison.sites, 1) if site.rail == rail}
     for site in own.values():
         colour = shown[called(site.label, site.kind)]
         seen = [

@@ -10,9 +10,9 @@ from railsense.model.labels import NOT_ASSESSED, called
 from railsense.reporting import figures
 from railsense.reporting.coverage import all_windows, stretches
 from railsense.reporting.figures import GREY, INK, PALE_GREY, plain
-from railsense.reporting.notebook.cell import SHOWN, cell, rounded
+from railsense.reporting.notebook.cell import SHOWN, cell, decibels
 from railsense.reporting.notebook.labels import colours, legend, number
-from railsense.reporting.wording import clock, counted, duration, percent
+from railsense.reporting.wording import clock, counted, duration, km, percent
 from railsense.scanning.results import Scan
 
 
@@ -20,7 +20,8 @@ def plot(scan: Scan, figure: Figure | None) -> Figure:
     """Each channel's level over time with its findings, the worst ten numbered, and any speed."""
     channels = sorted(scan.windows["channel"].unique())
     speeds = scan.windows.group_by(time_s=_middle()).agg(pl.mean("speed_kmh")).sort("time_s")
-    heights = [2.0] * len(channels) + [1.0] * speeds["speed_kmh"].is_not_null().any() or [2.0]
+    has_speed = speeds["speed_kmh"].is_not_null().any()
+    heights = ([2.0] * len(channels) + [1.0] * has_speed) or [2.0]
     figure = figures.sized(10, 1.2 + sum(heights), figure)
     rows = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
     rows[-1].set(xlabel="time (s)", xlim=(0, scan.duration_s or 1))
@@ -52,9 +53,9 @@ def html(scan: Scan) -> str:
             "rail": it.rail,
             "from": clock(it.start_s),
             "to": clock(it.end_s),
-            "km": None if it.start_m is None else rounded(it.start_m / 1000, 3),
+            "km": None if it.start_m is None else km(it.start_m),
             "between": it.between,
-            "severity (dB)": rounded(it.severity_db, 1),
+            "severity (dB)": decibels(it.severity_db),
             "amount": None if it.amount is None else f"{it.amount:.3g}",
             "confidence": percent(it.confidence),
             "expected": it.expected,
@@ -100,9 +101,7 @@ def _level(axes: Axes, scan: Scan, channel: str) -> None:
 def _findings(axes: Axes, scan: Scan, channel: str, shown: Mapping[str, str]) -> None:
     own = [(rank, it) for rank, it in enumerate(scan.findings, 1) if it.channel == channel]
     spans = [(it.start_s, it.end_s - it.start_s) for _, it in own]
-    shades, full_height = (
-        [shown[called(it.label, it.kind)] for _, it in own],
-        axes.get_xaxis_transform(),
-    )
+    shades = [shown[called(it.label, it.kind)] for _, it in own]
+    full_height = axes.get_xaxis_transform()
     axes.broken_barh(spans, (0, 1), transform=full_height, color=shades, alpha=0.5, linewidth=1)
     number(axes, {rank: (it.start_s + it.end_s) / 2 for rank, it in own if rank <= SHOWN})
