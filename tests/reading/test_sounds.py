@@ -75,6 +75,15 @@ def test_a_wav_needs_no_heavy_library(wav):
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+def test_a_wav_is_placed_without_the_readers_of_tables_and_maps(wav):
+    code = (
+        "import railsense, sys; from railsense.reading.placement import Placement, plan_journey;"
+        f"plan_journey(railsense.read({str(wav)!r}), Placement()); print(*sys.modules)"
+    )
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not [it for it in imported if it.endswith(("reading.tables", "gpx", "track.network"))]
+
+
 def test_tags_in_any_encoding_do_no_harm(tmp_path):
     path = tmp_path / "a.m4a"
     encode(path, NOISE, RATE, "aac")

@@ -3,6 +3,7 @@
 A new format is one module in `sound/` or `tables/` and one row of `FORMATS`.
 """
 
+import codecs
 import importlib
 import os
 import re
@@ -12,7 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from railsense.errors import RailsenseError
-from railsense.reading.folders import Holds, is_document, text_holds, walk
+from railsense.reading.folders import Holds, is_document, walk
 from railsense.reading.options import ReadOptions
 from railsense.reading.sound.pcm import WAV_MAGIC
 from railsense.reading.text import GZIP_MAGIC, Text
@@ -31,7 +32,7 @@ class Format:
 
 
 TEXT = Format(
-    "CSV or other text, also gzipped", "tables.export.read_text", "csv tsv txt dat log lvm"
+    "CSV or other text, also gzipped", "tables.export.read_alone", "csv tsv txt dat log lvm"
 )
 JSON = Format("Sensor Logger's JSON", "tables.archive.read", "", rb'\s*\[\s*\{[^}]*"sensor"')
 WORKBOOK = Format("xlsx", "tables.workbook.read", "xlsx xlsm xls ods")
@@ -55,6 +56,8 @@ _FOLDER = Format("a phone's export", "tables.export.read", "")
 _BY_SUFFIX = {f".{suffix}": form for form in FORMATS for suffix in form.suffixes.split()}
 _BY_MAGIC = [(re.compile(form.magic, re.DOTALL), form) for form in FORMATS if form.magic]
 _NO_TABLE = re.compile(rb"\s*(?:[<{]|\[\s*[\[{])|[^\0]*\0\0")
+_CODED = (GZIP_MAGIC, codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+"""How text begins that must be unpacked or recoded before its first bytes tell anything."""
 _EXTRAS = {"h5py": '".[lab]"', "nptdms": '".[lab]"'}
 _ADVICE = {
     Holds.NMEA: "is a GPS log, not a recording. Pass it with --gps.",
@@ -75,6 +78,8 @@ def open_recording(path: Path, options: ReadOptions) -> Recording:
             f"checkout of railsense, run: pip install {_EXTRAS.get(error.name or '', '.')}"
         ) from None
     except RailsenseError:
+        from railsense.reading.first_lines import text_holds
+
         if form is TEXT and not options.columns and (advice := _ADVICE.get(text_holds(path))):
             raise RailsenseError(f"{path}: {advice}") from None
         raise
@@ -114,7 +119,11 @@ def holds_of(path: Path) -> Holds:
         return Holds.SIGNAL
     if path.name.lower().endswith((".json", ".json.gz")):
         return Holds.SIGNAL if may_be_recording(path) else Holds(0)
-    return text_holds(path) if named else Holds(0)
+    if not named:
+        return Holds(0)
+    from railsense.reading.first_lines import text_holds
+
+    return text_holds(path)
 
 
 def may_be_recording(path: Path) -> bool:
@@ -142,15 +151,18 @@ def _format_of(path: Path) -> Format:
         head = file.read(2048)
     if not head:
         raise RailsenseError(f"{path}: is empty (0 bytes). Copy or record it again.")
-    is_coded = head.startswith((GZIP_MAGIC, b"\xff\xfe", b"\xfe\xff", b"\xef\xbb"))
-    head = Text.of(path).head(2048).encode() if is_coded and _named(path) in (None, TEXT) else head
+    named = _named(path)
+    if named in (None, TEXT) and head.startswith(_CODED):
+        head = Text.of(path).head(2048).encode()
     for magic, form in _BY_MAGIC:
         if magic.match(head):
             return form
-    is_text, named = not _NO_TABLE.match(head[:512].rstrip(b"\0")), _named(path)
-    if named and named is not TEXT and not (is_text and named is WORKBOOK and b"\t" in head[:512]):
+    start = head[:512]
+    is_text = not _NO_TABLE.match(start.rstrip(b"\0"))
+    is_misnamed = named is WORKBOOK and is_text and b"\t" in start  # Some loggers' .xls is text.
+    if named and named is not TEXT and not is_misnamed:
         return named
-    if is_text and (named or (not is_document(path) and head[:512].count(b"\n") > 2)):
+    if is_text and (named or (not is_document(path) and start.count(b"\n") > 2)):
         return TEXT
     raise RailsenseError(
         f"{path}: its format is unsupported. railsense reads "

@@ -7,11 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from railsense.errors import RailsenseError
-from railsense.reading.gps.assets import read_assets, read_places
 from railsense.reading.gps.clock import align, parse_start
 from railsense.reading.gps.files import log_beside, read_gps
 from railsense.reading.gps.log import GpsLog
-from railsense.reading.gps.routes import read_routes
 from railsense.recording.recording import Recording
 from railsense.recording.ride import sense_motion
 from railsense.track.assets import Assets
@@ -21,7 +19,6 @@ from railsense.track.journey import Journey
 from railsense.track.motion import Motion
 from railsense.track.odometry import TOP_SPEED
 from railsense.track.route import OFF_ROUTE_M
-from railsense.track.stops import Stops
 from railsense.track.sync import find_clock_error
 from railsense.track.units import KMH
 
@@ -81,10 +78,16 @@ class Placement:
 
     @cached_property
     def chart(self) -> Chart:
+        start_m = None if self.start_km is None else 1000 * self.start_km
+        if not (self.route or self.stops or self.assets):
+            return Chart(start_m=start_m)
+        from railsense.reading.gps.assets import read_assets, read_stops
+        from railsense.reading.gps.routes import read_routes
+
         return Chart(
             read_routes(self.route, self.line_name) if self.route else (),
-            None if self.start_km is None else 1000 * self.start_km,
-            self._read_stops(self.stops) if self.stops else None,
+            start_m,
+            read_stops(self.stops, self.first_stop, self.last_stop) if self.stops else None,
             self.first_stop,
             self.last_stop,
             read_assets(self.assets) if self.assets else Assets(),
@@ -93,17 +96,6 @@ class Placement:
     @property
     def known_assets(self) -> Assets:
         return self.chart.assets
-
-    def _read_stops(self, path: Path) -> Stops:
-        places = read_places(path, "stops")
-        try:
-            stops = Stops.of(places)
-            for name in (self.first_stop, self.last_stop):
-                if name is not None:
-                    stops.find(name)
-        except RailsenseError as error:
-            raise RailsenseError(f"{path}: {error}") from None
-        return stops
 
     @property
     def states_a_time(self) -> bool:

@@ -11,8 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
-
 from railsense.errors import RailsenseError
 from railsense.recording.limits import MAX_LINE_BYTES, MAX_LIST_BYTES, unpacking_limit
 
@@ -50,6 +48,8 @@ def decoding(path: Path) -> Iterator[None]:
 
 def utf8(pieces: Iterator[bytes], sample: int | None = 4096) -> Iterator[bytes]:
     """Recode text, whose first `sample` bytes tell its encoding, as UTF-8 with line feeds."""
+    from charset_normalizer import from_bytes  # A scan of sound does without it.
+
     first = next(pieces, b"")
     best = from_bytes(first[:sample], **_FIRST_THAT_FITS).best()
     pieces = itertools.chain([first.removeprefix(codecs.BOM_UTF8)], pieces)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from railsense.track.units import KMH
 
 GRAVITY = 9.80665
+KNOT = 1852 / 3600
 DEGREE = math.pi / 180
 
 ACCELERATION, ROTATION, TIME, SPEED, DISTANCE, ANGLE = "m/s^2", "rad/s", "s", "m/s", "m", "deg"
@@ -41,7 +42,7 @@ _SPELLINGS: dict[str, dict[float, str]] = {
         1: "m/s mps m/sec m_s ms-1",
         1 / KMH: "km/h kmh kph kmph km/hr km_h",
         0.44704: "mph",
-        1852 / 3600: "kn kt kts knots",
+        KNOT: "kn kt kts knots",
     },
     DISTANCE: {
         1: "m metres meters",

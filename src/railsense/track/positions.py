@@ -6,10 +6,11 @@ from collections import deque
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.track.fixes import Fixes
+from railsense.track.fixes import Fixes, are_positions
 from railsense.track.geodesy import length, to_points
 from railsense.track.series import Series
 from railsense.track.smoothing import ACCELERATION, CONTEXT, outliers, smooth
+from railsense.track.units import METRES_PER_DEGREE
 
 MIN_STEP_S = 0.75
 """Faster fixes add nothing, since a receiver's error changes slowly."""
@@ -17,7 +18,6 @@ REPEAT_S = 1.5
 """A logger repeats a position until the next one arrives; only a later repeat is news."""
 APPROACH = 4
 """The fixes over which the speed before a repeat is measured."""
-METRES_PER_DEGREE = 111_200.0
 
 
 class Positions(Series):
@@ -33,8 +33,7 @@ class Positions(Series):
 
         Return how many were kept, and the fixes' speeds with NaN for those of a frozen receiver.
         """
-        known = np.flatnonzero((abs(fixes.latitude) <= 90) & (abs(fixes.longitude) <= 360))
-        known = known[(fixes.latitude[known] != 0) | (fixes.longitude[known] != 0)]
+        known = np.flatnonzero(are_positions(fixes.latitude, fixes.longitude))
         known = known[np.argsort(fixes.time_s[known], kind="stable")]
         columns = np.stack([fixes.time_s, fixes.latitude, fixes.longitude, fixes.speed])[:, known]
         kept, speeds, recent = [], fixes.speed.copy(), self._recent

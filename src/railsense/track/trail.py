@@ -39,9 +39,10 @@ class Trail:
     @classmethod
     def through(cls, time: Floats, points: Floats) -> "Trail":
         """Estimate the path from fixes. Each row may depend on later fixes."""
-        kept = np.flatnonzero(~outliers(time, points))
-        kept = kept[~_stale(time[kept], points[kept])]
-        time, points = _fill_waits(time[kept], points[kept])
+        if len(time):
+            kept = np.flatnonzero(~outliers(time, points))
+            kept = kept[~_stale(time[kept], points[kept])]
+            time, points = _fill_waits(time[kept], points[kept])
         if not len(time):
             return cls(time, points, points, np.zeros(0, bool), RECEIVER_M)
         jumps = _jumps(time, points)

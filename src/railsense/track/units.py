@@ -2,3 +2,5 @@
 
 KMH = 3.6
 """Kilometres an hour in one metre a second."""
+METRES_PER_DEGREE = 111_200.0
+"""Of latitude, roughly."""

@@ -18,6 +18,7 @@ from railsense.reading.tables import names
 from railsense.reading.tables.cells import MISSING, WORD_READERS, to_number
 from railsense.reading.units import DISTANCE
 from railsense.track.assets import Asset, Assets
+from railsense.track.stops import Stops
 
 UNNAMED = "asset"
 
@@ -25,6 +26,19 @@ UNNAMED = "asset"
 def read_assets(path: Path) -> Assets:
     """Read known joints, switches and crossings, by chainage or by position."""
     return Assets(read_places(path, "assets"))
+
+
+def read_stops(path: Path, *named: str | None) -> Stops:
+    """Read a line's stops, which must include those that are `named`."""
+    places = read_places(path, "stops")
+    try:
+        stops = Stops.of(places)
+        for name in named:
+            if name is not None:
+                stops.find(name)
+    except RailsenseError as error:
+        raise RailsenseError(f"{path}: {error}") from None
+    return stops
 
 
 def read_places(path: Path, what: str) -> list[Asset]:

@@ -1,13 +1,15 @@
-"""Which files are GPS logs, and which reader each needs."""
+"""Which files are GPS logs, and which reader each needs.
+
+Every scan looks for a log and most find none, so the readers are imported where they are used.
+"""
 
 import os
 from functools import lru_cache
 from pathlib import Path
 
 from railsense.errors import RailsenseError
-from railsense.reading.folders import Holds, text_holds
-from railsense.reading.gps.log import GpsLog
-from railsense.reading.gps.policy import WORST_ERROR_M
+from railsense.reading.folders import Holds
+from railsense.reading.gps.log import WORST_ERROR_M, GpsLog
 
 BESIDE = (".gpx", ".nmea", ".nma", ".log", ".txt", ".csv")
 """A GPS log beside a recording has its stem and one of these endings, in order of preference."""
@@ -17,6 +19,8 @@ _KINDS = {Holds.GPX: "gpx", Holds.POSITIONS: "table", Holds.NMEA: "nmea"}
 
 def kind_of(path: Path) -> str | None:
     """Return "gpx", "nmea" or "table" by how a file begins, or None if it shows no positions."""
+    from railsense.reading.first_lines import text_holds
+
     holds = text_holds(path)
     return next((kind for flag, kind in _KINDS.items() if flag in holds), None)
 

@@ -1,12 +1,12 @@
 """A GPS log as its file gives it, before it is put on a recording's clock."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from railsense.track.fixes import Fixes
+
+WORST_ERROR_M = 60.0
+"""Phones state 65 m and more for a position that came from Wi-Fi or masts, not from satellites."""
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,3 @@ class GpsLog:
     began_s: float | None = None
     """The `time_s` at which the app that wrote the log began to record, if it says so."""
     problems: tuple[str, ...] = ()
-
-
-def joined(parts: Iterable[Fixes]) -> Fixes:
-    """Put the fixes of a file's pieces together."""
-    columns = zip(*(vars(part).values() for part in [Fixes.of([]), *parts]), strict=True)
-    return Fixes(*map(np.concatenate, columns))

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pynmea2
 
-from railsense.reading.gps.log import GpsLog, joined
+from railsense.reading.gps.log import GpsLog
 from railsense.reading.gps.policy import located
 from railsense.reading.tables import names
 from railsense.reading.text import Text, utf8
 from railsense.reading.times import DAY_S
+from railsense.reading.units import KNOT
 from railsense.track.fixes import Fixes
 
-KNOT = 1852 / 3600
 SENTENCE = re.compile(r"\$[A-OQ-Z][A-Z](?:RMC|GGA|GLL),[^$*\s]*(?:\*[0-9A-Fa-f]{0,2})?")
 NO_FIX_MODES = ("N", "M")
 """Not valid, and typed in by hand."""
@@ -102,5 +102,5 @@ def read_nmea(path: Path) -> GpsLog:
         whole, mark, last = (rest + piece.replace(b"\0", b"")).rpartition(b"$")
         parts.append(parser.feed([whole.decode(errors="replace")]))
         rest = mark + last[:_LONGEST]
-    fixes = joined([*parts, parser.feed([rest.decode(errors="replace")])])
+    fixes = Fixes.join([*parts, parser.feed([rest.decode(errors="replace")])])
     return GpsLog(fixes.shifted(parser.epoch_s or 0), "utc", dated=parser.epoch_s is not None)

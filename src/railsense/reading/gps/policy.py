@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from railsense.arrays import Floats
+from railsense.reading.gps.log import WORST_ERROR_M
 from railsense.reading.tables import names
-from railsense.track.fixes import Fixes
+from railsense.track.fixes import Fixes, are_positions
 
-WORST_ERROR_M = 60.0
-"""Phones state 65 m and more for a position that came from Wi-Fi or masts, not from satellites."""
 WORST_HDOP = 10.0
 FEWEST_SATELLITES = 3
 NO_SPEED = -1.0
@@ -41,8 +40,7 @@ def to_fixes(time_s: Floats, columns: Mapping[str, Floats]) -> Fixes:
     lost = (column(names.SATELLITES) < FEWEST_SATELLITES) | (column(names.HAS_FIX) == 0)
     for role, worst in ((names.ACCURACY, WORST_ERROR_M), (names.HDOP, WORST_HDOP)):
         lost |= (column(role) < 0) | (column(role) > worst)
-    on_earth = (np.abs(latitude) <= 90) & (np.abs(longitude) <= 360)
-    placed = on_earth & ((latitude != 0) | (longitude != 0)) & ~lost
+    placed = are_positions(latitude, longitude) & ~lost
     speed, distance = column(names.SPEED), column(names.DISTANCE)
     return Fixes.of(
         time_s,

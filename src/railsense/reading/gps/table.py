@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from railsense.reading.gps.log import GpsLog, joined
+from railsense.reading.gps.log import GpsLog
 from railsense.reading.gps.policy import located, to_decimal_degrees
 from railsense.reading.options import ReadOptions
 from railsense.reading.tables import names
@@ -13,6 +13,7 @@ from railsense.reading.tables.layout import in_si, plan_layout
 from railsense.reading.tables.table import Content, Table, known
 from railsense.reading.tables.timebase import Timebase, check_written_times, find_timebase
 from railsense.reading.times import DAY_S
+from railsense.track.fixes import Fixes
 
 NO_LOG = (
     "is no GPS log. Give GPX, NMEA, or a table with rows under the columns time, latitude and "
@@ -42,7 +43,7 @@ def read_log(table: Table) -> GpsLog:
     places = [it for it in layout.places if it.role != names.SATELLITES or not is_unfilled]
     problems: list[str] = []
     roles = [column.role for column in places]
-    fixes = joined(
+    fixes = Fixes.join(
         located(
             timebase.seconds(chunk) + (timebase.epoch or 0),
             dict(zip(roles, in_si(chunk, places), strict=True)),

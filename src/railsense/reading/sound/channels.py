@@ -39,8 +39,14 @@ def sound_recording(
     )
     if not (options.channels or options.columns or options.units):
         return whole
-    names, head = tuple(channel.name for channel in channels), [np.zeros(1)] * count
-    table = Table(path, names, (Content.NUMBER,) * count, head, lambda _: iter(()))
+    return _as_asked(whole, path, options)
+
+
+def _as_asked(whole: Recording, path: Path, options: ReadOptions) -> Recording:
+    """Name, choose and scale a sound's channels by the rules for a table's columns."""
+
+    names, count = tuple(channel.name for channel in whole.channels), len(whole.channels)
+    table = Table(path, names, (Content.NUMBER,) * count, [np.zeros(1)] * count, lambda _: iter(()))
     table = rename(table, options.columns)
     layout = plan_layout(table, options)
     chosen = select_channels(table, layout.signals, options.channels)
@@ -52,9 +58,9 @@ def sound_recording(
             column.channel if column.unit else replace(column.channel, unit=FULL_SCALE)
             for column in chosen
         ),
-        blocks=lambda: (replace(it, samples=it.samples[rows] * factors) for it in blocks()),
+        blocks=lambda: (replace(it, samples=it.samples[rows] * factors) for it in whole.blocks()),
         picked=options.channels is not None,
-        problems=problems + layout.problems,
+        problems=whole.problems + layout.problems,
     )
 
 

@@ -18,11 +18,14 @@ from railsense.reading.sound.pcm import (
     read_chunks,
     read_wav_header,
 )
-from railsense.reading.stated import read_stated
 from railsense.reading.times import DAY_S
 from railsense.recording.limits import BLOCK_VALUES
 from railsense.recording.recording import Recording
 
+_NOTES = (b"LIST", b"bext", b"iXML", b"guan")
+"""The chunks that may state a start. Most files have none, and are spared the search."""
+_ENDLESS = UNKNOWN_SIZE // 2 - 2**16
+"""A recorder that does not know the size yet claims about 2 or 4 GiB."""
 _BEXT_TIMES = struct.Struct("<320x18sQ")
 _CLOCK_AGREEMENT = timedelta(minutes=2)
 
@@ -59,7 +62,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
         encoding=f"WAV, {encoding}",
         problems=problems,
     )
-    start, note = _start(chunks, header.rate)
+    start, note = _start(chunks, header.rate) if chunks.keys() & _NOTES else (None, "")
     if start is None:
         return recording
     return replace(recording, start=start, assumptions=(*recording.assumptions, note))
@@ -75,7 +78,7 @@ def _size(header: WavHeader, present: int, after: bytes) -> tuple[int, tuple[str
     )
     if ends_there or 0 <= beyond < max(8, header.frame_bytes):
         return header.size, ()
-    if beyond < 0 and header.size < UNKNOWN_SIZE // 2 - 2**16:
+    if beyond < 0 and header.size < _ENDLESS:
         return present, (f"the file is cut off: {frames} of the header's {claimed} frames remain",)
     return present, (
         f"the header was never finished, as after a power loss; {frames} frames are recovered",
@@ -87,7 +90,9 @@ def _start(chunks: Mapping[bytes, bytes], rate: int) -> tuple[datetime | None, s
 
     A BWF's count of samples since midnight is finer than its time, but may be any timecode.
     """
-    notes = b"\n".join(chunks.get(name, b"") for name in (b"LIST", b"bext", b"iXML", b"guan"))
+    from railsense.reading.stated import read_stated
+
+    notes = b"\n".join(chunks.get(name, b"") for name in _NOTES)
     stated = read_stated(notes.replace(b"\0", b"\n").decode(errors="replace"))
     noted = stated.start, "the start is the one in the recorder's notes"
     if stated.start and stated.start.tzinfo:

@@ -50,7 +50,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
     return read_export(path, folder_members(path), options)
 
 
-def read_text(path: Path, options: ReadOptions) -> Recording:
+def read_alone(path: Path, options: ReadOptions) -> Recording:
     """Open a table of text by itself."""
     return to_recording(open_alone(path), options)
 
@@ -254,4 +254,4 @@ def _fixes(table: Table | None, main: Assembly) -> tuple[Fixes | None, tuple[str
         return None, log.problems
     fixes = log.fixes.shifted(-began).shifted(-main.clock.origin)
     order = np.unique(fixes.time_s, return_index=True)[1]
-    return Fixes(*(column[order] for column in vars(fixes).values())), log.problems
+    return fixes[order], log.problems

@@ -17,6 +17,7 @@ from railsense.reading.tables.clock import estimate_rate, exact_rate, opening
 from railsense.reading.tables.layout import Column, Layout, rises
 from railsense.reading.tables.table import GARBLED, Chunk, Content, Table, known
 from railsense.reading.times import DAY_S
+from railsense.track.units import METRES_PER_DEGREE
 
 RATE_AGREEMENT = 0.05
 """A stated rate this near to the stamps' own confirms their unit."""
@@ -38,7 +39,6 @@ _ONLY_SECONDS = 9.5
 """More rows a unit than this are in seconds: no logger counts small fractions of a millisecond."""
 _TRAVEL = (0.15, 150.0)
 """Metres per second. The range spans 1000, so a vehicle that moves fits one unit of time."""
-_METRES_A_DEGREE = 111_000
 _SOON_S = 60.0
 """A clock that reads less than this at the first row counts from the start that its file states."""
 
@@ -213,7 +213,7 @@ def _by_travel(table: Table, layout: Layout, column: Column) -> list[float]:
     if len(degrees) != 2 or rows.shape[1] < 2:
         return []
     elapsed, *moved = np.abs(np.diff(rows[:, :: max(1, rows.shape[1] // 8)]))
-    metres, span = np.median(np.hypot(*moved)) * _METRES_A_DEGREE, np.median(elapsed)
+    metres, span = np.median(np.hypot(*moved)) * METRES_PER_DEGREE, np.median(elapsed)
     is_moving = metres > 3 and span > 0  # A standing receiver wanders less.
     return [
         it for it in _UNITS.values() if is_moving and _TRAVEL[0] < metres / span / it <= _TRAVEL[1]
