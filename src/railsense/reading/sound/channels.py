@@ -8,8 +8,6 @@ import numpy as np
 
 from railsense.errors import RailsenseError
 from railsense.reading.options import ReadOptions, unused_rate
-from railsense.reading.tables.layout import plan_layout, rename, select_channels
-from railsense.reading.tables.table import Content, Table
 from railsense.recording.limits import MAX_CHANNELS
 from railsense.recording.recording import FULL_SCALE, Block, Channel, Recording, audio_channels
 
@@ -44,6 +42,8 @@ def sound_recording(
 
 def _as_asked(whole: Recording, path: Path, options: ReadOptions) -> Recording:
     """Name, choose and scale a sound's channels by the rules for a table's columns."""
+    from railsense.reading.tables.layout import plan_layout, rename, select_channels
+    from railsense.reading.tables.table import Content, Table
 
     names, count = tuple(channel.name for channel in whole.channels), len(whole.channels)
     table = Table(path, names, (Content.NUMBER,) * count, [np.zeros(1)] * count, lambda _: iter(()))
