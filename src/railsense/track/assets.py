@@ -12,8 +12,8 @@ NEAR_M = 15.0
 """A finding whose centre is this near an asset is at it: GPS error plus half a window."""
 SMEAR_M = 60.0
 """A finding that is this much longer than an asset is not explained by it."""
-JOINTED_M = 60.0
-"""Three joints this near a place make it jointed track, whose ordinary blows are no findings."""
+JOINTS, JOINTED_M = 3, 60.0
+"""So many joints this near a place make it jointed track, whose ordinary blows are no findings."""
 
 JOINT = re.compile(r"joint|weld|fishplate|\bi[rb]j")
 CAUSES = (
@@ -96,7 +96,7 @@ class Assets:
             away_m = np.fmin(away_m, length(self._points - centre))
         too_long = abs(end_m - start_m) > self._lengths + SMEAR_M
         near = np.flatnonzero((away_m <= NEAR_M) & ~too_long)
-        jointed = (self._joints & (away_m <= JOINTED_M)).sum() >= 3
+        jointed = (self._joints & (away_m <= JOINTED_M)).sum() >= JOINTS
         for at in near[away_m[near].argsort(kind="stable")].tolist():
             asset = self.items[at]
             ordinary = asset.causes(kind) and not (jointed and self._joints[at])

@@ -19,6 +19,7 @@ DRAWING_IN = 1.0
 """In m/s: the speed where a recording begins or ends on the move, but by a named stop."""
 STRAIGHTENED = 0.03
 """The share by which curves between two stops may shift a place, where no route shows them."""
+CURVE_STEP_M = 5.0
 DETOUR_M = 300.0
 """A vehicle that seems to have run twice as far as two places are apart, and this much more, may
 have been anywhere between them."""
@@ -108,7 +109,8 @@ class Bridges:
     def _line(self, metres: Floats, lap_m: float | None = None) -> Landmarks:
         if self.route is None:
             return Landmarks(metres, lap_m, straightened=self.straightened)
-        marks = np.arange(0, lap_m, 5.0) if lap_m else np.arange(metres[0], metres[-1] + 5, 5.0)
+        first, end = (0, lap_m) if lap_m else (metres[0], metres[-1] + CURVE_STEP_M)
+        marks = np.arange(first, end, CURVE_STEP_M)
         return Landmarks(metres, lap_m, (marks, self.route.curvature(marks)))
 
     def _join(self, anchors: list[Anchor]) -> None:
@@ -121,7 +123,8 @@ class Bridges:
         apart_m, speeds = abs(end.metres - start.metres), np.array([start.speed, end.speed])
         free_m = self.pace.guess(start.time_s, end.time_s, speeds).length_m
         turned = start.direction * end.direction < 0 and apart_m > IN_TRAIN_M and speeds.min() > 0
-        if turned or free_m > 2 * apart_m + DETOUR_M or apart_m > 4 * free_m + DETOUR_M:
+        too_long, too_short = free_m > 2 * apart_m + DETOUR_M, apart_m > 4 * free_m + DETOUR_M
+        if turned or too_long or too_short:
             return Waypoints.merged([ends, Waypoints.unknown([ends.time.mean()])])
         guess = self.pace.guess(start.time_s, end.time_s, speeds, apart_m)
         shares = guess.shares

@@ -39,8 +39,8 @@ class Clues:
 class Estimate:
     """The `course`, whose chainage lacks `offset_m`, and what it was measured by."""
 
-    def __init__(self, evidence: Clues, chart: Chart) -> None:
-        self._evidence, self._chart = evidence, chart
+    def __init__(self, clues: Clues, chart: Chart) -> None:
+        self._clues, self._chart = clues, chart
         self.basis: Basis | None = None
         self.route: Route | None = None
         self.offset_m = chart.start_m or 0.0
@@ -71,29 +71,31 @@ class Estimate:
         return found and (found[0], round(abs(metres - found[1]), 1))
 
     def _measure(self) -> Marks | None:
-        ride = self._evidence
-        if len(ride.trail) and self._chart.routes:
+        clues = self._clues
+        if len(clues.trail) and self._chart.routes:
             return self._measure_on_route()
-        if len(ride.odometer):
+        if len(clues.odometer):
             return self._read_column()
-        if not (len(ride.trail) or len(ride.speedometer) or ride.constant):
+        if not (len(clues.trail) or len(clues.speedometer) or clues.constant):
             return None
         self.basis = "travelled"
-        if ride.constant and not len(ride.trail):
-            return by_constant(ride.constant, ride.pace.halts)
+        if clues.constant and not len(clues.trail):
+            return by_constant(clues.constant, clues.pace.halts)
         whole = (
-            Count.along(ride.trail, ride.pace)
-            if len(ride.trail)
-            else Count.by(ride.speedometer, ride.pace)
+            Count.along(clues.trail, clues.pace)
+            if len(clues.trail)
+            else Count.by(clues.speedometer, clues.pace)
         )
-        binding = self._chart.start_m is not None or ride.origin != Origin()
-        count = self.count = whole.since(ride.origin, ride.pace, binding=binding)
-        if not len(ride.trail):
+        binding = self._chart.start_m is not None or clues.origin != Origin()
+        count = self.count = whole.since(clues.origin, clues.pace, binding=binding)
+        if not len(clues.trail):
             marks = count.marks(1 + MEASURED.length * count.metres)
         else:
-            trail = ride.trail.from_row(len(whole.time) - len(count.time))
-            marks = count.marks(trail.error_m, fold(trail, count.metres) if ride.finished else None)
-        if (np.diff(marks.rows.metres) < 0).sum() > len(count.time) / 100:
+            trail = clues.trail.from_row(len(whole.time) - len(count.time))
+            folded = fold(trail, count.metres) if clues.finished else None
+            marks = count.marks(trail.error_m, folded)
+        runs_back = (np.diff(marks.rows.metres) < 0).sum() > len(count.time) / 100
+        if runs_back:
             self.problems.append(
                 "it runs back over its own track, so chainage falls again there. Left and right "
                 "are taken as seen in the direction of travel."
@@ -106,7 +108,7 @@ class Estimate:
         return marks
 
     def _measure_on_route(self) -> Marks:
-        trail, routes = self._evidence.trail, self._chart.routes
+        trail, routes = self._clues.trail, self._chart.routes
         moving = trail.points[trail.speed > 0] if (trail.speed > 0).any() else trail.points
         if len(routes) > 1:
             routes = followed(routes, moving, within_m=OFF_ROUTE_M) or routes
@@ -124,12 +126,12 @@ class Estimate:
         return marks
 
     def _read_column(self) -> Marks:
-        self.basis, ride = "column", self._evidence
-        marks = by_column(ride.odometer)
+        self.basis, clues = "column", self._clues
+        marks = by_column(clues.odometer)
         if self._chart.start_m is None:
             return marks
-        self.offset_m -= ride.odometer.at_start
-        jumped = ride.odometer.values[:, 1] > 0
+        self.offset_m -= clues.odometer.at_start
+        jumped = clues.odometer.values[:, 1] > 0
         if jumped.any():
             self.problems.append(
                 "the distance column jumps, so --start-km gives no chainage after that. If the "
@@ -141,7 +143,7 @@ class Estimate:
 
     def _place_stops(self, marks: Marks) -> Stations | None:
         """Return the stops on the marks' chainage, if that can be done without the halts."""
-        chart, trail = self._chart, self._evidence.trail
+        chart, trail = self._chart, self._clues.trail
         if chart.stops is None:
             return None
         if self.route is not None:
@@ -166,10 +168,10 @@ class Estimate:
 
     def _fill(self, marks: Marks) -> None:
         """Make the course of the marks, and of what can be said between and beyond them."""
-        ride, rows = self._evidence, marks.rows
-        error = np.hypot(rows.error_m, np.nan_to_num(marks.speed) * ride.clock_error_s)
+        clues, rows = self._clues, marks.rows
+        error = np.hypot(rows.error_m, np.nan_to_num(marks.speed) * clues.clock_error_s)
         marks = replace(marks, rows=replace(rows, error_m=error))
-        bridges = Bridges(ride.pace, self.stations, self.route)
+        bridges = Bridges(clues.pace, self.stations, self.route)
         known = np.isfinite(rows.metres)
         for at in np.flatnonzero(marks.hidden & ~marks.broken & known[1:] & known[:-1]).tolist():
             bridges.span(marks.anchor(at), marks.anchor(at + 1))
@@ -178,20 +180,12 @@ class Estimate:
                 self._reach_out(bridges, marks.anchor(row), order)
         breaks = Waypoints.unknown((rows.time[1:] + rows.time[:-1])[marks.broken] / 2)
         lap_m = self.route.lap_m if self.route else None
-        sparse = len(ride.trail) > 0
-        self._adopt(
-            Course(
-                Waypoints.merged([marks.rows, breaks, *bridges.rows]),
-                lap_m,
-                marks.turning_m,
-                sparse,
-            ),
-            bridges,
-        )
+        merged = Waypoints.merged([marks.rows, breaks, *bridges.rows])
+        self._adopt(Course(merged, lap_m, marks.turning_m, sparse=len(clues.trail) > 0), bridges)
 
     def _reach_out(self, bridges: Bridges, known: Anchor, order: int) -> None:
         """Carry the course on from its first or its last mark."""
-        span = self._evidence.pace.span
+        span = self._clues.pace.span
         if span is not None and order * (span[order > 0] - known.time_s) > REACH_S:
             bridges.lead(known, span[order > 0])
         else:
@@ -203,10 +197,10 @@ class Estimate:
         self.course, self._bounds = course, np.array(sorted(bridges.bounds)).reshape(-1, 4)
 
     def _go_by_stops(self) -> None:
-        chart, pace = self._chart, self._evidence.pace
+        chart, pace = self._chart, self._clues.pace
         assert chart.stops is not None
         if self.basis == "route" or pace.span is None:
-            if self._evidence.finished or self.basis == "route":
+            if self._clues.finished or self.basis == "route":
                 self.problems.append(
                     "--stops is not used: the positions do not pass them in their order."
                 )
@@ -232,14 +226,8 @@ class Estimate:
 
     def _mention_doubt(self, bridges: Bridges, fits: bool) -> None:
         chart = self._chart
-        lacking = [
-            option
-            for option, given in (
-                ("--first-stop", chart.first_stop),
-                ("--last-stop", chart.last_stop),
-            )
-            if not given
-        ]
+        ends = {"--first-stop": chart.first_stop, "--last-stop": chart.last_stop}
+        lacking = [option for option, given in ends.items() if not given]
         hint = f" Say where it began or ended with {' or '.join(lacking)}." if lacking else ""
         if not fits:
             self.problems.append(
@@ -257,7 +245,7 @@ class Estimate:
             )
 
     def _mention_unused(self) -> None:
-        chart, has_positions = self._chart, bool(len(self._evidence.trail) or self.route)
+        chart, has_positions = self._chart, bool(len(self._clues.trail) or self.route)
         if chart.routes and self.route is None:
             self.problems.append(
                 "has no positions, so --route is not used. Give a log with --gps, or the line's "

@@ -15,6 +15,8 @@ DECAY_S = 12.0
 """How much of a halt is searched for the push of braking dying away."""
 FADES_S = (2.0, 30.0)
 """The time constants with which a phone takes a steady push for gravity."""
+EXPLAINED = 0.7
+"""The share of the push's variance in a halt that such fading must account for."""
 JERK, JERK_S = 0.25, 1.5
 """The push changes by more than this, in m/s^2 and this time, when a vehicle stops or starts."""
 LAUNCH_S = 8.0
@@ -104,7 +106,7 @@ def _decay_rate(total: Complexes, push: Complexes) -> float:
         return 0.0
     total, push = total - total.mean(), push - push.mean()
     shared, spread = np.vdot(total, push).real, np.vdot(total, total).real
-    fits = shared**2 > 0.7 * spread * np.vdot(push, push).real
+    fits = shared**2 > EXPLAINED * spread * np.vdot(push, push).real
     return float(-shared / spread) if fits else 0.0
 
 

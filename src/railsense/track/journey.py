@@ -229,7 +229,7 @@ class Journey:
             speeds = trail.speed if len(trail) else self._speedometer.values[:, 0]
             speeds = np.array([self._constant]) if self._constant else speeds[speeds > JITTER]
             pace = Pace(halts, partial(self._speeds_at, hindsight=True), motion, speeds)
-            evidence = Clues(
+            clues = Clues(
                 trail,
                 self._speedometer,
                 self._odometer,
@@ -239,7 +239,7 @@ class Journey:
                 self._clock_error_s,
                 self._whole or self._finished,
             )
-            self._estimate = Estimate(evidence, self._chart)
+            self._estimate = Estimate(clues, self._chart)
         return self._estimate
 
     def _tell_problems(self) -> None:

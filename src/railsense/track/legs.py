@@ -95,5 +95,5 @@ class Legs:
         if short_m < IN_TRAIN_M:
             return edge
         metres = edge.metres + np.sign(inner.metres - edge.metres) * short_m
-        error_m = max(edge.error_m, 2 * guess.trust.length * guess.length_m)
+        error_m = max(edge.error_m, guess.error_m)
         return edge._replace(metres=metres, error_m=error_m, speed=np.nan)

@@ -23,6 +23,16 @@ PLATFORM_M = 25.0
 """The standard deviation of the distance between two halts, about that between their stops."""
 SHARED = 1.4
 """All runs of a ride may seem too long or too short together: so many times as much as one."""
+STRAIGHT_SHORTFALL = 0.04
+"""The share by which a straight line from stop to stop is shorter than the track."""
+CLIPPED = 0.3
+"""The standard deviation of the share of a run that a recording's start or end cuts off."""
+BELL_PEAK = 0.375
+"""What makes a density of `_bell`."""
+FEWEST_ROWS = 16
+"""A shorter run shows no curves."""
+CURVE_GAINS = (0.4, 1.2)
+"""The share of a curve's push that is felt: cant takes a part of it."""
 CURVE_FACTS = 5.0
 """How many independent facts the curves of one run amount to."""
 CURVE_NOISE = 0.08
@@ -150,12 +160,12 @@ class _Model:
         runs, distances = self._runs[event:later], self._line.distances[:, None]
         lengths = np.array([max(run.guess.length_m, 1) for run in runs])
         own = np.linalg.norm(lengths * [run.guess.trust.length for run in runs]) / lengths.sum()
-        detour = 0.04 * self._line.straightened
+        detour = STRAIGHT_SHORTFALL * self._line.straightened
         spread = np.sqrt(own**2 + detour**2 + (PLATFORM_M / distances) ** 2)
         miss = np.log(lengths.sum() / distances) - detour + self._scales[:, None, None]
         if any(run.clipped for run in runs):
-            spread = np.where(miss < 0, np.hypot(spread, 0.3), spread)
-        weights = np.log(0.375 * ANY_LENGTH * _bell(miss / spread) / spread)
+            spread = np.where(miss < 0, np.hypot(spread, CLIPPED), spread)
+        weights = np.log(BELL_PEAK * ANY_LENGTH * _bell(miss / spread) / spread)
         weights += (len(runs) - 1) * np.log(SIGNAL)
         weights += np.arange(MOST)[:, None, None, None] * np.log(PASSED)
         if self._hands.any():
@@ -171,7 +181,7 @@ class _Model:
         weights = np.zeros((MOST, 2, *line.distances.shape[1:]))
         for run in runs:
             shares, gone_m = (gone_m + run.guess.metres) / total_m, gone_m + run.guess.length_m
-            if run.across is None or line.curvature is None or len(shares) < 16:
+            if run.across is None or line.curvature is None or len(shares) < FEWEST_ROWS:
                 continue
             speeds = np.gradient(shares, run.guess.time)[::2] * distances
             places = line.metres[:, None] + WAYS[:, None, None] * distances * shares[::2]
@@ -183,7 +193,7 @@ class _Model:
             shared, power = (expected * felt).mean(axis=-1), (expected**2).mean(axis=-1) + 1e-12
             total = (felt**2).mean() + CURVE_NOISE**2
             for hand, sign in enumerate((1, -1)):
-                gain = np.clip(sign * shared / power, 0.4, 1.2)  # cant takes a part of the push
+                gain = np.clip(sign * shared / power, *CURVE_GAINS)
                 left = total - 2 * gain * sign * shared + gain**2 * power
                 weights[:, hand] += CURVE_FACTS / 2 * np.log(total / left)
         return weights

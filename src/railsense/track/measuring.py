@@ -24,6 +24,8 @@ HELD = 0.03
 """The share by which a speed that is said to be constant may be off."""
 STARTING_S = 5.0
 """What braking and starting may cost at a halt, in seconds at that speed."""
+STRETCH = 1.5
+"""Chainage jumps where it changes by this many times the way travelled, and `JUMP_M` more."""
 FOR_EVER_S = 1e9
 MAX_TURN = np.radians(30)
 """Track that leaves and rejoins the line through an outage so gently did not turn back in it."""
@@ -95,7 +97,7 @@ class Count:
         errors, hidden = np.zeros(len(steps)), ~bridged(time, np.arange(len(steps)))
         for at in np.flatnonzero(hidden).tolist():
             guess = pace.guess(time[at], time[at + 1], speed[at : at + 2])
-            steps[at], errors[at] = guess.length_m, 2 * guess.trust.length * guess.length_m
+            steps[at], errors[at] = guess.length_m, guess.error_m
         return cls._of(time, steps, errors, speed, hidden)
 
     @classmethod
@@ -120,7 +122,7 @@ class Count:
         if (late_s := self.time[row] - origin.time_s) > 0:
             speed = np.nan_to_num(self.speed[row])
             guess = pace.guess(origin.time_s, self.time[row], np.array([np.nan, speed]))
-            lead_m, error = guess.length_m, 2 * guess.trust.length * guess.length_m
+            lead_m, error = guess.length_m, guess.error_m
             if guess.trust is not MEASURED and late_s <= SHORT_GAP_S:
                 lead_m = speed * np.ptp(pace.halts.moving_s(guess.time[[0, -1]]))
                 error = lead_m / 5
@@ -149,7 +151,7 @@ class Count:
         rows = np.arange(len(first))
         rows = np.where(first < self.metres, np.searchsorted(self.metres[:-1], first), rows)
         error = np.hypot(error_m, np.sqrt(self.variance[rows]))
-        broken = abs(np.diff(metres)) > 1.5 * np.diff(self.metres) + JUMP_M
+        broken = abs(np.diff(metres)) > STRETCH * np.diff(self.metres) + JUMP_M
         known = Waypoints(self.time, np.where(np.isfinite(error), metres, np.nan), error)
         return Marks(known, self.speed, self.hidden, broken, TURNING_M if folded else None)
 
@@ -160,7 +162,7 @@ def on_route(trail: Trail, route: Route) -> Marks:
     if route.lap_m:
         known = np.isfinite(metres)
         metres[known] = np.unwrap(metres[known], period=route.lap_m)
-    broken = ~trail.hidden & (abs(np.diff(metres)) > 1.5 * trail.steps_m + JUMP_M)
+    broken = ~trail.hidden & (abs(np.diff(metres)) > STRETCH * trail.steps_m + JUMP_M)
     rows = Waypoints(trail.time, metres, np.full(len(trail), trail.error_m))
     return Marks(rows, trail.speed, trail.hidden & ~trail.jumps, broken | trail.jumps)
 

@@ -7,15 +7,20 @@ from itertools import islice
 import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
-from railsense.track.geodesy import length, level_plane, to_points
+from railsense.track.geodesy import dot, length, level_plane, to_points
 from railsense.track.route import OFF_ROUTE_M
 
 SPACING_M = 40.0
 """Long segments get points this far apart, so that whatever is near them is found."""
+MOST_ADDED = 100_000
+SHARED_M = 0.01
+"""Points this near each other are one node of the map."""
 BESIDE_M = 30.0
 """Tracks this near each other are one line."""
 HOLE_M = 300.0
 """Two pieces whose ends face each other this near were joined by one that the map lacks."""
+FACING = 0.8
+"""The cosine of the angle by which such an end may point past the other."""
 LEAP = 4.0
 """A metre without track counts as so many with it."""
 SHORTEST_BRANCH_M = 400.0
@@ -49,7 +54,7 @@ class _Graph:
         joined = np.flatnonzero(np.diff(self._piece) == 0)
         track = np.column_stack([joined, joined + 1])
         tips = np.flatnonzero(np.bincount(track.ravel(), minlength=len(self._piece)) < 2)
-        shared = self._pairs(np.flatnonzero(self._given), 0.01)
+        shared = self._pairs(np.flatnonzero(self._given), SHARED_M)
         leaps = np.r_[self._pairs(tips, OFF_ROUTE_M), self._holes(tips, track)]
         beside = self._pairs(
             np.unique(flat // (BESIDE_M / 2), axis=0, return_index=True)[1], BESIDE_M
@@ -103,11 +108,9 @@ class _Graph:
         best = _way(self._along, start, end)
         for piece in np.intersect1d(self._piece[here], self._piece[there])[:1]:
             own = np.flatnonzero(self._piece == piece)
-            if (
-                own[0] in (*here, *there)
-                and own[-1] in (*here, *there)
-                and len(own) < 1.2 * len(best) + 2
-            ):
+            runs_end_to_end = {own[0], own[-1]} <= {*here, *there}
+            is_no_detour = len(own) < 1.2 * len(best) + 2
+            if runs_end_to_end and is_no_detour:
                 return own
         return best if len(best) else _way(self._across, start, end)
 
@@ -154,7 +157,7 @@ class _Graph:
         """Return whether each pair's second point is at its first, a tip, or lies on from it."""
         tip, other = self._points[pairs.T]
         out, on = tip - self._points[inward[pairs[:, 0]]], other - tip
-        return np.asarray((out * on).sum(axis=1) >= 0.8 * length(out) * length(on))
+        return np.asarray(dot(out, on) >= FACING * length(out) * length(on))
 
     def _links(self, *kinds: tuple[Ints, float]) -> Links:
         links: Links = [[] for _ in self._piece]
@@ -202,7 +205,7 @@ def _densified(pieces: Sequence[Floats]) -> tuple[Floats, Bools, Ints]:
     steps_m = length(np.diff(to_points(degrees[:, 1], degrees[:, 0]), axis=0)) * (
         np.diff(piece) == 0
     )
-    counts = np.r_[steps_m // max(SPACING_M, steps_m.sum() / 100_000), 0].astype(int) + 1
+    counts = np.r_[steps_m // max(SPACING_M, steps_m.sum() / MOST_ADDED), 0].astype(int) + 1
     rows = np.repeat(np.arange(len(counts)), counts)
     shares = (np.arange(len(rows)) - np.searchsorted(rows, rows)) / counts[rows]
     onward = (np.diff(degrees, axis=0, append=degrees[-1:]) + 180) % 360 - 180

@@ -17,6 +17,9 @@ USUAL_ACCELERATION = 1.0
 """In m/s^2: how a vehicle with passengers starts and brakes."""
 USUAL_SPEED = 14.0
 """In m/s: the cruising speed that is assumed where nothing tells."""
+CRUISE_PERCENTILE = 70
+FEW = 0.1
+"""The share of a stretch's readings that may be missing."""
 LONGEST_PUSH_S = 150.0
 """Over a longer run, gradients and drift swamp the speed that the push adds up to."""
 
@@ -47,6 +50,11 @@ class Guess:
         return float(self.metres[-1])
 
     @property
+    def error_m(self) -> float:
+        """Two standard deviations of the length."""
+        return 2 * self.trust.length * self.length_m
+
+    @property
     def shares(self) -> Floats:
         """From 0 to 1."""
         if self.length_m > 0:
@@ -71,7 +79,7 @@ class Pace:
             runs = self.spans.ravel()[1:-1].reshape(-1, 2).tolist()
             felt = (self._feel(_steps(*run), np.zeros(2), USUAL_SPEED) for run in runs)
             speeds = np.concatenate([speeds, *(it for it in felt if it is not None)])
-        return float(np.percentile(speeds, 70)) if len(speeds) else USUAL_SPEED
+        return float(np.percentile(speeds, CRUISE_PERCENTILE)) if len(speeds) else USUAL_SPEED
 
     @cached_property
     def inertia(self) -> Inertia | None:
@@ -100,7 +108,7 @@ class Pace:
         time = _steps(start_s, end_s)
         stated = self.stated(time)
         known = np.isfinite(stated)
-        if known.mean() > 0.9:
+        if known.mean() > 1 - FEW:
             guess = Guess(
                 time, _add_up(time, np.interp(time, time[known], stated[known])), MEASURED
             )
@@ -133,7 +141,7 @@ class Pace:
         yaw = np.interp(guess.time, self.motion.time_s, self.motion.yaw)
         felt = np.interp(guess.time, self.inertia.time_s, self.inertia.across)
         across = np.where(np.isnan(yaw), felt, yaw * np.gradient(guess.metres, guess.time))
-        return np.nan_to_num(across) if np.isnan(across).mean() < 0.1 else None
+        return np.nan_to_num(across) if np.isnan(across).mean() < FEW else None
 
     def _assume(
         self, time: Floats, runs: list[slice], edges: Floats, length_m: float | None
@@ -161,12 +169,13 @@ class Pace:
         if np.isnan(ends).any() or time[0] <= self.span[0] or time[-1] >= self.span[1]:
             return None
         along = np.interp(time, self.inertia.time_s, self.inertia.along)
-        if np.isnan(along).mean() > 0.1:
+        if np.isnan(along).mean() > FEW:
             return None
         speed = _add_up(time, np.nan_to_num(along))
         speed += np.interp(time, time[[0, -1]], ends - speed[[0, -1]])
-        likely = speed.min() > -speed.max() / 3 and assumed / 4 < speed.mean() < 3 * assumed
-        return np.maximum(speed, 0) if likely else None
+        hardly_reverses = speed.min() > -speed.max() / 3
+        is_near_assumed = assumed / 4 < speed.mean() < 3 * assumed
+        return np.maximum(speed, 0) if hardly_reverses and is_near_assumed else None
 
 
 def _steps(start_s: float, end_s: float) -> Floats:

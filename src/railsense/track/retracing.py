@@ -29,7 +29,7 @@ def fold(trail: Trail, travelled: Floats) -> tuple[Floats, Floats]:
         return travelled, travelled
     # At each sample, chainage is offset + sign * travelled.
     sign, chainage, first = np.ones(len(gone)), gone.copy(), gone.copy()
-    edges = np.r_[runs_of(again).ravel(), len(gone)].reshape(-1).tolist()
+    edges = np.r_[runs_of(again).ravel(), len(gone)].tolist()
     for start, end, later in zip(edges[:-1:2], edges[1::2], edges[2::2], strict=True):
         for row in range(start, end):  # a lap may rest on the one before
             if np.isfinite(earlier[row]):

@@ -12,6 +12,9 @@ OFF_ROUTE_M = 50.0
 """A position further than this from the line has no chainage."""
 SECOND_LOOK_M = 10.0
 """Where the line passes a place twice, heading decides between passes this nearly as close."""
+ALIGNED = 0.5
+"""The cosine of the angle up to which a vehicle heads along a segment."""
+SAME_POINT_M = 1e-3
 CHORD_M = 25.0
 """Curvature is measured between chords this long, since maps draw a curve as a few corners."""
 QUERIES = 2048
@@ -26,14 +29,11 @@ class Route:
 
         self.name = name
         points = to_points(latitude, longitude)
-        moved = np.r_[True, length(np.diff(points, axis=0)) > 1e-3][: len(points)]
+        moved = np.r_[True, length(np.diff(points, axis=0)) > SAME_POINT_M][: len(points)]
         if moved.sum() < 2:
             raise RailsenseError("a route needs at least two different points.")
-        self.latitude, self.longitude, self._points = (
-            latitude[moved],
-            longitude[moved],
-            points[moved],
-        )
+        self.latitude, self.longitude = latitude[moved], longitude[moved]
+        self._points = points[moved]
         segments = np.diff(self._points, axis=0)
         self._lengths, self._tangents = length(segments), unit(segments)
         self.marks_m: Floats = np.r_[0, np.cumsum(self._lengths)]
@@ -110,7 +110,7 @@ class Route:
         along = np.clip(dot(offsets, tangents), 0, self._lengths[segments])
         away_m = length(offsets - along[:, None] * tangents)
         agreement = dot(headings[rows], tangents)
-        misfit = np.select([agreement > 0.5, agreement < -0.5], [0, 1], 2)
+        misfit = np.select([agreement > ALIGNED, agreement < -ALIGNED], [0, 1], 2)
         order = np.lexsort((away_m + SECOND_LOOK_M * misfit, rows))
         best = order[np.unique(rows[order], return_index=True)[1]]
         best = best[away_m[best] < 10 * OFF_ROUTE_M]  # not the far side of the Earth

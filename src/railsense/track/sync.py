@@ -22,6 +22,7 @@ PIECE_S = 240.0
 """The signal is compared in pieces this long, since the sensor's gain and axes may change."""
 FACT_S = 5.0
 """The signal tells one independent fact about the movement in so many seconds."""
+SHORTEST_S = 4 * FACT_S
 PEAK_S, SURE = 3.0, 0.99
 """An error is known if it is this probable to lie so near the best."""
 CHANCE = 6.0
@@ -47,7 +48,7 @@ def find_clock_error(fixes: Fixes, motion: Motion) -> ClockError | None:
     The push against the change of speed tells best. Without it, as with a microphone, the level
     is compared with the speed.
     """
-    if len(motion.time_s) < 2 or np.ptp(motion.time_s) < 4 * FACT_S:
+    if len(motion.time_s) < 2 or np.ptp(motion.time_s) < SHORTEST_S:
         return None
     reach = round(MOST_S / STEP_S)
     time = STEP_S * np.arange(-reach, round(motion.time_s[-1] / STEP_S) + reach)
@@ -91,7 +92,7 @@ def _changes(push: np.ndarray) -> np.ndarray:
 
 def _pieces(known: Bools) -> Iterator[slice]:
     for first, end in runs_of(known).tolist():
-        if (seconds := (end - first) * STEP_S) >= 4 * FACT_S:
+        if (seconds := (end - first) * STEP_S) >= SHORTEST_S:
             edges = np.linspace(first, end, round(seconds / PIECE_S + 0.5) + 1).astype(int)
             yield from map(slice, edges[:-1], edges[1:])
 
@@ -138,11 +139,9 @@ def _best(scores: Floats, middles_s: Floats) -> ClockError | None:
     row, peak = np.unravel_index(totals.argmax(), totals.shape)
     odds = np.exp(totals[row] - totals.max())
     near = abs(shifts - shifts[peak]) <= PEAK_S
-    if (
-        totals.max() < CHANCE + len(scores)
-        or odds[near].sum() < SURE * odds.sum()
-        or not 0 < peak < 2 * reach
-    ):
+    beats_chance = totals.max() >= CHANCE + len(scores)
+    stands_alone = odds[near].sum() >= SURE * odds.sum()
+    if not (beats_chance and stands_alone and 0 < peak < 2 * reach):
         return None
     before, best, after = totals[row, peak - 1 : peak + 2]
     bend = max(2 * best - before - after, 1e-9)
