@@ -23,7 +23,8 @@ from railsense.reading.tables.table import HEAD_ROWS, Table, known
 from railsense.recording.limits import BLOCK_VALUES
 from railsense.recording.recording import RAILS, Recording, audio_channels
 
-_UNEVEN_ROWS = 256
+_FEWEST_ROWS, _UNEVEN_ROWS = 32, 256
+"""What a stream of text is judged by: at the least, and if its stamps stray."""
 
 
 def open_stream(
@@ -140,7 +141,7 @@ def _text(path: Path, source: _Source, options: ReadOptions) -> Recording:
 
     def suffices(table: Table) -> bool:
         rows = len(table.head[0])
-        if rows < 32:
+        if rows < _FEWEST_ROWS:
             return False
         clocks = plan_layout(rename(table, options.columns), options).times
         stamps = [it for clock in clocks if opening(it := known(table.head[clock.index]))]

@@ -21,6 +21,8 @@ MAX_PIECES = 20_000
 NAMES = ("name", "ref", "line", "short_name", "route_short_name", "@id")
 """The properties that may name a line, the best first."""
 LISTED = 40
+FASTEST_HZ = 30
+"""A track with more points a second than this was drawn, and its times are made up."""
 
 
 def read_routes(path: Path, line: str | None = None) -> tuple[Route, ...]:
@@ -47,7 +49,8 @@ def read_routes(path: Path, line: str | None = None) -> tuple[Route, ...]:
 def _gpx_lines(path: Path) -> list[Floats]:
     """Return a file's routes, else its tracks. A recorded track is rid of its jitter first."""
     gpx, positions = read_gpx(path), Positions()
-    if not gpx.routes and positions.add(gpx.fixes)[0] > max(sum(map(len, gpx.tracks)) / 30, 2):
+    fewest = max(sum(map(len, gpx.tracks)) / FASTEST_HZ, 2)
+    if not gpx.routes and positions.add(gpx.fixes)[0] > fewest:
         trail = Trail.through(positions.time, positions.values)
         return [np.column_stack(to_degrees(trail.points)[::-1])]
     return gpx.routes or gpx.tracks

@@ -33,7 +33,7 @@ def sound_recording(
     channels = channels or audio_channels(count)
     problems += unused_rate(options, rate)
     whole = Recording(
-        path.name, float(rate), channels, blocks, path, None, None, (encoding,), problems
+        path.name, float(rate), channels, blocks, path, assumptions=(encoding,), problems=problems
     )
     if not (options.channels or options.columns or options.units):
         return whole

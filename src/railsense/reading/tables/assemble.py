@@ -10,15 +10,16 @@ from railsense.reading.gps.policy import FixCollector
 from railsense.reading.options import ReadOptions, unused_rate
 from railsense.reading.tables import grid, timeline
 from railsense.reading.tables.clock import Clock, estimate_rate, exact_clock, fit_clock
+from railsense.reading.tables.gravity import holds_gravity
 from railsense.reading.tables.layout import (
     Column,
-    holds_gravity,
     in_si,
     plan_layout,
     rename,
     rises,
     select_channels,
 )
+from railsense.reading.tables.names import LATITUDE, LONGITUDE
 from railsense.reading.tables.sensors import Cluster, NewRows, find_sensors
 from railsense.reading.tables.table import Table
 from railsense.reading.tables.timebase import RATE_AGREEMENT, Timebase, find_timebase
@@ -26,8 +27,10 @@ from railsense.reading.tables.timeline import Rows
 from railsense.recording.limits import BLOCK_VALUES
 from railsense.recording.recording import AXES, Block, Channel, Recording, check_rate
 
-_NOMINAL = 3e-4
+_STATED_IS_TRUE = 3e-4
 """A rate that the file states is nominal. Only this near to the stamps' own is it the true one."""
+_MANY_BRIDGED, _MANY_SURPLUS = 0.05, 0.01
+"""The shares of missing and of surplus rows that are worth a warning."""
 
 
 @dataclass(frozen=True)
@@ -137,8 +140,7 @@ def plan_reading(table: Table, options: ReadOptions) -> tuple[Assembly, Recordin
         raise table.error(f"column {signals[0].header} holds no numbers. Was the sensor on?")
     table, timebase = find_timebase(table, layout, table.rate or options.rate)
     if timebase is None:
-        everything = tuple(range(len(signals)))
-        sensors = [Cluster(everything, everything, False, np.empty(0))]
+        sensors = [Cluster.of_all(len(signals), np.empty(0))]
         clock = Clock(table.rate or options.rate or 0.0, slack=0.5, is_exact=True)
         notes = [f"the rate is {'stated in the file' if table.rate else 'from --rate'}"]
     else:
@@ -147,8 +149,10 @@ def plan_reading(table: Table, options: ReadOptions) -> tuple[Assembly, Recordin
         clock = _clock(table, sensors[0], options.rate)
         notes = [timebase.note, *_clock_notes(clock, sensors, signals)]
     plan = Assembly(table, signals, layout.places, timebase, tuple(sensors), clock)
-    is_ready = table.is_whole and clock.is_exact and finite == values.size and not layout.places
-    is_ready &= timebase is None or len(sensors[0].times) == values.shape[1] * len(sensors)
+    # A short, flawless table needs no second reading: its head is its samples.
+    is_flawless = clock.is_exact and finite == values.size and len(sensors) == 1
+    uses_every_row = timebase is None or len(sensors[0].times) == values.shape[1]
+    is_ready = table.is_whole and is_flawless and uses_every_row and not layout.places
     gravity = holds_gravity(layout.signals, table.head)
     problems = (*table.problems, *layout.problems, *(timebase.problems if timebase else ()))
     return plan, Recording(
@@ -165,7 +169,7 @@ def plan_reading(table: Table, options: ReadOptions) -> tuple[Assembly, Recordin
         problems=problems + unused_rate(options, clock.rate),
         picked=options.channels is not None,
         stamped=timebase is not None,
-        traced={column.role for column in layout.places} == {"latitude", "longitude"},
+        traced={column.role for column in layout.places} == {LATITUDE, LONGITUDE},
     )
 
 
@@ -180,7 +184,7 @@ def _clock(table: Table, sensor: Cluster, given: float | None) -> Clock:
         raise table.error("has too few rows with both a time and a value to tell its rate.")
     own = exact.rate if exact else estimate_rate(sensor.times)
     check_rate(table.path, own)
-    stated = ((table.rate, _NOMINAL), (given, RATE_AGREEMENT))
+    stated = ((table.rate, _STATED_IS_TRUE), (given, RATE_AGREEMENT))
     rate = next((rate for rate, near in stated if rate and abs(rate / own - 1) < near), own)
     clock = exact if exact and rate == own else fit_clock(sensor.times, rate)
     return replace(clock, slack=None, batch=1) if sensor.holds else clock
@@ -226,10 +230,10 @@ def _problems(tally: Counter[str]) -> Iterator[str]:
             f"the clock restarts {tally[timeline.RESTARTS]} time(s); each restart is a short gap, "
             "so later times run from the pieces' lengths and not from the time of day"
         )
-    if tally[grid.BRIDGED] > 0.05 * tally[grid.ROWS]:
+    if tally[grid.BRIDGED] > _MANY_BRIDGED * tally[grid.ROWS]:
         yield (
             f"rows are missing at {tally[grid.BRIDGED]} places among {tally[grid.ROWS]}; they are "
             "interpolated, which dulls high frequencies"
         )
-    if tally[grid.SURPLUS] > 0.01 * tally[grid.ROWS]:
+    if tally[grid.SURPLUS] > _MANY_SURPLUS * tally[grid.ROWS]:
         yield f"{tally[grid.SURPLUS]} rows are left out, as they do not advance the clock"

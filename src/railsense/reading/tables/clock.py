@@ -29,6 +29,8 @@ _ROUNDED = 1.05
 """Rounded stamps spread by their resolution; this much more allows for an error in the rate."""
 _STEADY = 0.1
 """Periods by which a step may miss a whole number of them, and still count lost rows."""
+_MOSTLY = 0.8
+"""The share of steps that must be that steady."""
 _LEAST_SLACK = 0.6
 """Just over half a period, so that a single lost row shows."""
 _SHARED = 0.1
@@ -39,6 +41,8 @@ _CROWDED = 0.8
 """Rows this much closer than their long-run mean have time missing between them."""
 _LONGEST_FIRST_STEP = 100
 _OPENING_STAMPS, _OPENING_ROWS = 64, 256
+_WHOLE = 0.05
+"""How near a whole number of ticks a rounded stamp lies."""
 _TICKS = np.append(10.0 ** np.arange(-5, 7), 2.0 ** np.arange(-15, 0))
 
 
@@ -217,15 +221,15 @@ def _count_lost_rows(steps: _Steps) -> Floats:
     """Where stamps are steady, a step of two or three whole periods has lost rows."""
     periods = steps.seconds / steps.period
     whole = np.abs(periods - np.rint(periods)) < _STEADY
-    steady = whole[steps.regular].mean() > 0.8 and not steps.batched
+    steady = whole[steps.regular].mean() > _MOSTLY and not steps.batched
     return np.where(whole & steady, np.maximum(1, np.rint(periods)), steps.rows)
 
 
 def _resolution(times: Floats) -> float:
     """Return the power of ten or of two to which the stamps were rounded, or 0."""
     counts = (times[:_OPENING_ROWS] - times[0]) / _TICKS[:, None]
-    fits = (np.abs(counts - np.rint(counts)) < 0.05).all(axis=1) & (counts.max(axis=1) > 0.9)
-    return float(_TICKS[fits].max(initial=0))
+    are_whole = (np.abs(counts - np.rint(counts)) < _WHOLE).all(axis=1)
+    return float(_TICKS[are_whole & (counts.max(axis=1) > 1 - _WHOLE)].max(initial=0))
 
 
 def _roundest(rate: float, tolerance: float) -> float:

@@ -10,14 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from railsense.errors import RailsenseError
-from railsense.reading import text as texts
 from railsense.reading.stated import Stated, preamble, read_stated
 from railsense.reading.tables import dialect as dialects
 from railsense.reading.tables.dialect import DELIMITERS, SAMPLE_LINES, Dialect, split
 from railsense.reading.tables.lines import LineParser
 from railsense.reading.tables.names import OTHER, parse_name
 from railsense.reading.tables.table import Chunk, Table
-from railsense.reading.text import Text, check_line, utf8
+from railsense.reading.text import HEAD_BYTES, Text, check_line, utf8
 from railsense.recording.limits import MAX_LINE_BYTES
 from railsense.recording.recording import AXES, RAILS
 
@@ -67,7 +66,7 @@ def open_live_table(
         count = max(seen.count(b"\n"), seen.count(b"\r"))
         if count > SAMPLE_LINES + 8:
             dialect = _sniff(path, b"".join(utf8(iter([seen]))), live=True)
-        if (dialect and count >= dialect.skip + SAMPLE_LINES) or len(seen) > texts.HEAD_BYTES:
+        if (dialect and count >= dialect.skip + SAMPLE_LINES) or len(seen) > HEAD_BYTES:
             break
     lines = Text(path, lambda: itertools.chain([seen], pieces)).lines(live=True)
     first = next(lines, b"") if re.search(rb"[\r\n]", seen) else b""
@@ -161,8 +160,18 @@ def _table(
     note = f"cells are separated by {DELIMITERS[dialect.delimiter]}"
     note += ", with decimal commas" if "," in dialect.spellings else ""
     notes = (note,) * (len(headers) > 1)
-    facts = _units(stated, dialect), stated.rate, stated.start
-    return Table(path, headers, dialect.contents, head, chunks, *facts, None, notes, (), is_whole)
+    return Table(
+        path,
+        headers,
+        dialect.contents,
+        head,
+        chunks,
+        units=_units(stated, dialect),
+        rate=stated.rate,
+        start=stated.start,
+        assumptions=notes,
+        is_whole=is_whole,
+    )
 
 
 def _units(stated: Stated, dialect: Dialect) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -36,6 +37,8 @@ GYROSCOPE = ("gyroscope", "gyroscoperotationrate")
 LOCATION = ("location", "locationgps", "gps")
 PAUSES = ("metatime", "metadatatime")
 
+_LATEST_S = 1e10
+"""A later Unix time is garbled."""
 _SENSOR_LOGGER = {
     "totalacceleration": "acceleration {axis} ({sign}m/s^2)",
     "accelerometer": "linear acceleration {axis} ({sign}m/s^2)",
@@ -136,12 +139,14 @@ def folder_members(folder: Path) -> Members:
 
 def find(members: Members, choices: tuple[str, ...]) -> Table | None:
     """Open the first of some tables that has rows. A sensor that reported nothing leaves none."""
+    table = _first_with_rows(members, choices)
+    return table and _in_export(table, members)
+
+
+def _first_with_rows(members: Members, choices: tuple[str, ...]) -> Table | None:
     for name in filter(members.__contains__, choices):
-        try:
-            table = open_table(members[name])
-        except NoTable:
-            continue
-        return table if choices is PAUSES else _in_export(table, members)
+        with suppress(NoTable):
+            return open_table(members[name])
     return None
 
 
@@ -155,7 +160,7 @@ def _in_export(table: Table, members: Members) -> Table:
         )
         return replace(table, headers=tuple(headers))
     clock = _phyphox_clock(table)
-    events = None if clock is None else find(members, PAUSES)
+    events = None if clock is None else _first_with_rows(members, PAUSES)
     return table if clock is None or events is None else _with_pauses(table, clock, events)
 
 
@@ -180,7 +185,8 @@ def _with_pauses(table: Table, clock: int, events: Table) -> Table:
     """phyphox's time stands still in a pause. Its table of starts and pauses has the true time."""
     columns = dict(zip(map(names.key, events.headers), events.head, strict=True))
     own, unix = (columns.get(name, np.empty(0))[::2] for name in ("experimenttime", "systemtime"))
-    if not len(own) == len(unix) == len(known(own)) > 0 or not (np.abs(unix) < 1e10).all():
+    is_whole = len(own) and len(own) == len(unix) == len(known(own))
+    if not is_whole or not (np.abs(unix) < _LATEST_S).all():
         return table
     offsets = np.maximum.accumulate(unix - own)
 
@@ -191,7 +197,7 @@ def _with_pauses(table: Table, clock: int, events: Table) -> Table:
     note = f"{len(offsets) - 1} pause(s) that the time column leaves out are put back as gaps"
     return replace(
         table.with_column(clock, shifted),
-        zero=datetime.fromtimestamp(np.clip(offsets[0], 0, 1e10), UTC),
+        zero=datetime.fromtimestamp(np.clip(offsets[0], 0, _LATEST_S), UTC),
         assumptions=table.assumptions + (note,) * (len(offsets) > 1),
     )
 

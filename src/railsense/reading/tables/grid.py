@@ -14,6 +14,8 @@ from railsense.recording.recording import Block
 ROWS, BRIDGED, SURPLUS = "rows", "bridged", "surplus"
 
 _ON_GRID = 1e-3
+_SKIPS_A_ROW = 1.9
+"""In periods: two, but for jitter."""
 
 
 class Resampler:
@@ -45,7 +47,7 @@ class Resampler:
             self._tally[SURPLUS] += int(np.count_nonzero(~ahead))
             at, values = at[ahead], values[:, ahead]
             steps = np.diff(at)
-        long = np.flatnonzero(steps > 1.9 * self._period)
+        long = np.flatnonzero(steps > _SKIPS_A_ROW * self._period)
         is_gap = steps[long] > BRIDGE * self._period
         self._tally[ROWS] += len(at) - held
         self._tally[BRIDGED] += int(np.count_nonzero(~is_gap & (long >= held - 1)))

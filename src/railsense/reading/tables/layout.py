@@ -1,6 +1,5 @@
 """Which columns of a table are channels, which are context, and in what units."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -170,40 +169,6 @@ def in_si(
             own, factor = chunk[column.index], column.factor
             row[:] = own if factor == 1 else own * factor
     return values
-
-
-def holds_gravity(signals: Sequence[Column], head: Chunk) -> bool | None:
-    """Judge by the steady part of the acceleration, then by its name; None if neither tells.
-
-    Where no unit is stated, gravity may show as 1 g, 9.81 m/s^2, 1000 mg or 2^n counts.
-    """
-    axes = [column for column in signals if column.role in AXES[:3]]
-    if not axes:
-        return None
-    values = in_si([column[:2048] for column in head], axes, np.float32)
-    if not np.abs(values).max(initial=0) < 1e12:
-        values = values[:, (np.abs(values) < 1e12).all(axis=0)]
-    stated = all(axis.channel.unit == units.ACCELERATION for axis in axes)
-    shown = _shows_gravity(values, stated) if values.shape[1] >= 8 and values.any() else None
-    if not shown and all(axis.role != "az" for axis in axes):
-        shown = None  # Level axes show none either way.
-    return False if shown is None and axes[0].name.linear else shown
-
-
-def _shows_gravity(values: Floats, stated: bool) -> bool | None:
-    count = values.shape[1]
-    usual = np.sort(values, axis=1)[:, count // 50 + 1 : -(count // 50 + 1)]
-    means = usual.sum(axis=1) / usual.shape[1]
-    usual -= means[:, None]
-    steady, noise = math.hypot(*means), math.sqrt(np.square(usual).sum() / usual.shape[1])
-    sizes = [units.GRAVITY] if stated else [1, units.GRAVITY, 1000, *(2**n for n in range(8, 15))]
-    if steady > 3 * noise / math.sqrt(count) and any(0.7 < steady / size < 1.3 for size in sizes):
-        return True
-    if stated and steady + noise > 0.5 * units.GRAVITY:  # The sensor may have been turned.
-        felt = np.percentile(np.linalg.norm(values, axis=0), 25) / units.GRAVITY
-        if 0.8 < felt < 1.1:
-            return True if steady > 0.3 * units.GRAVITY else None
-    return False if steady < 0.3 * sizes[0] else None
 
 
 @lru_cache(maxsize=4096)

@@ -16,7 +16,7 @@ from railsense.reading.options import ReadOptions
 from railsense.reading.tables import names
 from railsense.reading.tables.arrays import Columns, array_table
 from railsense.reading.tables.assemble import to_recording
-from railsense.reading.tables.table import check_width
+from railsense.reading.tables.table import NOTES_ROWS, check_width
 from railsense.reading.text import decoding
 from railsense.recording.limits import MAX_LOADED_BYTES
 from railsense.recording.recording import AXES, Recording
@@ -48,7 +48,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
             for name, array in found.items()
             if array.size == 1 and _RATE.fullmatch(names.key(name.split(".")[-1]))
         ]
-        others = [name for name, array in found.items() if 100 < max(array.shape) < rows]
+        others = [name for name, array in found.items() if NOTES_ROWS < max(array.shape) < rows]
 
     @contextmanager
     def columns() -> Iterator[Columns]:

@@ -6,9 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from railsense.arrays import Bools, Floats
+from railsense.reading.tables.table import HEAD_ROWS
 from railsense.recording.recording import AXES, RAILS
 
-_LONGEST_HOLD = 100
+_LONGEST_HOLD, _LEAST_MEAN_HOLD = 100, 1.15
+"""In rows. A longer hold is stillness, and shorter ones come by chance."""
+_FEWEST_HOLDS = 6
+_MOSTLY_NEW = 0.85
+"""A sensor that changes in more than this share of the rows holds nothing."""
+_MOSTLY_THERE = 0.8
+"""A sensor that fills more than this share of the rows keeps their pace, and lacks a few values."""
+_REGULAR = 0.9
+"""The share of holds that are equally long if the rows are written at a multiple of the rate."""
+_COARSE = 4
+"""A held signal then moves by this many of its finest steps. One that is merely quiet creeps."""
 
 
 @dataclass(frozen=True)
@@ -23,13 +34,19 @@ class Cluster:
     times: Floats
     """The stamps of its new rows in the table's head."""
 
+    @classmethod
+    def of_all(cls, channels: int, times: Floats) -> "Cluster":
+        """Return the one sensor of a table in which every row is new."""
+        return cls(tuple(range(channels)), tuple(range(channels)), False, times)
+
 
 def find_sensors(roles: Sequence[str], times: Floats, signals: Floats) -> list[Cluster]:
     """Group the channels by the pace at which they update; the first group sets the rate."""
     everything = tuple(range(len(roles)))
     is_complete = np.isfinite(signals).all() and np.isfinite(times).all()
-    if is_complete and np.count_nonzero(signals[:, 1:] == signals[:, :-1]) < len(times) / 8:
-        return [Cluster(everything, everything, False, times)]
+    seldom_repeats = np.count_nonzero(signals[:, 1:] == signals[:, :-1]) < len(times) / 8
+    if is_complete and seldom_repeats:
+        return [Cluster.of_all(len(roles), times)]
     groups = [
         tuple(at for at in everything if roles[at] in group)
         for group in (AXES[:3], AXES[3:], RAILS)
@@ -42,10 +59,11 @@ def find_sensors(roles: Sequence[str], times: Floats, signals: Floats) -> list[C
         values, stamps = values[:, present], times[present]
         changed = np.append(True, (values[:, 1:] != values[:, :-1]).any(axis=0))
         holds = _holds(values, changed)
-        if holds or len(np.unique(stamps[:4096:16])) > 2 or len(stamps) == len(times):
+        has_a_pace = len(np.unique(stamps[:HEAD_ROWS:16])) > 2
+        if holds or has_a_pace or len(stamps) == len(times):
             sensors.append(Cluster(group, group, holds, stamps[changed] if holds else stamps))
-    if all(not sensor.holds and len(sensor.times) > 0.8 * len(times) for sensor in sensors):
-        return [Cluster(everything, everything, False, times[np.isfinite(times)])]
+    if all(not it.holds and len(it.times) > _MOSTLY_THERE * len(times) for it in sensors):
+        return [Cluster.of_all(len(roles), times[np.isfinite(times)])]
     main, *others = sensors
     rest = tuple(at for at in everything if all(at not in other.channels for other in others))
     return [Cluster(rest, main.telling, main.holds, main.times), *others]
@@ -54,19 +72,19 @@ def find_sensors(roles: Sequence[str], times: Floats, signals: Floats) -> list[C
 def _holds(values: Floats, changed: Bools) -> bool:
     """Tell held rows from a signal that is silent, clipped, or too quiet for its resolution."""
     starts = np.flatnonzero(changed)
-    if len(starts) < 8 or len(starts) > 0.85 * len(changed):
+    if len(starts) < _FEWEST_HOLDS + 2 or len(starts) > _MOSTLY_NEW * len(changed):
         return False
     lengths, levels = np.diff(starts), values[:, starts]
     at_limit = (levels == levels.max(axis=1)[:, None]) | (levels == levels.min(axis=1)[:, None])
     telling = (lengths <= _LONGEST_HOLD) & ~at_limit.all(axis=0)[:-1]
-    if np.count_nonzero(telling) < 6 or lengths[telling].mean() < 1.15:
+    if np.count_nonzero(telling) < _FEWEST_HOLDS or lengths[telling].mean() < _LEAST_MEAN_HOLD:
         return False
     usual = np.median(lengths[telling])
-    if usual >= 2 and np.mean(lengths[telling] == usual) > 0.9:
+    if usual >= 2 and np.mean(lengths[telling] == usual) > _REGULAR:
         return True
     changes = np.abs(np.diff(levels))
     finest = np.where(changes > 0, changes, np.inf).min(axis=1, keepdims=True)
-    return bool(np.median((changes / finest).max(axis=0)[telling & (lengths > 1)]) >= 4)
+    return bool(np.median((changes / finest).max(axis=0)[telling & (lengths > 1)]) >= _COARSE)
 
 
 class NewRows:

@@ -13,6 +13,8 @@ from railsense.errors import RailsenseError
 from railsense.recording.limits import MAX_COLUMNS
 
 HEAD_ROWS = 4096
+NOTES_ROWS = 100
+"""A sheet or an array of more rows than this is worth mentioning if it is left out."""
 GARBLED = 1e30
 """No time or position is this large."""
 

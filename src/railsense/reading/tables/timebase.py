@@ -21,7 +21,7 @@ from railsense.track.units import METRES_PER_DEGREE
 
 RATE_AGREEMENT = 0.05
 """A stated rate this near to the stamps' own confirms their unit."""
-_NOMINAL = 0.25
+_STATED_AGREEMENT = 0.25
 """The same for the rate that a file states, which its logger may not have kept up."""
 
 _UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
@@ -32,13 +32,18 @@ _CALENDARS = {
 """By their unit in seconds, what turns counts into Unix time."""
 _WITH_DAY = {Content.TIME: Content.DATE, Content.UTC_TIME: Content.UTC_DATE}
 _DATES_S = (1e9, 3e9)
+"""Unix time from 2001 to 2065."""
 _FIRST_DAY = 36_000
 """No calendar counts fewer units to a date since 2000."""
 _SIGNAL_HZ, _LOG_HZ = (0.95, 26_000), (0.021, 21)
+"""The usual rates of a signal and of a GPS log."""
+_FASTEST_LOG_HZ = 200
 _ONLY_SECONDS = 9.5
 """More rows a unit than this are in seconds: no logger counts small fractions of a millisecond."""
 _TRAVEL = (0.15, 150.0)
 """Metres per second. The range spans 1000, so a vehicle that moves fits one unit of time."""
+_WANDER_M = 3.0
+"""A standing receiver moves less."""
 _SOON_S = 60.0
 """A clock that reads less than this at the first row counts from the start that its file states."""
 
@@ -185,13 +190,14 @@ def _factors(
     low, high = _SIGNAL_HZ if layout.signals or not is_log else _LOG_HZ
     middle = stamps[len(stamps) // 2]
     for size in _CALENDARS if middle > _FIRST_DAY else ():
-        is_likely = low * 0.1 < per_unit / size < max(high, 200) or len(stamps) == 1
-        is_days = size < DAY_S or per_unit > _SIGNAL_HZ[1] or (is_log and per_unit > 200)
-        if is_likely and is_days and _unix_offset(middle, size) is not None:
+        is_likely = low * 0.1 < per_unit / size < max(high, _FASTEST_LOG_HZ) or len(stamps) == 1
+        too_fast_for_seconds = per_unit > (_FASTEST_LOG_HZ if is_log else _SIGNAL_HZ[1])
+        suits = size < DAY_S or too_fast_for_seconds
+        if is_likely and suits and _unix_offset(middle, size) is not None:
             return [size]
     sizes = list(_UNITS.values())
     ticks = estimate_rate(stamps) / rate if rate and per_unit <= _ONLY_SECONDS else None
-    near = _NOMINAL if table.rate else RATE_AGREEMENT
+    near = _STATED_AGREEMENT if table.rate else RATE_AGREEMENT
     if ticks:
         return [size for size in sizes if abs(ticks / size - 1) < near] or [ticks]
     if per_unit > _ONLY_SECONDS:
@@ -214,7 +220,7 @@ def _by_travel(table: Table, layout: Layout, column: Column) -> list[float]:
         return []
     elapsed, *moved = np.abs(np.diff(rows[:, :: max(1, rows.shape[1] // 8)]))
     metres, span = np.median(np.hypot(*moved)) * METRES_PER_DEGREE, np.median(elapsed)
-    is_moving = metres > 3 and span > 0  # A standing receiver wanders less.
+    is_moving = metres > _WANDER_M and span > 0
     return [
         it for it in _UNITS.values() if is_moving and _TRAVEL[0] < metres / span / it <= _TRAVEL[1]
     ]
@@ -238,7 +244,8 @@ def _epoch(
             if offset is None:
                 continue
             lead = stamps[[first, middle]] * size - own[[first, middle]] * factor
-            if abs(lead[1] - lead[0]) <= 1 + 0.05 * abs(own[middle] - own[first]) * factor:
+            elapsed_s = abs(own[middle] - own[first]) * factor
+            if abs(lead[1] - lead[0]) <= 1 + RATE_AGREEMENT * elapsed_s:
                 is_local = content is Content.DATE or size == DAY_S
                 return float(lead[0] + offset), not is_local or "utc" in names.key(column.header)
     return None, table.contents[clock.index] is Content.UTC_TIME

@@ -15,13 +15,10 @@ from railsense.reading.tables.archive import checked_names
 from railsense.reading.tables.assemble import to_recording
 from railsense.reading.tables.delimited import open_table
 from railsense.reading.tables.export import is_export, read_export
-from railsense.reading.tables.table import check_width
+from railsense.reading.tables.table import NOTES_ROWS, check_width
 from railsense.reading.text import Text, decoding
 from railsense.recording.limits import MAX_LOADED_BYTES
 from railsense.recording.recording import Recording
-
-_NOTES_ROWS = 100
-"""A sheet of more rows than this is worth mentioning if it is left out."""
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
@@ -44,7 +41,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
     members = {names.key(name): Text(path / name, partial(pieces, name)) for name in heights}
     if is_export(members) and "metadatadevice" in members:
         return read_export(path, members, options)
-    others = [name for name in heights if name != longest and heights[name] > _NOTES_ROWS]
+    others = [name for name in heights if name != longest and heights[name] > NOTES_ROWS]
     left_out = f"only sheet {longest} is read; save {', '.join(others)} apart to read those too"
     table = open_table(Text(path, partial(pieces, longest)))
     return to_recording(
