@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import linalg, signal, stats
 
-from railsense.features.bands import band_corners, frame_power
+from railsense.features.bands import band_corners
 from railsense.features.covariance import lag_covariance
 from railsense.features.kinds import KINDS, extract, plan
 from railsense.features.peak import peak_frequency
-from railsense.features.resample import resample, resample_overlapping
+from railsense.features.resample import resample
 
 RNG = np.random.default_rng(0)
 
@@ -41,43 +40,6 @@ def test_the_spectrum_follows_welch():
         np.interp(centres, hertz, density)
     )
     assert gap[1:].std() < 0.7  # in dB, where the levels span 25
-
-
-@pytest.mark.parametrize("rate", [22050, 48000])
-@pytest.mark.parametrize("kind", ["spectrum", "texture"])
-def test_overlapping_windows_share_frames_and_no_result_changes(kind, rate, monkeypatch):
-    sound = np.random.default_rng(0).normal(0.3, 0.1, size=(2, 3 * rate)).astype(np.float32)
-    starts = range(0, 2 * rate + 1, rate // 2)
-    rails = np.concatenate([sound[:, None, start : start + rate] for start in starts])
-    rails = resample_overlapping(rails, 22050, step=2)
-    spec, counts, rfft = plan(kind, 22050, 22050), [], np.fft.rfft
-
-    def counted(frames, **options):
-        counts.append(frames.size * (frames.shape[-1] == spec.settings["segment"]))
-        return rfft(frames, **options)
-
-    monkeypatch.setattr(np.fft, "rfft", counted)
-    together, work = features(kind, rails, 22050), sum(counts)
-    assert np.array_equal(together, [features(kind, rail[None], 22050)[0] for rail in rails])
-    assert work < 0.7 * (sum(counts) - work)
-
-
-def test_shared_frames_are_scipys_whatever_the_offset_and_miss_no_moment():
-    wave = np.random.default_rng(0).normal(size=8192).astype(np.float32)
-    ours = frame_power(wave[None, None] + 9.81, 1024, 15, per_half=8)[0]
-    frames = sliding_window_view(wave, 1024)[::512]
-    hann = signal.get_window("hann", 1024)
-    centred = frames - wave.mean()
-    np.testing.assert_allclose(ours, abs(np.fft.rfft(centred * hann) / 1024) ** 2, atol=1e-6)
-
-    clicks = _clicks()
-    assert np.ptp(features("spectrum", clicks, 22050)[:, -1]) < 10
-
-
-def _clicks():
-    """A click at each moment in the middle half of a window, which is each moment of a scan."""
-    moments = np.arange(5512, 16538, 106)
-    return (np.arange(22050) == moments[:, None, None]).astype(np.float32)
 
 
 def test_impulses_are_scipys_moments():
@@ -124,21 +86,6 @@ def test_resampling_is_scipys_cosine_transform_cut_or_padded(size):
         expected = fft.idct(fft.dct(windows, norm="forward"), n=length, norm="forward")
         np.testing.assert_allclose(resample(windows, length), expected, atol=1e-5)
         assert np.array_equal(resample(windows[2, 1], length), resample(windows, length)[2, 1])
-
-
-@pytest.mark.parametrize(("size", "length"), [(48000, 22050), (44100, 48000), (1001, 500)])
-def test_overlapping_windows_are_resampled_as_each_would_be_alone(size, length):
-    sound = np.random.default_rng(0).normal(size=(2, 4 * size)).astype(np.float32)
-    sound[:, size] += 50  # a blow on a join
-    starts = size // 2 * np.array([0, 1, 2, 4])
-    rails = np.concatenate([sound[:, None, start : start + size] for start in starts])
-    together, exact = resample_overlapping(rails, length, step=2), resample(rails, length)
-    error, signal = np.fft.rfft([together - exact, exact])[..., : int(0.48 * min(size, length))]
-    assert np.linalg.norm(error) < 10 ** (-70 / 20) * np.linalg.norm(signal)
-    assert np.linalg.norm(together - exact) < 0.02 * np.linalg.norm(exact)
-    alone = [resample_overlapping(rail[None], length, step=1)[0] for rail in rails]
-    assert np.array_equal(together, alone)
-    assert resample_overlapping(rails[:0], length, step=2).shape == (0, 1, length)
 
 
 def test_a_steady_tone_is_a_peak_but_noise_and_ringing_are_not():

@@ -23,7 +23,7 @@ def tracked(*windows):
         label = max(given_chances, key=given_chances.get)
         score = WindowScore("mono", at / 2, at / 2 + 1, label, max(chances), 0.5)
         levels, samples = np.zeros(64), np.zeros((1, RATE))
-        window = ScoredWindow(score, [], chances, chances[-1], False, levels, samples)
+        window = ScoredWindow(score, [], chances, chances[-1], False, levels, samples.copy)
         tracker.take(window, rows, events)
     tracker.close([], rows, events)
     closed = [it.finding for it in events if it.event == "close"]

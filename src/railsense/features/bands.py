@@ -6,7 +6,6 @@ import numpy as np
 
 from railsense.arrays import Floats
 from railsense.features.frames import frame, hann, power_spectra
-from railsense.features.shared_frames import shared_power
 
 KNEE_BINS = 12.0
 """The bin about which the spacing turns from even to logarithmic."""
@@ -48,15 +47,12 @@ def half_overlapping(length: int, segment: int) -> int:
     return round(2 * (length - segment) / segment) + 1
 
 
-def frame_power(windows: Floats, segment: int, frames: int, per_half: int = 0) -> Floats:
-    """Return power spectra of frames: windows (n, channels, samples) give (rows, frames, bins).
+def frame_power(windows: Floats, segment: int, frames: int) -> Floats:
+    """Return power spectra of frames that are spread from end to end of windows with no offset.
 
-    With `per_half`, that many frames start in each half of a window, so that overlapping windows
-    share them. Otherwise they are spread from end to end, and windows must have no offset.
+    Windows (n, channels, samples) give (n x channels, frames, bins).
     """
     length = windows.shape[-1]
-    if per_half:
-        return shared_power(windows.reshape(-1, length), taper(segment), frames, per_half)
     hop = (length - segment) // max(frames - 1, 1)
     return power_spectra(frame(windows.reshape(-1, length), segment, hop, frames), taper(segment))
 

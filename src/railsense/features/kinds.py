@@ -14,14 +14,16 @@ import numpy as np
 from railsense.arrays import Floats
 from railsense.errors import lookup
 from railsense.features.bands import band_matrix, half_overlapping, in_bands
+from railsense.features.by_halves import ByHalves, Impulses, Spectrum, Texture
 from railsense.features.constant_q import cqt, cqt_frequencies
 from railsense.features.covariance import band_covariance, lag_covariance
 from railsense.features.frames import offsets, spans
+from railsense.features.impulses import impulsiveness
 from railsense.features.mel import mfcc
-from railsense.features.shared_frames import frames_in
+from railsense.features.parts import Parted, as_array, as_parted
 from railsense.features.spectrum import log_spectrum
 from railsense.features.stft import spectrogram
-from railsense.features.texture import band_texture, impulsiveness
+from railsense.features.texture import band_texture
 
 Settings: TypeAlias = dict[str, int | float]
 
@@ -29,10 +31,13 @@ TOP = 0.48
 """The share of the rate up to which bands reach."""
 TOP_HZ = 16_000.0
 """Lossy codecs cut what lies above this, so bands stop here."""
-CACHED_VALUES, SHARED_VALUES = 2**18, 2**21
-LONG_FRAME = 512
+CACHED_VALUES = 2**18
+BY_HALVES = "by_halves"
+"""The setting of a feature that is put together from a window's halves."""
+LONG_WINDOW = 8000
+"""Samples. From here on, measuring each half once repays the work of joining them."""
 LONG_HOP = 0.6
-"""The most from one long frame to the next, as a share of its length."""
+"""About how far one frame of such a window lies from the next, as a share of its length."""
 MOST_STFT_BINS, STFT_BANDS = 256, 64
 
 
@@ -56,23 +61,33 @@ class FeatureKind:
     """Whether the result's second axis is the channel."""
     broadband: bool = False
     """Whether it sums over all frequencies, so that the loss of the highest hardly matters."""
+    by_halves: Callable[..., ByHalves] | None = None
+    """From the other settings, what stands in for `compute` under `BY_HALVES`."""
 
 
 def _power_of_two(size: float) -> int:
     return int(2 ** round(math.log2(max(size, 1))))
 
 
+def _is_long(length: int) -> bool:
+    return length >= LONG_WINDOW and length % 2 == 0
+
+
 def _band_settings(
     rate: float, length: int, segment: int, *, most_bands: int, bins_each: float = 1
 ) -> Settings:
-    """Short frames overlap by half. Long ones cost more: they overlap less, and are shared."""
+    """Frames overlap by half. Those of a long window cost more, so they overlap a little less."""
     top, frames = min(TOP, TOP_HZ / rate), half_overlapping(length, segment)
     bands = max(2, min(most_bands, int(top * segment / bins_each)))
     settings: Settings = {"segment": segment, "frames": frames, "bands": bands, "top": top}
-    if segment >= LONG_FRAME and frames >= 8:
-        per_half = math.ceil(length / 2 / (LONG_HOP * segment))
-        settings |= {"frames": frames_in(length, segment, per_half), "per_half": per_half}
+    if _is_long(length):
+        hops = min(math.ceil(length / 2 / (LONG_HOP * segment)), length // segment)
+        settings |= {"frames": 2 * hops - 1, BY_HALVES: 1}
     return settings
+
+
+def _impulse_settings(rate: float, length: int, channels: int) -> Settings:
+    return {BY_HALVES: 1} if _is_long(length) else {}
 
 
 def _spectrum_settings(rate: float, length: int, channels: int) -> Settings:
@@ -142,9 +157,11 @@ KINDS = {
     "mfcc": FeatureKind(_mean_over_time(mfcc), _mfcc_settings, centred=False),
     "cqt": FeatureKind(_mean_over_time(cqt), _cqt_settings, centred=False),
     "stft": FeatureKind(_log_spectrogram, _stft_settings, centred=False),
-    "spectrum": FeatureKind(_without_rate(log_spectrum), _spectrum_settings),
-    "texture": FeatureKind(_without_rate(band_texture), _texture_settings),
-    "impulses": FeatureKind(_without_rate(impulsiveness), lambda *_: {}, broadband=True),
+    "spectrum": FeatureKind(_without_rate(log_spectrum), _spectrum_settings, by_halves=Spectrum),
+    "texture": FeatureKind(_without_rate(band_texture), _texture_settings, by_halves=Texture),
+    "impulses": FeatureKind(
+        _without_rate(impulsiveness), _impulse_settings, broadband=True, by_halves=Impulses
+    ),
     "waveform": FeatureKind(lambda windows, rate: windows, lambda *_: {}, broadband=True),
     "covariance": FeatureKind(
         _without_rate(band_covariance), _covariance_settings, per_channel=False
@@ -166,22 +183,46 @@ def highest_hz(specs: Sequence[FeatureSpec], rate: float) -> float:
     return rate * max((spec.settings.get("top", 0.5) for spec in banded), default=0.5)
 
 
-def extract(specs: Sequence[FeatureSpec], windows: Floats, rate: float) -> dict[str, Floats]:
+def extract(
+    specs: Sequence[FeatureSpec], windows: Floats | Parted, rate: float
+) -> dict[str, Floats]:
     """Return, by kind, the features of windows (n, channels, samples) as float32 (n, columns).
 
     A window's features depend on that window alone. Columns run channel by channel.
     """
-    parts: dict[str, list[Floats]] = {spec.kind: [] for spec in specs}
-    sharing = [spec for spec in specs if "per_half" in spec.settings]
-    others = [spec for spec in specs if spec not in sharing]
-    # Shared frames want many windows at a time, and with their offsets, which would differ.
-    for group, most in (sharing, SHARED_VALUES), (others, CACHED_VALUES):
-        to_centre = [spec.kind for spec in group if group is others and KINDS[spec.kind].centred]
-        for span in spans(len(windows), windows[0].size, most) if group else ():
-            raw = np.ascontiguousarray(windows[span], np.float32)
-            centred = raw - offsets(raw) if to_centre else raw
-            for spec in group:
-                given = centred if spec.kind in to_centre else raw
-                values = KINDS[spec.kind].compute(given, rate, **spec.settings)
-                parts[spec.kind].append(values.reshape(len(raw), -1))
-    return {name: np.concatenate(blocks, dtype=np.float32) for name, blocks in parts.items()}
+    joined = [spec for spec in specs if BY_HALVES in spec.settings]
+    whole = [spec for spec in specs if BY_HALVES not in spec.settings]
+    found = _of_whole(whole, windows, rate) if whole else {}
+    found |= _of_halves(joined, windows) if joined else {}
+    return {spec.kind: found[spec.kind] for spec in specs}
+
+
+def _of_whole(
+    specs: Sequence[FeatureSpec], windows: Floats | Parted, rate: float
+) -> dict[str, Floats]:
+    found: dict[str, list[Floats]] = {spec.kind: [] for spec in specs}
+    to_centre = [spec.kind for spec in specs if KINDS[spec.kind].centred]
+    for span in spans(len(windows), math.prod(windows.shape[1:]), CACHED_VALUES):
+        raw = as_array(windows[span])
+        centred = raw - offsets(raw) if to_centre else raw
+        for spec in specs:
+            given = centred if spec.kind in to_centre else raw
+            values = KINDS[spec.kind].compute(given, rate, **spec.settings)
+            found[spec.kind].append(values.reshape(len(raw), -1))
+    return {kind: np.concatenate(blocks, dtype=np.float32) for kind, blocks in found.items()}
+
+
+def _of_halves(specs: Sequence[FeatureSpec], windows: Floats | Parted) -> dict[str, Floats]:
+    halves = as_parted(windows).halved()
+    features = {spec.kind: _by_halves(spec) for spec in specs}
+    measured = halves.measured([feature.measure for feature in features.values()])
+    return {
+        kind: feature.join(own, halves).reshape(len(halves), -1).astype(np.float32, copy=False)
+        for (kind, feature), own in zip(features.items(), measured, strict=True)
+    }
+
+
+def _by_halves(spec: FeatureSpec) -> ByHalves:
+    if (make := KINDS[spec.kind].by_halves) is None:
+        raise ValueError(f"{spec.kind} cannot be found by halves")
+    return make(**{name: value for name, value in spec.settings.items() if name != BY_HALVES})

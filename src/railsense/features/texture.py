@@ -1,14 +1,15 @@
-"""How a window's sound or vibration is spread over time: steady, rough, rhythmic or struck.
+"""How a window's sound or vibration is spread over time: steady, rough or rhythmic.
 
-Windows have shape (n, channels, samples) and no offset, unless `frame_power` takes it off.
+Windows have shape (n, channels, samples) and no offset.
 """
 
 from functools import lru_cache
 
 import numpy as np
 
-from railsense.arrays import Floats
+from railsense.arrays import Floats, Ints
 from railsense.features.bands import band_matrix, decibels, frame_power, taper
+from railsense.features.frames import offsets
 
 QUANTILES = np.array([0.1, 0.5, 0.9, 1.0])
 MODULATION_BANDS = 6
@@ -16,29 +17,43 @@ TONALITY_FRAMES = 12
 """Tonality needs the level of every bin, which is slow, so only the loudest frames give it."""
 
 
-def band_texture(
-    windows: Floats, *, segment: int, frames: int, bands: int, top: float, per_half: int = 0
-) -> Floats:
+def band_texture(windows: Floats, *, segment: int, frames: int, bands: int, top: float) -> Floats:
     """Return statistics of each band's level over time: shape (n, channels, statistics * bands).
 
     They are quantiles; the spread and skew of the level and of its changes; the modulation
     spectrum; the correlation with nearby bands; and tonality. Only the quantiles depend on gain.
     """
     matrix = band_matrix(segment, bands, top)
-    power = frame_power(windows, segment, frames, per_half)[..., : len(matrix)]
+    power = frame_power(windows, segment, frames)[..., : len(matrix)]
     by_frame = decibels(power @ matrix)
+    loudest = loudest_frames(by_frame)
+    texture = level_statistics(by_frame, peakiness(power[loudest], by_frame[loudest], matrix))
+    return np.concatenate([it.reshape(*windows.shape[:2], -1) for it in texture], axis=-1)
+
+
+def loudest_frames(by_frame: Floats) -> tuple[Ints, Ints]:
+    """Return an index of the frames that give tonality, from levels (rows, frames, bands)."""
+    order = np.argsort(offsets(by_frame)[..., 0], kind="stable")
+    return np.arange(len(by_frame))[:, None], order[:, -TONALITY_FRAMES:]
+
+
+def peakiness(power: Floats, by_frame: Floats, matrix: Floats) -> Floats:
+    """Return how far each band's mean power, in dB, stands above the mean level of its bins."""
+    return np.asarray(np.maximum(by_frame - decibels(power) @ matrix, 0))
+
+
+def level_statistics(by_frame: Floats, peaky: Floats) -> list[Floats]:
+    """Sum up levels (rows, frames, bands), and the `peakiness` of the loudest frames."""
     levels = np.ascontiguousarray(by_frame.swapaxes(1, 2))
     ranks = np.rint(QUANTILES * (levels.shape[-1] - 1)).astype(int)
-    swings = levels - levels.mean(axis=-1, keepdims=True)
-    parts = [
+    swings = levels - offsets(levels)
+    return [
         np.sort(levels)[..., ranks],
         *_shape_statistics(swings),
         *_shape_statistics(np.diff(levels)),
         _modulation(swings),
-        _tonality(power, by_frame, matrix),
+        np.log(np.stack([peaky.mean(axis=1), peaky.std(axis=1)], axis=1) + 0.3),
     ]
-    flat = [part.reshape(*windows.shape[:2], -1) for part in parts]
-    return np.concatenate(flat, axis=-1)
 
 
 def _shape_statistics(series: Floats) -> list[Floats]:
@@ -70,32 +85,3 @@ def _rhythms(frames: int) -> tuple[Floats, Floats]:
     matrix = band_matrix(frames, max(1, min(MODULATION_BANDS, frames // 4)), 0.5, knee=1)
     waves = np.fft.rfft(np.diag(taper(frames)), norm="ortho")[:, : len(matrix)]
     return np.hstack([waves.real, waves.imag]).astype(np.float32), np.vstack([matrix, matrix])
-
-
-def _tonality(power: Floats, levels: Floats, matrix: Floats) -> Floats:
-    """Return how far each band's mean power stands above its mean level, and how that varies."""
-    loudest = np.argsort(levels.mean(axis=-1), kind="stable")[:, -TONALITY_FRAMES:]
-    chosen = np.arange(len(power))[:, None], loudest
-    peakiness = (levels[chosen] - decibels(power[chosen]) @ matrix).clip(0)
-    summary = np.stack([peakiness.mean(axis=1), peakiness.std(axis=1)], axis=1)
-    return np.asarray(np.log(summary + 0.3))
-
-
-def impulsiveness(windows: Floats) -> Floats:
-    """Return kurtosis, skew and crest factor of the waveform and its slope: (n, channels, 6)."""
-    length = windows.shape[-1]
-    # At unit length, fourth powers fit float32 whatever the signal's scale.
-    unit = windows * (1 / (np.sqrt(np.vecdot(windows, windows)) + 1e-18))[..., None]
-    sums = np.empty((4, *windows.shape[:2], 2), np.float32)
-    for at, wave in enumerate((unit, unit[..., 1:] - unit[..., :-1])):
-        square = wave * wave
-        sums[..., at] = (
-            np.vecdot(wave, wave),
-            np.vecdot(square, wave),
-            np.vecdot(square, square),
-            np.maximum.reduce(square, axis=-1),
-        )
-    second, third, fourth, peak = sums[0] + 1e-12, sums[1], sums[2], sums[3]
-    kurtosis, crest = length * fourth / second**2, length * peak / second
-    skew = np.arcsinh(length**0.5 * third / second**1.5)
-    return np.concatenate([np.log(kurtosis + 0.1), skew, np.log(crest + 0.1)], axis=-1)

@@ -86,7 +86,7 @@ class Blend:
         graph, terms = Graph(width), []
         rows = self.versions_.append_to(graph, FEATURES)
         for columns, fit, weight in self.members_:
-            scores = fit.append_to(graph, graph.add("Gather", rows, columns, axis=1))
+            scores = fit.append_to(graph, graph.columns(rows, columns))
             terms.append(graph.add("Mul", scores, np.float32(weight)))
         return graph.finish(graph.add("Softmax", graph.add("Sum", *terms)), len(self.classes_))
 

@@ -19,7 +19,7 @@ from railsense.model.card import CLIPS_DB, LEVELS, Amount, Card
 from railsense.model.probe import make_probe
 from railsense.model.scorer import AMOUNT, CLASSIFIER, ENCODER, NOVELTY, Scorer, side_by_side
 from railsense.model.severity import normal_levels
-from railsense.scanning.verdicts import KMH
+from railsense.track.units import KMH
 
 if TYPE_CHECKING:
     from railsense.learning.amounts import Amounts

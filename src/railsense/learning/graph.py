@@ -7,6 +7,8 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import TensorProto, compose, helper, numpy_helper
 
+from railsense.arrays import Ints
+
 OPSETS = {"": 17, "ai.onnx.ml": 3}
 IR_VERSION = 8
 FEATURES = "features"
@@ -32,6 +34,14 @@ class Graph:
         outputs = [f"{operator}{len(self._graph.node)}.{index}" for index in range(count)]
         self._graph.node.append(helper.make_node(operator, names, outputs, **attributes))
         return outputs
+
+    def columns(self, rows: str, wanted: Ints) -> str:
+        """Pick columns. ONNX Runtime gathers value by value, so runs of them are cut out whole."""
+        runs = np.split(wanted, np.flatnonzero(np.diff(wanted) != 1) + 1)
+        cuts = [
+            self.add("Slice", rows, run[:1], run[-1:] + 1, np.ones(1, run.dtype)) for run in runs
+        ]
+        return self.add("Concat", *cuts, axis=1) if len(cuts) > 1 else cuts[0]
 
     def embed(self, model: onnx.ModelProto, rows: str) -> str:
         """Feed `rows` to a model with one input; return the name of its last output."""

@@ -129,7 +129,7 @@ class Novelty:
         """One product whitens a row for all classes."""
         graph, metrics = Graph(width), self.metrics_
         centre = metrics[0].origin
-        rows = graph.add("Gather", FEATURES, self.columns, axis=1)
+        rows = graph.columns(FEATURES, self.columns)
         white = graph.add(
             "MatMul", graph.add("Sub", rows, centre), np.hstack([it.whitening for it in metrics])
         )

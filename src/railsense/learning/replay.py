@@ -5,7 +5,7 @@ from itertools import count as onwards
 import numpy as np
 
 from railsense.arrays import Floats
-from railsense.features.resample import resample
+from railsense.features.resample import add_cosines, cosine_terms
 from railsense.recording.inputs import Input
 from railsense.recording.recording import FULL_SCALE
 
@@ -23,25 +23,32 @@ def has_any_gain(wanted: Input, classes: int) -> bool:
     return classes > 1 and wanted.channels[0].unit == FULL_SCALE
 
 
-def random_replays(
-    window: Floats, count: int, rng: np.random.Generator, gain_factor: float = GAIN_FACTOR
+def with_replays(
+    windows: Floats, count: int, rng: np.random.Generator, gain_factor: float
 ) -> Floats:
-    """Return (count, channels, samples) from the slowest range of speed to the fastest.
+    """Return (windows, 1 + count, channels, samples): each window, and then its replays.
 
-    The gains, too, are spread over their whole range.
+    Those go from the slowest range of speed to the fastest. Their gains, too, are spread over
+    the whole range.
     """
-    strata = np.stack([np.arange(count), rng.permutation(count)])
-    speeds, gains = 2 * (strata + rng.random(strata.shape)) / count - 1
-    replays = np.stack([_at_speed(window, speed, rng) for speed in SPEED_FACTOR**speeds])
-    return np.asarray(replays * (gain_factor**gains).astype(np.float32)[:, None, None])
+    _, channels, length = windows.shape
+    spectra = cosine_terms(windows.reshape(-1, length), length).reshape(windows.shape)
+    versions = np.empty((len(windows), 1 + count, channels, length), np.float32)
+    versions[:, 0] = windows
+    for terms, replays in zip(spectra, versions[:, 1:], strict=True):
+        strata = np.stack([np.arange(count), rng.permutation(count)])
+        speeds, gains = (2 * (strata + rng.random(strata.shape)) / count - 1).tolist()
+        for replay, speed, gain in zip(replays, speeds, gains, strict=True):
+            np.multiply(_at_speed(terms, SPEED_FACTOR**speed, rng), gain_factor**gain, out=replay)
+    return versions
 
 
-def _at_speed(window: Floats, speed: float, rng: np.random.Generator) -> Floats:
-    """Crop a slower replay to the window's length, or fill a faster one with its mirror image."""
-    length = window.shape[-1]
+def _at_speed(terms: Floats, speed: float, rng: np.random.Generator) -> Floats:
+    """Play a window's cosine terms. A slower replay is cropped; a faster one is mirrored to fit."""
+    length = terms.shape[-1]
     spare = _fast_length(round(length / speed)) - length
     before = rng.integers(abs(spare) + 1)
-    played = resample(window, length + spare)
+    played = add_cosines(terms, length + spare)
     if spare < 0:
         return np.pad(played, [(0, 0), (before, -spare - before)], mode="reflect")
     slower = played[:, before : before + length]
@@ -49,8 +56,8 @@ def _at_speed(window: Floats, speed: float, rng: np.random.Generator) -> Floats:
         return slower
     # Slowing down empties the top of the band, where a run that is really slower still has signal.
     # Half of the replays keep the original's, so that a model cannot take emptiness for slowness.
-    below = resample(resample(window, _fast_length(round(length * speed))), length)
-    return np.asarray(slower + window - below)
+    emptied = np.arange(length) >= _fast_length(round(length * speed))
+    return np.asarray(slower + add_cosines(terms * emptied, length))
 
 
 def _fast_length(least: int) -> int:

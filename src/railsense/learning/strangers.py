@@ -163,7 +163,7 @@ class _Space:
 
     def append_to(self, graph: Graph, rows: str) -> tuple[str, str]:
         add = graph.add
-        centred = add("Sub", add("Gather", rows, self.view.columns, axis=1), self.centre)
+        centred = add("Sub", graph.columns(rows, self.view.columns), self.centre)
         white = add("MatMul", add("MatMul", centred, self.directions), self.whitening)
         apart = add("Sub", add("Reshape", white, [0, *self.offsets.shape]), self.offsets)
         squares = add("ReduceSumSquare", apart, axes=[2], keepdims=0)

@@ -14,7 +14,7 @@ from railsense.errors import RailsenseError, warn
 from railsense.features.kinds import FeatureSpec, highest_hz
 from railsense.learning.dataset import Dataset, length_s
 from railsense.learning.ordinary import OrdinaryRunning, thinned
-from railsense.learning.replay import GAIN_FACTOR, SOUND_GAIN_FACTOR, has_any_gain, random_replays
+from railsense.learning.replay import GAIN_FACTOR, SOUND_GAIN_FACTOR, has_any_gain, with_replays
 from railsense.learning.spans import labelled_windows
 from railsense.learning.versions import RowStore, Versions
 from railsense.model.encoder import Encoder, describe
@@ -30,11 +30,12 @@ from railsense.recording.ticks import Ticker
 from railsense.recording.windows import Windows
 from railsense.scanning import verdicts
 from railsense.track.journey import STANDSTILL, Journey
+from railsense.track.units import KMH
 
 LONGEST_CLIP_S = 60.0
 """A longer recording that is labelled as ordinary track is a ride, and may have stops."""
-MOST_RIDE_WINDOWS = 400
-"""Ordinary track alone is learnt from so many windows of each ride, spread evenly."""
+MOST_RIDE_ROWS = 400
+"""Ordinary track alone is learnt from so many rows of each ride, spread evenly."""
 LEVEL_WINDOWS = 8
 
 
@@ -191,7 +192,8 @@ class _Reader:
         rng = np.random.default_rng([self.seed, indexes[0]])
         window_s, passed, every = self.wanted.window_s, 0, 1
         if ride and len(self.dataset.classes) == 1 and not self.dataset.amount:
-            every = max(1, math.ceil(ride.ordinary_s / window_s / MOST_RIDE_WINDOWS))
+            ordinary_rows = ride.ordinary_s / window_s * len(adapter.views)
+            every = max(1, math.ceil(ordinary_rows / MOST_RIDE_ROWS))
         for position, windows in labelled_windows(recording, examples, window_s, journey):
             start_s = windows.starts / recording.rate
             unfit = np.full((len(start_s), len(adapter.views)), "", object)
@@ -206,18 +208,18 @@ class _Reader:
             prepared = adapter.prepare(windows)
             speeds = journey.measured_speeds(start_s, start_s + window_s)
             if (stated_kmh := examples[position].speed_kmh) is not None:
-                speeds = np.nan_to_num(speeds, nan=stated_kmh / verdicts.KMH)
+                speeds = np.nan_to_num(speeds, nan=stated_kmh / KMH)
             reasons = np.where(prepared.usable, unfit, prepared.reasons)
             reasons[speeds < STANDSTILL] = verdicts.STANDSTILL
             labelled = labelled_views(adapter.views, examples[position].channel, recording)
             kept = labelled & (reasons == "")
             rows = np.nonzero(kept)[0]
-            samples = prepared.samples[kept[prepared.usable]]
+            samples = prepared.windows[kept[prepared.usable]].whole()
             yield _Batch(
                 indexes[position],
                 self.store.add(self._features(samples, rng) if len(rows) else {}, len(rows)),
                 start_s[rows] + window_s / 2,
-                speeds[rows] * verdicts.KMH,
+                speeds[rows] * KMH,
                 reasons[labelled & ~kept].tolist(),
                 ride or _motion_db(Ticker(recording, self.wanted, adapter.channels), windows),
             )
@@ -255,8 +257,7 @@ class _Reader:
         if self.replays:
             any_gain = has_any_gain(self.wanted, len(self.dataset.classes))
             gain = SOUND_GAIN_FACTOR if any_gain else GAIN_FACTOR
-            replayed = np.stack([random_replays(it, self.replays, rng, gain) for it in samples])
-            versions = np.concatenate([versions, replayed], axis=1)
+            versions = with_replays(samples, self.replays, rng, gain)
         flat = versions.reshape(-1, *samples.shape[1:])
         features = describe(self.specs, self.encoder, flat, self.wanted.rate)
         return {kind: values.reshape(*versions.shape[:2], -1) for kind, values in features.items()}

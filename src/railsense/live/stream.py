@@ -24,8 +24,8 @@ from railsense.recording.recording import (
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.results import Event, WindowScore
 from railsense.scanning.scanner import Step
-from railsense.scanning.verdicts import KMH
 from railsense.track.fixes import Fixes
+from railsense.track.units import KMH
 
 PCM_FULL_SCALE = {"i2": 2.0**15, "i4": 2.0**31}
 """By kind and size of integer."""

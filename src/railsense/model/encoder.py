@@ -10,6 +10,7 @@ import numpy as np
 from railsense.arrays import Floats
 from railsense.features.kinds import FeatureSpec, extract
 from railsense.features.mel import DYNAMIC_RANGE, SILENCE, mel_spectrogram
+from railsense.features.parts import Parted, as_array
 from railsense.features.resample import resample
 from railsense.model.card import ENCODED, Encoding
 from railsense.model.session import run_graph, start_graph
@@ -46,7 +47,7 @@ class Encoder:
 
 
 def describe(
-    specs: Sequence[FeatureSpec], encoder: Encoder | None, windows: Floats, rate: float
+    specs: Sequence[FeatureSpec], encoder: Encoder | None, windows: Floats | Parted, rate: float
 ) -> dict[str, Floats]:
     """Return all of a model's features of windows (n, channels, samples), by kind."""
-    return extract(specs, windows, rate) | (encoder.encode(windows) if encoder else {})
+    return extract(specs, windows, rate) | (encoder.encode(as_array(windows)) if encoder else {})

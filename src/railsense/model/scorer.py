@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from railsense.arrays import Floats
+from railsense.features.parts import Parted
 from railsense.model.card import LEVELS, Card
 from railsense.model.encoder import Encoder, describe
 from railsense.model.session import run_graph, start_graph
@@ -54,11 +55,11 @@ class Scorer:
         changed.card = self.card.model_copy(update=changes)
         return changed
 
-    def features(self, windows: Floats) -> dict[str, Floats]:
+    def features(self, windows: Floats | Parted) -> dict[str, Floats]:
         """Return the features of windows, by kind."""
         return describe(self.card.features, self.encoder, windows, self.card.rate_hz)
 
-    def score(self, windows: Floats) -> Scores:
+    def score(self, windows: Floats | Parted) -> Scores:
         """Score windows of shape (n, stacked channels, samples) at the model's rate."""
         return self.score_features(self.features(windows))
 

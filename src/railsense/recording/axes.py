@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from railsense.arrays import Floats
+from railsense.features.frames import offsets
 from railsense.recording.recording import AXES, Channel
 
 ACCELEROMETER, GYROSCOPE = AXES[:3], AXES[3:]
@@ -61,10 +62,10 @@ def upright(windows: Floats, channels: Sequence[Channel]) -> Floats:
     z is then along each window's gravity, and x the level direction in which it shakes most.
     """
     linear, turning = triple(channels, ACCELEROMETER), triple(channels, GYROSCOPE)
-    samples = windows[:, linear]
-    mean = samples.mean(axis=-1, dtype=np.float64)
-    samples -= mean[..., None].astype(np.float32)
-    up = unit(mean)
+    samples = np.take(windows, linear, axis=1)
+    mean = offsets(samples)
+    samples -= mean
+    up = unit(mean[..., 0].astype(np.float64))
     plane = level_plane(up)
     spread = plane @ (samples @ samples.swapaxes(1, 2)) @ plane.swapaxes(1, 2)
     level = (np.linalg.eigh(spread)[1].swapaxes(1, 2)[:, ::-1] @ plane).astype(np.float32)
@@ -73,5 +74,5 @@ def upright(windows: Floats, channels: Sequence[Channel]) -> Floats:
     rotation = np.concatenate([level, up[:, None]], axis=1, dtype=np.float32)
     turned = windows.copy()
     for sensor in filter(None, (linear, turning)):
-        turned[:, sensor] = rotation @ windows[:, sensor]
+        turned[:, sensor] = rotation @ np.take(windows, sensor, axis=1)
     return turned

@@ -3,6 +3,7 @@
 import numpy as np
 
 from railsense.arrays import Bools, Floats, Ints
+from railsense.recording.backlog import Backlog
 
 RECORDER_FAULT = "recorder fault"
 LONGEST_BUFFER_S = 4.0
@@ -46,10 +47,14 @@ class Repeats:
         self._places = np.zeros((REMEMBERED_TICKS, self._channels), int)
         self._lags = [0] * self._channels
 
-    def find(self, held: Floats, held_from: int, ticks: Floats, starts: Ints) -> Bools:
-        """Mark ticks (n, channels, samples), which begin at `starts` and are part of `held`."""
+    def find(self, held: Backlog, ticks: Floats, starts: Ints, highest: Ints) -> Bools:
+        """Mark ticks (n, channels, samples), which begin at `starts` and are part of `held`.
+
+        `highest` is where in each its highest sample is.
+        """
         count, _, length = ticks.shape
-        highest = ticks[..., :-2].argmax(axis=-1)
+        highest, late = highest.copy(), highest >= length - 2
+        highest[late] = ticks[late][:, :-2].argmax(axis=-1)
         own = np.take_along_axis(ticks, highest[..., None] + np.arange(3), axis=-1)
         marks = np.concatenate([self._marks, own])
         places = np.concatenate([self._places, starts[:, None] + highest])
@@ -64,16 +69,17 @@ class Repeats:
                     continue
                 before = places[earlier[tick, alike[tick, :, channel]], channel]
                 lags = [lag, *(places[REMEMBERED_TICKS + tick, channel] - before[::-1]).tolist()]
-                start, signal = int(starts[tick]) - held_from, held[channel]
-                fitting = (it for it in lags if 0 < it <= min(start, self.reach - length))
-                lag = next((it for it in fitting if _repeats(signal, start, length, it)), 0)
-                repeated[tick, channel] = bool(lag) and _is_varied(ticks[tick, channel])
+                start, samples = int(starts[tick]), ticks[tick, channel]
+                longest = min(start - held.start, self.reach - length)
+                fitting = (it for it in lags if 0 < it <= longest)
+                lag = next((it for it in fitting if _holds(held, channel, start - it, samples)), 0)
+                repeated[tick, channel] = bool(lag) and _is_varied(samples)
             self._lags[channel] = lag
         return repeated
 
 
-def _repeats(signal: Floats, start: int, length: int, lag: int) -> bool:
-    return np.array_equal(signal[start : start + length], signal[start - lag :][:length])
+def _holds(held: Backlog, channel: int, start: int, samples: Floats) -> bool:
+    return np.array_equal(held.between(start, start + len(samples))[channel], samples)
 
 
 def _is_varied(samples: Floats) -> bool:

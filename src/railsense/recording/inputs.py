@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from railsense.arrays import Floats
 from railsense.errors import RailsenseError
-from railsense.features.resample import resample_overlapping
+from railsense.features.parts import Parted
 from railsense.recording import axes, quality
 from railsense.recording.recording import AXES, FULL_SCALE, RAILS, UNSTATED, Channel, Recording
 from railsense.recording.windows import Windows, window_length
@@ -66,7 +66,7 @@ class Prepared:
     """Shape (windows, views): what is wrong with each, or ""."""
     usable: NDArray[np.bool_]
     """Shape (windows, views)."""
-    samples: Floats
+    windows: Parted
     """Shape (usable, stacked channels, samples), in the row order of `usable`."""
 
 
@@ -105,19 +105,18 @@ class Adapter:
 
     def prepare(self, windows: Windows) -> Prepared:
         """Assess a batch at its own rate, then bring what is usable to the model's."""
-        samples = self.pick(windows)
-        count, views = len(samples), len(self.views)
-        by_channel = quality.assess(samples, self._units).reshape(count, views, -1)
+        parted = Parted.of(windows.samples)[:, self._picked]
+        count, views = len(parted), len(self.views)
+        by_channel = quality.assess(parted, self._units).reshape(count, views, -1)
         flawed = by_channel != ""
         fatal = flawed & (by_channel != quality.DROPOUT)
         worst = (flawed.astype(int) + fatal).argmax(axis=-1, keepdims=True)
         reasons = np.take_along_axis(by_channel, worst, axis=-1)[..., 0]
         usable = ~fatal.any(axis=-1)
-        rows = samples.reshape(count * views, -1, samples.shape[-1])
-        kept = rows if usable.all() else rows[usable.ravel()]
+        kept = parted.split(views)[usable.ravel()]
         if self._upright and len(kept):
-            kept = axes.upright(kept, self.channels)
-        return Prepared(reasons, usable, resample_overlapping(kept, self._length, step=views))
+            kept = Parted.of(axes.upright(kept.whole(), self.channels))
+        return Prepared(reasons, usable, kept.resampled(self._length))
 
 
 def without_gravity(recording: Recording) -> Recording:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from railsense.arrays import Floats
+from railsense.features.parts import Parted, as_parted
 from railsense.recording.recording import FULL_SCALE
 
 GAP = "gap"
@@ -21,47 +22,55 @@ AUDIO_SILENCE = 1e-3
 HEAVY_CLIPPING = 0.05
 """The share of samples at a limit."""
 
-_PARTS = 10
-_MIN_PART = 16
+_STRETCHES = 10
+_LEAST_STRETCH = 16
 _DROP = 0.1
-"""A silent part is also this much quieter than its window, which is not merely quiet itself."""
+"""A silent stretch is also this much quieter than its window, which is not merely quiet itself."""
 _MIN_CLIPPED = 10
 _GLANCE = 499
 
 
-def assess(windows: Floats, units: Sequence[str]) -> NDArray[np.object_]:
+def assess(windows: Floats | Parted, units: Sequence[str]) -> NDArray[np.object_]:
     """Return a reason, or "", for each window and channel.
 
     `windows` has shape (windows, channels, samples) and the file's own rate, since resampling
     hides flat stretches and clipping. The result has shape (windows, channels).
     """
-    length = windows.shape[-1]
-    parts = min(_PARTS, max(1, length // _MIN_PART))
-    edges = np.arange(parts) * length // parts
-    highs = np.maximum.reduceat(windows, edges, axis=-1)
-    lows = np.minimum.reduceat(windows, edges, axis=-1)
+    windows = as_parted(windows)
+    highs, lows = _extremes(windows)
     high, low = highs.max(axis=-1), lows.min(axis=-1)
     audio = np.array([unit == FULL_SCALE for unit in units])
     least_swing = 2 * AUDIO_SILENCE * audio
 
     with np.errstate(invalid="ignore", over="ignore"):
-        swing, part_swing = high - low, (highs - lows).min(axis=-1)
+        swing, least_stretch = high - low, (highs - lows).min(axis=-1)
     missing, flat = ~np.isfinite(swing), swing <= least_swing
     reasons = np.full(flat.shape, "", dtype=object)
-    reasons[part_swing <= np.minimum(least_swing, swing * _DROP)] = DROPOUT
+    reasons[least_stretch <= np.minimum(least_swing, swing * _DROP)] = DROPOUT
 
     # A glance at a few samples spares nearly all windows the full test for clipping.
-    glance = windows[..., :: max(1, length // _GLANCE)]
+    glance = windows.glance(max(1, windows.shape[2] // _GLANCE))
     at_limit = (glance == high[..., None]) | (glance == low[..., None])
     suspect = (at_limit.mean(axis=-1) >= HEAVY_CLIPPING / 2) | audio & (swing > 1.96)
     for window, channel in np.argwhere(suspect & ~flat & ~missing):
-        if _clipped(windows[window, channel], audio=audio[channel]):
+        if _clipped(windows.window(window)[channel], audio=audio[channel]):
             reasons[window, channel] = CLIPPING
 
     reasons[flat] = DEAD
     reasons[flat & flat.all(axis=-1, keepdims=True)] = SILENCE
     reasons[missing] = GAP
     return reasons
+
+
+def _extremes(windows: Parted) -> list[Floats]:
+    """Return the highest and the lowest sample of each stretch: (windows, channels, stretches)."""
+    count, channels, length = windows.shape
+    stretches = min(_STRETCHES, max(1, length // _LEAST_STRETCH))
+    if stretches % windows.index.shape[2]:
+        windows = Parted.of(windows.whole())
+    edges = (np.arange(stretches) * length // stretches)[: stretches // windows.index.shape[2]]
+    by_part = (it.reduceat(windows.parts, edges, axis=-1) for it in (np.maximum, np.minimum))
+    return [it[windows.index].reshape(count, channels, stretches) for it in by_part]
 
 
 def _clipped(samples: Floats, *, audio: bool) -> bool:

@@ -16,10 +16,10 @@ from railsense.features.bands import taper
 from railsense.features.frames import offsets, power_spectra
 from railsense.features.kinds import TOP_HZ
 from railsense.recording import axes
+from railsense.recording.backlog import Backlog
 from railsense.recording.faults import Repeats
 from railsense.recording.inputs import Input
 from railsense.recording.recording import FULL_SCALE, Block, Channel, Recording
-from railsense.recording.windows import slices
 
 TICK_S = 0.25
 FRAME_TICKS = 4
@@ -124,48 +124,44 @@ class Ticker:
 
     def push(self, block: Block) -> Ticks | None:
         """Take the next block, and return the ticks that it completes. `close` before a gap."""
-        if block.start > self._end:
+        if block.start > self._held.end:
             self._begin_piece(block.start)
         taken = self.lanes + self._turning
         whole = taken == list(range(len(block.samples)))
         self._held.append(block.samples if whole else block.samples[taken])
-        self._end += block.samples.shape[-1]
         first = self._count + 1
-        if self._end - self._origin < max(round(first * self._step), self._span):
+        if self._held.end - self._held.origin < max(round(first * self._step), self._span):
             return None
-        most = int((self._end - self._origin + 0.5) / self._step)
-        ends = self._origin + np.rint(np.arange(first, most + 2) * self._step).astype(int)
-        ends = ends[ends <= self._end]
+        most = int((self._held.end - self._held.origin + 0.5) / self._step)
+        ends = self._held.origin + np.rint(np.arange(first, most + 2) * self._step).astype(int)
+        ends = ends[ends <= self._held.end]
         self._count += len(ends)
         return self._measure(ends)
 
     def close(self) -> Ticks | None:
         """End the current piece, with one more tick laid against its end."""
-        left = self._end - self._origin - round(self._count * self._step)
-        ticks = self._measure(np.array([self._end])) if self._count and left > 0 else None
-        self._begin_piece(self._end)
+        left = self._held.end - self._held.origin - round(self._count * self._step)
+        ticks = self._measure(np.array([self._held.end])) if self._count and left > 0 else None
+        self._begin_piece(self._held.end)
         return ticks
 
     def _begin_piece(self, start: int) -> None:
-        self._origin = self._end = self._held_from = start
-        self._count = 0
-        self._held: list[Floats] = []
+        self._held, self._count = Backlog(start), 0
         self._repeats.forget()
 
     def _measure(self, ends: Ints) -> Ticks:
-        held = self._held[0] if len(self._held) == 1 else np.concatenate(self._held, axis=-1)
-        first = self._held_from
-        starts = np.maximum(ends - self._length, self._origin)
-        lanes = len(self.lanes)
-        samples = slices(held, starts - first, self._length)
+        held, lanes = self._held, len(self.lanes)
+        starts = np.maximum(ends - self._length, held.origin)
+        samples = held.slices(starts, self._length)
         spin = samples[:, lanes:].mean(axis=-1) if self._turning else _unknown(len(ends))
         samples = samples[:, :lanes]
         with np.errstate(invalid="ignore", over="ignore"):
-            repeated = self._repeats.find(held[:lanes], first, samples, starts)
+            highest = samples.argmax(axis=-1)
+            repeated = self._repeats.find(held, samples, starts, highest)
             slow = offsets(samples)[..., 0]
             if self._frame > self._length:
-                frame_starts = np.maximum(ends - self._frame, self._origin)
-                frames = slices(held[:lanes], frame_starts - first, self._frame)
+                frame_starts = np.maximum(ends - self._frame, held.origin)
+                frames = held.slices(frame_starts, self._frame)[:, :lanes]
                 middle = frames.mean(axis=-1)
                 frames -= middle[..., None]
                 samples -= middle[..., None]
@@ -180,9 +176,8 @@ class Ticker:
                 samples, thirds = up[:, None] @ samples, self._spectra(up[:, None] @ frames)
             by_view = samples.reshape(len(ends), self.views, -1)
             power = np.vecdot(by_view, by_view) / np.float32(self._length)
-        at, peak = _peaks(by_view)
-        kept = min(held.shape[-1], max(self._span + self._length, self._repeats.reach))
-        self._held, self._held_from = [held[:, -kept:]], self._end - kept
+        at, peak = _peaks(by_view, highest if lanes == self.views else by_view.argmax(axis=-1))
+        held.forget(before=held.end - max(self._span + self._length, self._repeats.reach))
         return Ticks(
             (ends - self._step / 2) / self.rate,
             power,
@@ -238,9 +233,9 @@ def _thirds(frame: int, rate: float) -> tuple[Floats, Floats]:
     return middles, np.asarray(shares * 2 / (taper(frame) ** 2).mean(), np.float32)
 
 
-def _peaks(samples: Floats) -> tuple[Ints, Floats]:
+def _peaks(samples: Floats, highest: Ints) -> tuple[Ints, Floats]:
     """Return where along the last axis the largest magnitude is, and that magnitude."""
-    ends = np.stack([samples.argmax(axis=-1), samples.argmin(axis=-1)], axis=-1)
+    ends = np.stack([highest, samples.argmin(axis=-1)], axis=-1)
     sizes = np.abs(np.take_along_axis(samples, ends, axis=-1))
     larger = sizes.argmax(axis=-1, keepdims=True)
     return np.take_along_axis(ends, larger, axis=-1)[..., 0], sizes.max(axis=-1)

@@ -9,13 +9,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from railsense.arrays import Floats, Ints, to_samples
 from railsense.errors import RailsenseError
+from railsense.recording.backlog import Backlog
 from railsense.recording.quality import GAP, TOO_SHORT
 from railsense.recording.recording import Block, Recording
 
 MIN_SAMPLES = 16
 MAX_SECONDS = 600.0
-LONG_SLICE = 4000
-"""Samples. Longer slices are copied faster one by one than by an index."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Windows:
     starts: Ints
     """Index of each window's first sample."""
     samples: Floats
-    """Shape (windows, channels, samples)."""
+    """Shape (windows, channels, samples). Not to be written to: windows may share memory."""
 
 
 @dataclass(frozen=True)
@@ -66,15 +65,15 @@ class Windower:
     def push(self, block: Block) -> list[Windows | Hole]:
         """Take the next block, and return what it completes, in time order."""
         done: list[Windows | Hole] = []
-        if block.start > self._end:
-            done += [*self._end_piece(), Hole(self._end, block.start, GAP)]
+        if block.start > self._held.end:
+            done += [*self._end_piece(), Hole(self._held.end, block.start, GAP)]
             self._begin_piece(block.start)
-        self._held.append(block.samples)
-        self._end += block.samples.shape[-1]
-        if self._end >= self._origin + round(self._count * self._hop) + self.length:
-            most = math.ceil((self._end - self.length - self._origin) / self._hop) + 1
-            starts = self._origin + np.rint(np.arange(self._count, most) * self._hop).astype(int)
-            starts = starts[starts + self.length <= self._end]
+        held = self._held
+        held.append(block.samples)
+        if held.end >= held.origin + round(self._count * self._hop) + self.length:
+            most = math.ceil((held.end - self.length - held.origin) / self._hop) + 1
+            starts = held.origin + np.rint(np.arange(self._count, most) * self._hop).astype(int)
+            starts = starts[starts + self.length <= held.end]
             self._count += len(starts)
             done.append(self._cut(starts))
         return done
@@ -82,34 +81,30 @@ class Windower:
     def close(self) -> list[Windows | Hole]:
         """End the stream's current piece, and return what remains of it."""
         done = self._end_piece()
-        self._begin_piece(self._end)
+        self._begin_piece(self._held.end)
         return done
 
     def _begin_piece(self, start: int) -> None:
-        self._origin = self._end = self._heard = self._held_from = start
-        self._count = 0
-        self._held: list[Floats] = []
+        self._held, self._heard, self._count = Backlog(start), start, 0
 
     def _end_piece(self) -> list[Windows | Hole]:
-        if self._heard == self._end:
+        end = self._held.end
+        if self._heard == end:
             return []
         if self._count and self._overlap:
-            return [self._cut(np.array([self._end - self.length]))]
-        return [Hole(self._heard, self._end, TOO_SHORT)]
+            return [self._cut(np.array([end - self.length]))]
+        return [Hole(self._heard, end, TOO_SHORT)]
 
     def _cut(self, starts: Ints) -> Windows:
-        held = self._held[0] if len(self._held) == 1 else np.concatenate(self._held, axis=-1)
-        windows = Windows(starts, slices(held, starts - self._held_from, self.length))
-        self._heard = int(starts[-1]) + self.length
-        self._held, self._held_from = [held[:, -self.length :]], self._end - self.length
-        return windows
-
-
-def slices(signal: Floats, starts: Ints, length: int) -> Floats:
-    """Copy stretches of a signal (channels, samples) into one array (starts, channels, length)."""
-    if length > LONG_SLICE:
-        return np.stack([signal[:, start : start + length] for start in starts.tolist()])
-    return np.ascontiguousarray(sliding_window_view(signal, length, axis=-1).swapaxes(0, 1)[starts])
+        self._heard, hops = int(starts[-1]) + self.length, set(np.diff(starts).tolist())
+        if len(hops) == 1:  # Evenly spaced windows need no copy.
+            signal = self._held.between(int(starts[0]), self._heard)
+            every = sliding_window_view(signal, self.length, axis=-1).swapaxes(0, 1)
+            samples = every[:: hops.pop()]
+        else:
+            samples = self._held.slices(starts, self.length)
+        self._held.forget(before=self._held.end - self.length)
+        return Windows(starts, samples)
 
 
 def cut(recording: Recording, seconds: float, *, overlap: bool = True) -> Iterator[Windows | Hole]:

@@ -13,6 +13,7 @@ from railsense.scanning.moments import Moment, ViewScores
 from railsense.scanning.results import WindowScore
 from railsense.scanning.stretch import ScoredWindow
 from railsense.track.journey import STANDSTILL
+from railsense.track.units import KMH
 
 SLOW_NOVELTY = 2.5
 """Slow running explains this much novelty. On the real rides it stays under 2."""
@@ -47,7 +48,7 @@ class Judge:
             reason = verdicts.STANDSTILL
         elif reason == verdicts.STANDSTILL:
             speed *= 0  # an assumed speed counts only while moving
-        kmh = None if math.isnan(speed) else round(speed * verdicts.KMH, 2)
+        kmh = None if math.isnan(speed) else round(speed * KMH, 2)
         span = channel, moment.start_s, moment.end_s
         if reason or scores is None:
             row = WindowScore(*span, NOT_ASSESSED, None, None, reason or flaw, kmh)

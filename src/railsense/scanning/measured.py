@@ -12,8 +12,9 @@ from railsense.recording.motion import REASONS, State
 from railsense.recording.ride import level_pushes, tick_speeds
 from railsense.recording.ticks import Ticker, Ticks, decibels, in_octaves
 from railsense.scanning.listener import Judged
-from railsense.scanning.verdicts import DOUBTFUL, KMH, UNTRAINED_SPEED
+from railsense.scanning.verdicts import DOUBTFUL, UNTRAINED_SPEED
 from railsense.track.journey import Journey, Places
+from railsense.track.units import KMH
 
 _OF_THE_MODEL = (None, DOUBTFUL, UNTRAINED_SPEED)
 """A window with one of these reasons was measured all the same."""

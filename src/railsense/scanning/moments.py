@@ -1,6 +1,7 @@
 """The heavy part of a scan, which needs no context: a batch of windows to their scores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import repeat
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ class ViewScores(NamedTuple):
     novelty: float
     amounts: Sequence[float]
     levels: Floats
-    samples: Floats
+    samples: Callable[[], Floats]
 
 
 class Timing(NamedTuple):
@@ -50,14 +51,15 @@ def score_moments(
     """Score what is usable and not known to stand. Several threads may do this at once."""
     prepared = adapter.prepare(windows)
     wanted = prepared.usable & ~(timing.speed < STANDSTILL)[:, None]
-    samples = prepared.samples if wanted.all() else prepared.samples[wanted[prepared.usable]]
+    taken = prepared.windows[wanted[prepared.usable]]
     rows: Iterable[ViewScores] = ()
-    if len(samples):
-        scores = scorer.score(samples)
+    if len(taken):
+        scores = scorer.score(taken)
         amounts = (
             repeat(()) if scores.amounts is None else scores.amounts.astype(float).round(6).tolist()
         )
         numbers = scores.probabilities.tolist(), scores.novelty.tolist(), amounts
+        samples = (partial(taken.window, at) for at in range(len(taken)))
         rows = map(ViewScores, *numbers, scores.levels, samples)
     scored = iter(rows)
     by_view = [[next(scored) if it else None for it in row] for row in wanted.tolist()]

@@ -9,8 +9,9 @@ from railsense.recording.ticks import TICK_S, decibels
 from railsense.scanning.locate import place_columns
 from railsense.scanning.measured import Measured
 from railsense.scanning.swaying import SLOW_THIRDS_HZ, Sway
-from railsense.scanning.verdicts import KMH, STANDSTILL
+from railsense.scanning.verdicts import STANDSTILL
 from railsense.track.journey import Journey
+from railsense.track.units import KMH
 
 ROW_M, ROW_S = 10.0, 1.0
 WAVELENGTHS_M = {

@@ -76,7 +76,7 @@ class Scanner:
     def normal_excerpts(self) -> dict[str, Floats]:
         """By channel, the most ordinary window so far."""
         ordinary = filter(None, (tracker.most_ordinary for tracker in self._trackers))
-        return {window.score.channel: window.samples for window in ordinary}
+        return {score.channel: samples for score, samples in ordinary}
 
     @property
     def strange_share(self) -> float:

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,8 @@ from railsense.recording.ticks import TICK_S
 from railsense.scanning.blows import Blow
 from railsense.scanning.gauge import Reading
 from railsense.scanning.results import AMOUNTS, IMPACT, QUIET, ROUGH, Finding, WindowScore
-from railsense.scanning.verdicts import KMH, chance_unknown
+from railsense.scanning.verdicts import chance_unknown
+from railsense.track.units import KMH
 
 WAVELENGTHS_M = (0.02, 1.0)
 """Where a peak is sought: corrugation, from short pitch to long wave."""
@@ -44,8 +45,8 @@ class ScoredWindow(NamedTuple):
     slow: bool = False
     levels: Floats = _NOTHING
     """Of its bands, in dB."""
-    samples: Floats = _NOTHING
-    """Shape (channels, samples)."""
+    samples: Callable[[], Floats] = _NOTHING.copy
+    """Gives a copy of them: (channels, samples)."""
 
 
 def blow_finding(recording: str, blow: Blow, window: ScoredWindow) -> Finding:
@@ -63,7 +64,7 @@ def blow_finding(recording: str, blow: Blow, window: ScoredWindow) -> Finding:
         kind=IMPACT,
         peak_s=round(peak.peak_s, 4),
         peak=_four_digits(peak.peak),
-        excerpt=window.samples.copy(),
+        excerpt=window.samples(),
     )
 
 
@@ -99,7 +100,7 @@ class Stretch:
         self._flagged |= score.label != self._card.normal
         self._power = self._power + 10 ** (window.levels.astype(np.float64) / 10)
         if (level := float(window.levels.mean())) > self._loudest[0]:
-            self._loudest = level, window.samples.copy()
+            self._loudest = level, window.samples()
         if score.amount is not None:
             self._amounts += [getattr(score, name) for name in AMOUNTS]
         if score.speed_kmh:
@@ -153,7 +154,8 @@ class Stretch:
     def _wavelength_mm(self, window: ScoredWindow, speed: float) -> float:
         """Return the wavelength of the clear peak in the channel that stands out most, or NaN."""
         excess = window.levels if self._reference is None else window.levels - self._reference
-        samples = window.samples[excess.reshape(len(window.samples), -1).max(axis=1).argmax()]
+        stack = window.samples()
+        samples = stack[excess.reshape(len(stack), -1).max(axis=1).argmax()]
         low_hz, high_hz = (speed / metres for metres in reversed(WAVELENGTHS_M))
         return 1000 * speed / peak_frequency(samples, self._card.rate_hz, low_hz, high_hz)
 

@@ -8,6 +8,7 @@ import numpy as np
 from railsense.arrays import Complexes, Floats
 from railsense.features.comfort import BAND_HZ, level_weighting, vertical_weighting
 from railsense.recording import axes
+from railsense.recording.backlog import Backlog
 from railsense.recording.recording import Block, Recording
 from railsense.recording.ticks import ACCELERATION, TICK_S, Ticker
 
@@ -35,18 +36,16 @@ class SwayMeter:
     def __init__(self, recording: Recording, ticker: Ticker) -> None:
         self._ticker, self._step = ticker, TICK_S * recording.rate
         self._parts: list[Sway] = []
-        self._end = self._done = 0
         self._begin_piece(0)
 
     def push(self, block: Block) -> None:
         if self._ticker.is_sound:
             return
-        if block.start > self._end:
+        if block.start > self._held.end:
             self._end_piece()
             self._begin_piece(block.start)
         self._held.append(block.samples[self._ticker.lanes])
-        self._end = block.end
-        while self._edge(self._done + CHUNK_TICKS + MARGIN_TICKS) <= self._end:
+        while self._edge(self._done + CHUNK_TICKS + MARGIN_TICKS) <= self._held.end:
             self._measure(CHUNK_TICKS)
 
     def result(self) -> Sway | None:
@@ -56,25 +55,21 @@ class SwayMeter:
         return Sway(*map(np.concatenate, columns)) if self._parts else None
 
     def _begin_piece(self, start: int) -> None:
-        self._origin = self._held_from = start
-        self._end, self._done = start, 0
-        self._held: list[Floats] = []
+        self._held, self._done = Backlog(start), 0
         self._along: Floats | None = None
 
     def _end_piece(self) -> None:
-        while (left := int((self._end - self._edge(self._done) + 0.5) / self._step)) > 0:
+        while (left := int((self._held.end - self._edge(self._done) + 0.5) / self._step)) > 0:
             self._measure(min(left, CHUNK_TICKS))
 
     def _edge(self, tick: int) -> int:
-        return self._origin + round(tick * self._step)
+        return self._held.origin + round(tick * self._step)
 
     def _measure(self, count: int) -> None:
-        held = self._held[0] if len(self._held) == 1 else np.concatenate(self._held, axis=-1)
         ticks = 2 ** int(np.ceil(np.log2(count + 2 * MARGIN_TICKS)))
         first, length = self._edge(self._done - MARGIN_TICKS), round(ticks * self._step)
-        known = held[:, max(first - self._held_from, 0) : first + length - self._held_from]
-        before = max(self._held_from - first, 0)
-        signal = _bridged(known)
+        before = max(self._held.origin - first, 0)
+        signal = _bridged(self._held.between(first, first + length))
         if self._ticker.three_axes:
             signal = self._vehicle_axes(signal) @ signal
         padding = [(0, 0), (before, length - before - signal.shape[1])]
@@ -85,12 +80,11 @@ class SwayMeter:
         passbands = _passbands(bin_hz, ticks * SLOW_STEPS // 2)
         thirds = _mean_squares(lanes[:, None], passbands, ticks, SLOW_STEPS)
         by_view = thirds.reshape(self._ticker.views, -1, *thirds.shape[1:]).sum(axis=1)
-        time_s = (self._origin / self._step + self._done + np.arange(count) + 0.5) * TICK_S
+        time_s = (self._held.origin / self._step + self._done + np.arange(count) + 0.5) * TICK_S
         comfort = self._comfort(spectrum, bin_hz, ticks)
         self._parts.append(Sway(time_s, by_view[..., own].transpose(2, 0, 1), comfort[:, own].T))
         self._done += count
-        keep_from = max(self._edge(self._done - MARGIN_TICKS), self._held_from)
-        self._held, self._held_from = [held[:, keep_from - self._held_from :]], keep_from
+        self._held.forget(before=self._edge(self._done - MARGIN_TICKS))
 
     def _vehicle_axes(self, signal: Floats) -> Floats:
         """Return the directions along, across and up. A vehicle is pushed most along the track."""

@@ -53,7 +53,8 @@ class Tracker:
         trained = [np.array(card.normal_levels.median)] if card.normal_levels else []
         self._normal: deque[Floats] = deque(trained * TRAINED_VOTES, maxlen=NORMAL_MEMORY)
         self._clear: deque[ScoredWindow | None] = deque(maxlen=2 * CLEAR_WINDOWS + 1)
-        self.most_ordinary: ScoredWindow | None = None
+        self.most_ordinary: tuple[WindowScore, Floats] | None = None
+        """The clear window with the least novelty so far, and its samples."""
         self.at_speed = self.strange = 0
         """How many windows were judged at speed, and how many of those were unknown."""
 
@@ -167,10 +168,8 @@ class Tracker:
 
     def _offer(self, window: ScoredWindow | None) -> None:
         best = self.most_ordinary
-        if window and (best is None or (window.score.novelty or 0) < (best.score.novelty or 0)):
-            self.most_ordinary = window._replace(
-                levels=window.levels.copy(), samples=window.samples.copy()
-            )
+        if window and (best is None or (window.score.novelty or 0) < (best[0].novelty or 0)):
+            self.most_ordinary = window.score, window.samples()
 
 
 def _covers(finding: Finding, at_s: float) -> bool:

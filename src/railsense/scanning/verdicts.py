@@ -23,8 +23,6 @@ STRUCK_SHARE = 0.65
 """Blows ring on, so a window with one in it counts as only this share of its roughness."""
 HUSHED_QUIET = 1.5
 """A hush is quiet track by how far it fell, even where it is not far below the ordinary."""
-KMH = 3.6
-"""Kilometres per hour in one metre per second."""
 
 
 class Verdict(NamedTuple):

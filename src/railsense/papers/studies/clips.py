@@ -30,7 +30,7 @@ def usable_windows(
     for _, windows in labelled_windows(recording, [example], wanted.window_s, Journey()):
         prepared = adapter.prepare(windows)
         kept = (prepared.usable & labelled)[prepared.usable]
-        yield prepared.samples[kept], prepared.reasons[labelled & ~prepared.usable].tolist()
+        yield prepared.windows[kept].whole(), prepared.reasons[labelled & ~prepared.usable].tolist()
 
 
 def whole_clip(dataset: Dataset, example: Example, wanted: Input) -> Input | None:
