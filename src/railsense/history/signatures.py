@@ -10,6 +10,7 @@ from railsense.history.rides import BANDS_HZ, Ride
 from railsense.history.series import mean
 from railsense.recording.recording import RAILS
 from railsense.recording.ticks import TICK_S
+from railsense.track.inertia import taken_for_gravity
 
 AHEAD, CURVES, SWAY, SIDE, LOUDNESS = range(5)
 BANDS = slice(5, 5 + len(BANDS_HZ))
@@ -19,9 +20,8 @@ CREEPING_DB = (6.0, 9.0)
 """Between these depths under a ride's usual level, its texture fades out."""
 START_S = 5.0
 """So soon after a stop, a vehicle is too slow for a curve to push it sideways."""
-FADING_S, REBOUND = 8.0, 0.12
-"""A phone that takes out gravity fades any push in so many seconds. After a stop it leaves at
-least this share of the ride's strong pushes."""
+DRIFT_S = 40.0
+"""Putting back what a phone has faded piles up its small errors, which are slower than this."""
 LIMIT = 2.0
 """In standard deviations. A new fault must not pull its ride out of place."""
 
@@ -107,50 +107,38 @@ def _vehicle_push(ride: Ride, push: Floats) -> Floats:
     """Return the push ahead and to the left. Ahead is the way that the vehicle starts."""
     turned = np.full_like(push, np.nan)
     for first, last in runs_of(~ride.handled):
-        level = np.nan_to_num(push[first:last]) @ np.array([1, 1j])
-        level = _unfaded(level, ride.standing[first:last])
+        felt = np.nan_to_num(push[first:last]) @ np.array([1, 1j])
+        felt = _unfaded(felt, ride.standing[first:last])
         legs = runs_of(~ride.standing[first:last])
-        starts = np.array([_start(level, *leg) for leg in legs], complex)
+        starts = np.array([_start(felt, *leg) for leg in legs], complex)
         # Squares agree for a vehicle that changes ends. With no start, curves push the most.
-        square = (starts**2).sum() or -((level - level.mean()) ** 2).sum()
+        square = (starts**2).sum() or -((felt - felt.mean()) ** 2).sum()
         axis = np.exp(0.5j * np.angle(square))
         for (begin, end), start in zip(legs, starts, strict=True):
-            leg = level[begin:end] / (axis if (start / axis).real >= 0 else -axis)
+            leg = felt[begin:end] / (axis if (start / axis).real >= 0 else -axis)
             turned[first + begin : first + end] = np.column_stack([leg.real, leg.imag])
     return turned
 
 
-def _unfaded(level: Complexes, standing: Bools) -> Complexes:
+def _unfaded(push: Complexes, standing: Bools) -> Complexes:
     """Undo a phone's slow fading of steady pushes, which would tell forwards from backwards.
 
-    It shows after each stop: the end of the braking leaves a push that dies away. In a recording
-    that was turned end to end, that push grows instead.
+    In a recording that was turned end to end, the fading runs from its end.
     """
-    ticks = round(FADING_S / TICK_S)
-    stops = [level[first:last] for first, last in runs_of(standing) if first]
-    stops = [it for it in stops if len(it) > ticks + 4]
-    if not stops:
-        return level
-    # The middle of a stop is free of the last jolt and of the start.
-    early, late = np.median([_around_middle(abs(it - level.mean())) for it in stops], axis=0)
-    order = slice(None, None, -1 if late > early else 1)
-    level, stops = level[order], [it[order] for it in stops]
-    rebound = np.median([abs(it[:4].mean() - it[ticks:][:4].mean()) for it in stops])
-    if rebound <= REBOUND * np.percentile(abs(level - level.mean()), 98):
-        return level[order]
-    # The sum is made to forget, or the phone's own small errors would pile up in it.
-    lost = np.cumsum(level - level.mean()) / ticks
-    drift = _smooth(lost.real, 5 * FADING_S) + 1j * _smooth(lost.imag, 5 * FADING_S)
-    return np.asarray(level + lost - drift)[order]
+    if len(push) < 2:
+        return push
+    time_s, varying = TICK_S * np.arange(len(push)), push - push.mean()
+    for order in slice(None), slice(None, None, -1):
+        halts_s = TICK_S * runs_of(standing[order])
+        lost = taken_for_gravity(time_s, varying[order], halts_s)[order]
+        if lost.any():
+            drift = _smooth(lost.real, DRIFT_S) + 1j * _smooth(lost.imag, DRIFT_S)
+            return np.asarray(push + lost - drift)
+    return push
 
 
-def _around_middle(values: Floats) -> tuple[float, float]:
-    _, _, before, after, _, _ = np.array_split(values, 6)
-    return float(before.mean()), float(after.mean())
-
-
-def _start(level: Complexes, begin: int, end: int) -> complex:
+def _start(push: Complexes, begin: int, end: int) -> complex:
     """Return the push after the stop before a leg, less that before the stop after it."""
     ticks = min(round(START_S / TICK_S), (end - begin) // 2)
-    leaving, arriving = level[begin : begin + ticks].sum(), level[end - ticks : end].sum()
-    return complex(leaving * (begin > 0) - arriving * (end < len(level)))
+    leaving, arriving = push[begin : begin + ticks].sum(), push[end - ticks : end].sum()
+    return complex(leaving * (begin > 0) - arriving * (end < len(push)))
