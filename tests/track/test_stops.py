@@ -189,3 +189,14 @@ def test_a_clock_that_drifts_through_a_long_ride_is_followed():
     assert find_clock_error(logged, motion).corrected(logged).time_s == pytest.approx(
         ticks[::4], abs=0.2
     )
+
+
+@pytest.mark.parametrize("picked_up", [False, True])
+def test_a_ride_that_ends_as_soon_as_the_vehicle_stands(picked_up):
+    ride, motion = ridden(halts=LINE.stops_m[1:7], gravity=True, reverse=False)
+    kept = motion.time_s < motion.time_s[motion.running][-1] + 1.5
+    if picked_up:
+        motion = replace(motion, standing=motion.standing & kept)
+    else:
+        motion = Motion(*(column[kept] for column in vars(motion).values()))
+    assert_placed(Journey(chart=chart(first_stop="B"), motion=motion), ride, motion, 20)

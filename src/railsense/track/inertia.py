@@ -1,5 +1,6 @@
 """The push on a sensor, resolved along and across the vehicle's way."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -52,7 +53,7 @@ def felt_halts(motion: Motion) -> Halts:
 
     A vehicle hardly shakes at a crawl, so a halt sounds seconds longer than it is.
     """
-    heard = Halts.where(motion.time_s, motion.standing)
+    heard = _heard_halts(motion)
     if not len(heard.spans):
         return heard
     time, push, halts = motion.time_s, motion.push @ np.array([1, 1j]), Halts()
@@ -70,6 +71,16 @@ def felt_halts(motion: Motion) -> Halts:
             jerks_s[leaving] if leaving < end and leaves else end_s,
         )
     return halts
+
+
+def _heard_halts(motion: Motion) -> Halts:
+    """People end a ride as soon as the vehicle stands, so that counts as a halt, however brief."""
+    heard = Halts.where(motion.time_s, motion.standing)
+    if len(heard.edges):
+        start_s, end_s = heard.edges[-2:].tolist()
+        if not motion.running[motion.time_s > end_s + SETTLE_S].any():
+            heard.add(start_s, math.ceil(start_s + SHORTEST_HALT_S))
+    return heard
 
 
 def _median(push: Complexes) -> complex:
