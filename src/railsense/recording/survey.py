@@ -79,7 +79,7 @@ def survey(recording: Recording) -> Survey:
 
 
 class _Levels:
-    """Sums about each channel's first mean, so that a large offset costs no precision."""
+    """Sums about a channel's first mean if that is large, so that gravity costs no precision."""
 
     def __init__(self, channels: int) -> None:
         self._count, self._sum, self._squares, self.peak, self._offset = np.zeros((5, channels))
@@ -91,9 +91,10 @@ class _Levels:
                 values = row[np.isfinite(row)].astype(np.float64)
                 peak = _peak(values)
             if len(values):
-                self._offset[at] = self._offset[at] if self._count[at] else values.mean()
+                if not self._count[at] and abs(mean := values.mean()) > values.std():
+                    self._offset[at] = mean
                 self.peak[at] = max(self.peak[at], peak)
-                values = values - float(self._offset[at])
+                values = values - float(self._offset[at]) if self._offset[at] else values
                 self._count[at] += len(values)
                 self._sum[at] += np.einsum("i->", values)
                 self._squares[at] += np.vecdot(values, values)
