@@ -1,4 +1,4 @@
-"""Why the networks have an Adam wrapper and a dropout of their own: PyTorch's, side by side.
+"""Why the networks have their own Adam wrapper, dropout and precision: PyTorch's, side by side.
 
 Each figure is the CPU time of one fit as a whole process's first, and as a later one.
 """
@@ -12,7 +12,12 @@ import time
 from benchmarks.harness import duration, heading, row
 
 ROUNDS = 3
-PARTS = {"ours": "as it is", "adam": "`torch.optim.Adam`", "dropout": "`torch.nn.Dropout`"}
+PARTS = {
+    "ours": "as it is",
+    "adam": "`torch.optim.Adam`",
+    "dropout": "`torch.nn.Dropout`",
+    "precision": "float32",
+}
 
 
 def fit_times(part, network):
@@ -20,7 +25,7 @@ def fit_times(part, network):
     import numpy as np
     import torch
 
-    from railsense.papers.networks import SpectrogramCNN, VectorNetwork, layers, training
+    from railsense.papers.networks import SpectrogramCNN, VectorNetwork, blocks, layers, training
 
     class LibraryAdam(torch.optim.Adam):
         def __init__(self, network, learning_rate):
@@ -35,6 +40,8 @@ def fit_times(part, network):
         training.Adam = LibraryAdam
     if part == "dropout":
         layers.Dropout.forward = lambda self, x: torch.dropout(x, self.rate, self.training)
+    if part == "precision":
+        blocks.training_precision = lambda device: torch.float32
     estimator, width = {
         "stft-cnn": (SpectrogramCNN(shape=(3, 33, 14)), 3 * 33 * 14),
         "rnn": (VectorNetwork("rnn", epochs=100), 40),

@@ -15,7 +15,9 @@ from railsense.learning.export import to_onnx
 from railsense.papers.classifiers import CLASSIFIERS, spectrogram_cnn
 from railsense.papers.networks import SpectrogramCNN, VectorNetwork
 from railsense.papers.networks.adam import Adam
-from railsense.papers.networks.layers import Dropout, MaskedConvolution, Masks
+from railsense.papers.networks.blocks import Blocks, Masks
+from railsense.papers.networks.layers import Dropout
+from railsense.papers.networks.runtime import initialised
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 LAYERS = [name for name, classifier in CLASSIFIERS.items() if classifier.deep]
@@ -45,7 +47,7 @@ def test_a_vector_network_learns_and_its_graph_gives_its_probabilities(layer, wi
     assert_saved_exactly(estimator, np.concatenate([X, (X + X[::-1]) / 2]))
 
 
-@pytest.mark.parametrize("shape", [(1, 33, 14), (3, 5, 3)])
+@pytest.mark.parametrize("shape", [(1, 33, 14), (3, 5, 3), (2, 17, 22)])
 def test_the_cnn_learns_and_its_graph_gives_its_probabilities(shape):
     width = np.prod(shape)
     cnn = spectrogram_cnn(0, shape=shape, bin_hz=15.6, frame_s=0.032).set_params(epochs=15)
@@ -69,19 +71,28 @@ def test_masks_hide_one_band_and_one_stretch_at_any_place():
     assert {tuple(np.flatnonzero(one)) for one in stretches} == {(i, i + 1) for i in range(6)}
 
 
-def test_the_first_layer_equals_norm_then_masks_then_convolution():
+@pytest.mark.parametrize(("precision", "error"), [(torch.float32, 1e-5), (torch.bfloat16, 0.1)])
+def test_training_the_blocks_equals_the_papers_layers_in_order(monkeypatch, precision, error):
     def masks():
         return Masks(2, 1, np.random.default_rng(0))
 
+    monkeypatch.setattr("railsense.papers.networks.blocks.training_precision", lambda _: precision)
+    rng = np.random.default_rng(0)
+    layer = initialised(lambda: Blocks((3, 13, 7), (4, 8), masks(), Dropout(0, rng)), rng)
     torch.manual_seed(0)
-    layer = MaskedConvolution(nn.Conv2d(3, 4, 3, padding=1), masks())
-    for weights in layer.norm.parameters():
+    for weights in layer.parameters():
         nn.init.normal_(weights)
-    x = 5 + 3 * torch.randn(6, 3, 9, 7)
-    ours, plain = layer(x), layer.convolution(layer.norm(x) * masks().draw(6, 9, 7))
-    torch.testing.assert_close(ours, plain)
-    slopes = [torch.autograd.grad(y.square().mean(), layer.parameters()) for y in (ours, plain)]
-    torch.testing.assert_close(*slopes)
+    x = 5 + 3 * torch.randn(6, 3, 13, 7)
+    plain = layer.norm(x) * masks().draw(6, 13, 7)
+    for block in layer.blocks:
+        convolved = nn.functional.conv2d(plain, block.kernel.mT, block.bias, padding=1)
+        plain = nn.functional.max_pool2d(convolved.relu(), 2)
+    ours, theirs = (
+        [y, *torch.autograd.grad(y.square().mean(), layer.parameters())]
+        for y in (layer(x), plain.mT.flatten(1))
+    )
+    for found, expected in zip(ours, theirs, strict=True):
+        assert (found - expected).norm() < error * expected.norm()
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():

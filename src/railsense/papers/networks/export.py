@@ -5,7 +5,8 @@ from torch import Tensor, nn
 
 from railsense.arrays import Floats
 from railsense.learning.graph import FEATURES, Graph
-from railsense.papers.networks.layers import Dropout, Fold, LastState, MaskedConvolution
+from railsense.papers.networks.blocks import Blocks
+from railsense.papers.networks.layers import Dropout, Fold, LastState
 
 # For each kind of recurrent layer: its ONNX operator, and PyTorch's gates in ONNX's order.
 _RECURRENT = {"LSTM": ("LSTM", [0, 3, 1, 2]), "GRU": ("GRU", [1, 0, 2]), "RNN_TANH": ("RNN", [0])}
@@ -24,10 +25,11 @@ def _append(graph: Graph, layer: nn.Module, x: str) -> str:
     match layer:
         case Dropout():
             return x
-        case MaskedConvolution():
-            return _append(graph, layer.convolution, _append(graph, layer.norm, x))
+        case Blocks():
+            return _append_blocks(graph, layer, x)
         case Fold(shape=shape, padding=padding):
-            return graph.add("Reshape", graph.add("Pad", x, [0, 0, 0, padding]), [0, *shape])
+            padded = graph.add("Pad", x, [0, 0, 0, padding]) if padding else x
+            return graph.add("Reshape", padded, [0, *shape])
         case nn.BatchNorm2d(running_mean=Tensor() as mean, running_var=Tensor() as variance):
             numbers = _arrays(*layer.parameters(), mean, variance)
             return graph.add("BatchNormalization", x, *numbers, epsilon=layer.eps)
@@ -44,6 +46,17 @@ def _append(graph: Graph, layer: nn.Module, x: str) -> str:
         case LastState():
             return _append_recurrent(graph, layer.recurrent, x)
     raise TypeError(f"no ONNX form for {layer}")
+
+
+def _append_blocks(graph: Graph, layer: Blocks, x: str) -> str:
+    x = graph.add("Transpose", _append(graph, layer.norm, x), perm=[0, 1, 3, 2])
+    for block in layer.blocks:
+        # With no padding after it, a row or column that pooling discards is never computed.
+        pads = [1, 1, *(1 - count for count in block.discarded)]
+        x = graph.add("Conv", x, *_arrays(block.kernel, block.bias), pads=pads)
+        x = graph.add("MaxPool", x, kernel_shape=block.pool, strides=block.pool)
+        x = graph.add("Relu", x)
+    return graph.add("Flatten", x)
 
 
 def _append_recurrent(graph: Graph, layer: nn.RNNBase, x: str) -> str:

@@ -1,7 +1,7 @@
 """Where networks train, and how a seed alone comes to decide the result."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -26,6 +26,16 @@ def training_device() -> Iterator[torch.device]:
             yield torch.device("cuda" if torch.cuda.is_available() else "cpu")
     finally:
         torch.set_num_threads(threads)
+
+
+def training_precision(device: torch.device) -> torch.dtype:
+    """Return the type in which to train convolutions: bfloat16 where the CPU has it natively.
+
+    Emulated, it would be slower than float32. Older releases of PyTorch cannot tell.
+    """
+    capabilities: Mapping[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+    native = device.type == "cpu" and capabilities.get("avx512_bf16")
+    return torch.bfloat16 if native else torch.float32
 
 
 def initialised(build: Callable[[], Module], rng: np.random.Generator) -> Module:

@@ -7,7 +7,8 @@ from torch import nn
 
 from railsense.errors import RailsenseError
 from railsense.papers.networks.base import Network
-from railsense.papers.networks.layers import Dropout, Fold, MaskedConvolution, Masks
+from railsense.papers.networks.blocks import Blocks, Masks
+from railsense.papers.networks.layers import Dropout, Fold
 from railsense.papers.networks.training import Schedule
 
 FILTERS = (32, 64, 128)
@@ -50,7 +51,7 @@ class SpectrogramCNN(Network):
 
     def _layers(self, rng: np.random.Generator) -> list[nn.Module]:
         width = self.n_features_in_
-        channels, bins, frames = shape = self.shape or (1, width, 1)
+        _, bins, frames = shape = self.shape or (1, width, 1)
         if math.prod(shape) != width:
             raise RailsenseError(
                 f"spectrograms of shape {shape} have {math.prod(shape)} values, but the rows have "
@@ -58,20 +59,11 @@ class SpectrogramCNN(Network):
             )
         masked_bins = _mask_cells(self.mask_hz / self.bin_hz, bins)
         masked_frames = _mask_cells(self.mask_s / self.frame_s, frames)
-        masks = Masks(masked_bins, masked_frames, rng)
-        layers: list[nn.Module] = [Fold(width, shape)]
-        for filters in FILTERS:
-            convolution = nn.Conv2d(channels, filters, 3, padding=1)
-            first = filters == FILTERS[0]
-            layers.append(MaskedConvolution(convolution, masks) if first else convolution)
-            pool = min(bins, 2), min(frames, 2)
-            # ReLU after pooling gives the same values as before it, for a quarter of the work.
-            layers += [nn.MaxPool2d(pool), nn.ReLU(), Dropout(0.25, rng)]
-            channels, bins, frames = filters, bins // pool[0], frames // pool[1]
+        blocks = Blocks(shape, FILTERS, Masks(masked_bins, masked_frames, rng), Dropout(0.25, rng))
         return [
-            *layers,
-            nn.Flatten(),
-            nn.Linear(channels * bins * frames, DENSE_UNITS),
+            Fold(width, shape),
+            blocks,
+            nn.Linear(blocks.width, DENSE_UNITS),
             nn.ReLU(),
             Dropout(0.5, rng),
             nn.Linear(DENSE_UNITS, len(self.classes_)),

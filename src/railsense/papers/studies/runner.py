@@ -1,5 +1,6 @@
 """Do a study's work on every core, and keep each finished piece so that a rerun resumes."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from railsense import __version__
 from railsense.cores import limit_threads
 from railsense.output import staged_file
+from railsense.own_process import serve
 from railsense.papers.studies.protocols import Work
 from railsense.papers.studies.trials import Outcome
 from railsense.progress import steps
@@ -27,7 +29,9 @@ def run_works(works: Sequence[Work], store: Path, jobs: int) -> list[Outcome]:
     done = {path: outcomes for path in paths if (outcomes := _stored(path))}
     # The longest pieces come last in a plan; begun first, they leave no core idle at the end.
     waiting = [pair for pair in zip(works, paths, strict=True) if pair[1] not in done][::-1]
-    with joblib.parallel_config("loky", inner_max_num_threads=1):
+    with joblib.parallel_config(
+        "loky", inner_max_num_threads=1, initializer=serve, initargs=(os.getpid(),)
+    ):
         pool = joblib.Parallel(
             max(1, min(jobs, len(waiting))), return_as="generator_unordered", batch_size=1
         )
