@@ -22,7 +22,7 @@ COLUMNS = (
 
 def command(
     scans: Annotated[
-        list[Path], Argument(metavar="SCAN_DIR...", help="Folders that `scan` wrote for one line.")
+        list[Path], Argument(metavar="SCAN_DIR", help="Folders that `scan` wrote for one line.")
     ],
     output: options.OutputFolder,
     json: options.Json = False,

@@ -11,13 +11,12 @@ from railsense.cli.compare import print_comparison
 from railsense.cli.printing import print_json, quoted
 from railsense.cli.scan import print_batch
 
+FOLDER = Path("railsense-demo")
 SIMULATED = "This data is simulated. It shows how railsense works, not how accurate it is."
 
 
 def command(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="Folder to write.")] = Path(
-        "railsense-demo"
-    ),
+    folder: Annotated[Path, Argument(metavar="DIR", help="Folder to write.")] = FOLDER,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     json: options.Json = False,

@@ -12,7 +12,7 @@ from railsense.cli.printing import print_json, print_table
 
 
 def command(
-    data: Annotated[list[Path], Argument(metavar="DATA...", help="Class folders or manifests.")],
+    data: Annotated[list[Path], Argument(metavar="DATA", help="Class folders or manifests.")],
     model: Annotated[
         Path | None, Option("--model", metavar="MODEL", help="Test this model instead.")
     ] = None,

@@ -11,7 +11,7 @@ from railsense.cli.printing import exit_if_failed
 
 
 def command(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Recordings, or folders.")],
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Recordings, or folders.")],
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="The table: .csv or .parquet.")
     ],

@@ -16,7 +16,7 @@ _GRAVITY = {True: "with gravity", False: "without gravity", None: ""}
 
 
 def command(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Recordings, or folders.")],
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Recordings, or folders.")],
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw waveform and spectrogram: PNG, PDF or SVG.")
     ] = None,

@@ -25,7 +25,7 @@ def command(
     paths: Annotated[
         list[Path],
         Argument(
-            metavar="[MODEL] RECORDING...",
+            metavar="[MODEL] RECORDING",
             help="Files or folders of rides. Without a model from `train`, it learns from them.",
         ),
     ],

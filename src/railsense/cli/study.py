@@ -13,7 +13,7 @@ from railsense.cli.printing import print_json, print_table
 
 def command(
     kind: Annotated[str, Argument(metavar="contaminants|faults", help="Which paper's study.")],
-    data: Annotated[list[Path], Argument(metavar="DATA...", help="Class folders or a manifest.")],
+    data: Annotated[list[Path], Argument(metavar="DATA", help="Class folders or a manifest.")],
     output: options.OutputFolder,
     window: Annotated[
         float | None,

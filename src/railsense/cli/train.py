@@ -14,7 +14,7 @@ from railsense.cli.printing import print_json
 def command(
     data: Annotated[
         list[Path],
-        Argument(metavar="DATA...", help="Class folders, manifests, or ordinary track alone."),
+        Argument(metavar="DATA", help="Class folders, manifests, or ordinary track alone."),
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="File to write.")],
     recipe: options.Recipe = None,

@@ -28,7 +28,10 @@ from railsense.scanning.folder import read_failures, stream_scans
 from railsense.scanning.results import Scan
 
 ALIGNMENTS = ".alignments.npz"
-TOO_FEW = "comparing takes at least two passes over one line. Name more scan folders."
+TOO_FEW = (
+    "comparing takes at least two passes over one line. Scan another ride, or name more scan "
+    "folders. To look at one ride, run `railsense review` on its scan folder."
+)
 COURSE_POINTS = 2000
 MOST_CAUSES = 10
 
