@@ -1,20 +1,17 @@
 """Arguments that several functions share. Each is the command's option of the same name."""
 
-import os
-from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TypeAlias, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
-from railsense.errors import RailsenseError, warn
-from railsense.reading.formats import find_recordings
+from railsense.api.inputs import PathLike as PathLike
+from railsense.api.inputs import Paths as Paths
+from railsense.api.inputs import as_paths as as_paths
+from railsense.api.inputs import recordings_in as recordings_in
 from railsense.reading.options import Names, ReadOptions, Units
 from railsense.reading.placement import Placement
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.verdicts import check_sensitivity
-
-PathLike: TypeAlias = str | os.PathLike[str]
-Paths: TypeAlias = PathLike | Iterable[PathLike]
 
 
 class ReadingArguments(TypedDict, total=False):
@@ -42,11 +39,6 @@ class Scanning(ReadingArguments, total=False):
     sensitivity: float | None
 
 
-def as_paths(paths: Paths) -> list[Path]:
-    """Return one path or several as a list."""
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(it) for it in paths]
-
-
 def scan_options(
     *,
     gps: PathLike | None = None,
@@ -71,16 +63,3 @@ def scan_options(
         gps, speed, start, start_km, route, assets, line, stops, first_stop, last_stop
     )
     return ScanOptions(ReadOptions.parse(**reading), placement, sensitivity)
-
-
-def recordings_in(given: Sequence[Path], *, besides: Path | None = None) -> list[Path]:
-    """Return the recordings in some files and folders, less the file `besides`; at least one."""
-    found = find_recordings(given, report=warn)
-    if besides is not None and besides.exists():
-        found = [path for path in found if not (path.exists() and path.samefile(besides))]
-    if not found:
-        where = ", ".join(map(str, given)) or "an empty list"
-        raise RailsenseError(
-            f"{where}: holds no recordings. Name sounds, tables or folders of them."
-        )
-    return found

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from railsense.api.arguments import PathLike
 from railsense.api.checking import checked
+from railsense.api.inputs import PathLike
 from railsense.api.simulate import is_simulated
 from railsense.errors import warn
 from railsense.history.compare import compare_scans

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from railsense.api.arguments import PathLike
 from railsense.api.checking import checked
 from railsense.api.compare import compare
+from railsense.api.inputs import PathLike
 from railsense.api.model import Model
 from railsense.api.scan import Batch, scan
 from railsense.api.simulate import simulate

@@ -1,17 +1,36 @@
 """Files, folders and recordings in memory, for the functions that take any of them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from railsense.api.arguments import PathLike, recordings_in
-from railsense.errors import RailsenseError
-from railsense.reading.formats import open_recording
+from railsense.errors import RailsenseError, warn
+from railsense.reading.formats import find_recordings, open_recording
 from railsense.reading.options import ReadOptions
 from railsense.recording.recording import Recording
 
+PathLike: TypeAlias = str | os.PathLike[str]
+Paths: TypeAlias = PathLike | Iterable[PathLike]
 Inputs: TypeAlias = PathLike | Recording | Iterable[PathLike | Recording]
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    """Return one path or several as a list."""
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(it) for it in paths]
+
+
+def recordings_in(given: Sequence[Path], *, besides: Path | None = None) -> list[Path]:
+    """Return the recordings in some files and folders, less the file `besides`; at least one."""
+    found = find_recordings(given, report=warn)
+    if besides is not None and besides.exists():
+        found = [path for path in found if not (path.exists() and path.samefile(besides))]
+    if not found:
+        where = ", ".join(map(str, given)) or "an empty list"
+        raise RailsenseError(
+            f"{where}: holds no recordings. Name sounds, tables or folders of them."
+        )
+    return found
 
 
 def listed(inputs: Inputs) -> list[Path | Recording]:

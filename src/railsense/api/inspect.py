@@ -4,9 +4,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from railsense.api.arguments import PathLike
 from railsense.api.checking import checked
-from railsense.api.inputs import Inputs, found_in, listed, opened
+from railsense.api.inputs import Inputs, PathLike, found_in, listed, opened
 from railsense.errors import RailsenseError, lookup
 from railsense.output import check_target, staged_file
 from railsense.progress import steps

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
-from railsense.api.arguments import PathLike, Paths, as_paths
 from railsense.api.checking import checked
+from railsense.api.inputs import PathLike, Paths, as_paths
 from railsense.errors import RailsenseError, warn
 from railsense.history.marks import Mark
 from railsense.history.marks_file import add_marks, read_marks, read_marks_file
