@@ -164,6 +164,11 @@ def claims(support, interval, **events):
     return model_claims(make_card(scores=scores | {"events": events or None}))
 
 
+def test_the_doubt_names_what_there_was_too_little_of():
+    assert "9 windows of its smallest class" in claims(9, None)[0].text
+    assert "score: 3 labelled faults" in claims(200, None, labelled=3)[0].text
+
+
 def test_a_model_of_three_findings_claims_no_score_and_owns_its_false_alarms():
     alarms, score = claims(9, [1.0, 1.0], labelled=3, found=3, false_alarms_per_hour=234.4)
     assert "3 of 3 labelled faults, with 234 false alarms an hour" in alarms.text

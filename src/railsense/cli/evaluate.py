@@ -82,6 +82,10 @@ def print_scores(scores: Mapping[str, Any]) -> None:
 
 
 def _print_class_scores(scores: Mapping[str, Any]) -> None:
+    from railsense.reporting.claims import too_little
+
+    if doubt := too_little(scores):
+        print(doubt)
     bounds = scores["accuracy_interval"]
     interval = f" (95% interval {bounds[0]:.1%} to {bounds[1]:.1%})" if bounds else ""
     print(

@@ -1,6 +1,7 @@
 """What a report may say about how good its model is."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from railsense.model.card import Card
 from railsense.reporting.wording import counted, percent
@@ -15,6 +16,19 @@ class Claim(NamedTuple):
     text: str
     doubt: bool = False
     """Whether it is a reason to distrust the findings."""
+
+
+def too_little(scores: Mapping[str, Any]) -> str | None:
+    """Return a sentence if an evaluation's accuracy says next to nothing."""
+    faults = (scores.get("events") or {}).get("labelled", 0)
+    least = min((it["support"] for it in scores.get("classes", {}).values()), default=FEW_WINDOWS)
+    if least < FEW_WINDOWS:
+        tested = f"{counted(int(least), 'window')} of its smallest class"
+    elif 0 < faults < FEW_FAULTS:
+        tested = counted(faults, "labelled fault")
+    else:
+        return None
+    return f"It was tested on too little for a score: {tested}."
 
 
 def model_claims(card: Card) -> list[Claim]:
@@ -39,10 +53,8 @@ def model_claims(card: Card) -> list[Claim]:
         )
         text = f"In cross-validation it found {found}, with {alarms} an hour."
         claims.append(Claim(text, hourly > MANY_FALSE_ALARMS))
-    least = min((it["support"] for it in scores.get("classes", {}).values()), default=FEW_WINDOWS)
-    if 0 < events.get("labelled", 0) < FEW_FAULTS or least < FEW_WINDOWS:
-        text = f"It was tested on too little for a score: {counted(int(least), 'window')} of its "
-        return [*claims, Claim(f"{text}smallest class. {knows}", True)]
+    if doubt := too_little(scores):
+        return [*claims, Claim(f"{doubt} {knows}", True)]
     low, high = scores.get("accuracy_interval") or (0, 0)
     # A model of format 1 whose runs were all right has an interval of no width.
     interval = f" (95% interval {percent(low)} to {percent(high)})" if low < high else ""
