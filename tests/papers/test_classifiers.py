@@ -9,7 +9,8 @@ from sklearn.ensemble import VotingClassifier
 
 from railsense.errors import RailsenseError
 from railsense.learning.export import to_onnx
-from railsense.papers.classifiers import CLASSIFIERS, selecting, spectrogram_cnn
+from railsense.papers.classifiers import CLASSIFIERS, selecting
+from railsense.papers.recipes import find_recipe
 
 pytestmark = pytest.mark.filterwarnings("error")
 SHALLOW = [name for name, classifier in CLASSIFIERS.items() if not classifier.deep]
@@ -77,9 +78,8 @@ def test_selection_keeps_the_telling_half_and_is_saved():
     np.testing.assert_allclose(saved_answers(estimator, X), estimator.predict_proba(X), atol=1e-6)
 
 
-def test_without_pytorch_a_network_names_the_install_command(monkeypatch):
+@pytest.mark.parametrize("recipe", ["mfcc-gru", "stft-cnn"])
+def test_without_pytorch_a_network_names_the_install_command(monkeypatch, recipe):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(RailsenseError, match=r"gru classifier needs torch.*pip install"):
-        CLASSIFIERS["gru"].build(0)
-    with pytest.raises(RailsenseError, match=r"stft-cnn recipe needs torch.*pip install"):
-        spectrogram_cnn(0, shape=(1, 33, 14), bin_hz=15.6, frame_s=0.032)
+    with pytest.raises(RailsenseError, match=rf"{recipe} needs torch.*pip install"):
+        find_recipe(recipe)

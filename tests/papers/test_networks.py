@@ -12,7 +12,7 @@ from torch import nn
 
 from railsense.errors import RailsenseError
 from railsense.learning.export import to_onnx
-from railsense.papers.classifiers import CLASSIFIERS, spectrogram_cnn
+from railsense.papers.classifiers import CLASSIFIERS
 from railsense.papers.networks import SpectrogramCNN, VectorNetwork
 from railsense.papers.networks.adam import Adam
 from railsense.papers.networks.blocks import Blocks, Masks
@@ -50,7 +50,7 @@ def test_a_vector_network_learns_and_its_graph_gives_its_probabilities(layer, wi
 @pytest.mark.parametrize("shape", [(1, 33, 14), (3, 5, 3), (2, 17, 22)])
 def test_the_cnn_learns_and_its_graph_gives_its_probabilities(shape):
     width = np.prod(shape)
-    cnn = spectrogram_cnn(0, shape=shape, bin_hz=15.6, frame_s=0.032).set_params(epochs=15)
+    cnn = SpectrogramCNN(shape=shape, epochs=15)
     X, y = rows(width, 3, 60, seed=1)
     assert cnn.fit(*rows(width, 3, 33)).score(X, y) > 0.9
     assert_saved_exactly(cnn, np.concatenate([X, (X + X[::-1]) / 2]))

@@ -14,11 +14,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from railsense.arrays import Floats, Ints
-from railsense.errors import require
-from railsense.papers.estimators import CalibratedSVM, NaiveBayes, NearestNeighbours, Vote
-
-CALIBRATION_FOLDS = 3
-NEIGHBOURS = 5
+from railsense.papers.classical import (
+    CALIBRATION_FOLDS,
+    NEIGHBOURS,
+    CalibratedSVM,
+    NaiveBayes,
+    NearestNeighbours,
+    Vote,
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def _forest(seed: int) -> BaseEstimator:
 
 
 def _svm(_: int) -> BaseEstimator:
-    return CalibratedSVM(cv=CALIBRATION_FOLDS)
+    return CalibratedSVM()
 
 
 def _logistic(seed: int) -> BaseEstimator:
@@ -67,7 +70,6 @@ def _vote(voting: str) -> Classifier:
 
 def _network(layer: str) -> Classifier:
     def bare(seed: int) -> BaseEstimator:
-        require("torch", extra="deep", purpose=f"the {layer} classifier")
         from railsense.papers.networks import VectorNetwork
 
         return VectorNetwork(layer, seed=seed)
@@ -78,7 +80,7 @@ def _network(layer: str) -> Classifier:
 CLASSIFIERS = {
     "dt": Classifier(_tree),
     "svm": Classifier(_svm, min_rows=CALIBRATION_FOLDS),
-    "knn": Classifier(lambda _: NearestNeighbours(NEIGHBOURS), min_rows=NEIGHBOURS // 2 + 1),
+    "knn": Classifier(lambda _: NearestNeighbours(), min_rows=NEIGHBOURS // 2 + 1),
     "lr": Classifier(_logistic),
     "nb": Classifier(lambda _: NaiveBayes(), min_rows=2),
     "rf": Classifier(_forest),
@@ -90,19 +92,6 @@ CLASSIFIERS = {
     "rnn": _network("rnn"),
     "gru": _network("gru"),
 }
-
-
-def spectrogram_cnn(
-    seed: int, *, shape: tuple[int, int, int], bin_hz: float, frame_s: float
-) -> BaseEstimator:
-    """Return the contaminant paper's CNN, for log spectrograms flattened from `shape`.
-
-    `shape` is (channels, frequencies, frames); `bin_hz` and `frame_s` are the size of one cell.
-    """
-    require("torch", extra="deep", purpose="the stft-cnn recipe")
-    from railsense.papers.networks import SpectrogramCNN
-
-    return SpectrogramCNN(shape=shape, bin_hz=bin_hz, frame_s=frame_s, seed=seed)
 
 
 def selecting(estimator: BaseEstimator) -> BaseEstimator:

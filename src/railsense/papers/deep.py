@@ -16,6 +16,7 @@ from railsense.recording.recording import FULL_SCALE
 ROWS_SHOWN = 60_000
 """To each network, over all its epochs. So training time hardly grows with the data."""
 EPOCHS = (2, 15)
+"""The fewest and the most."""
 BATCH_SIZE = 64
 MOST_SAMPLES = 8192
 """In a window, over all channels, for the waveform to be kept as a feature."""
@@ -42,7 +43,7 @@ def deepened(recipe: Recipe, wanted: Input, encoder: str | os.PathLike[str] | No
 
 
 def _networks(wanted: Input) -> dict[str, Candidate]:
-    from railsense.papers.filterbank import SHORTEST, FilterbankNetwork
+    from railsense.papers.networks.filterbank import SHORTEST, FilterbankNetwork
 
     def cnn(rows: int, seed: int) -> BaseEstimator:
         return stft_cnn(wanted, seed).set_params(epochs=_epochs(rows), batch_size=BATCH_SIZE)

@@ -8,7 +8,7 @@ from railsense.errors import RailsenseError, lookup, require
 from railsense.features.kinds import plan
 from railsense.learning.recipes import AUTO, AUTO_DEEP, AUTO_RECIPE, Recipe
 from railsense.papers.augment import Augmented
-from railsense.papers.classifiers import CLASSIFIERS, selecting, spectrogram_cnn
+from railsense.papers.classifiers import CLASSIFIERS, selecting
 from railsense.recording.inputs import Input
 
 STFT_CNN = "stft-cnn"
@@ -22,12 +22,15 @@ FEATURE_SETS = {
 
 
 def stft_cnn(wanted: Input, seed: int) -> BaseEstimator:
+    """Return the contaminant paper's CNN, sized for the spectrograms of these windows."""
+    from railsense.papers.networks import SpectrogramCNN
+
     settings = plan("stft", wanted.rate, wanted.length).settings
     segment, hop = int(settings["segment"]), int(settings["hop"])
     bins = int(settings.get("bands", segment // 2 + 1))
     shape = wanted.stacked, bins, 1 + (wanted.length - segment) // hop
-    return spectrogram_cnn(
-        seed, shape=shape, bin_hz=wanted.rate / segment, frame_s=hop / wanted.rate
+    return SpectrogramCNN(
+        shape=shape, bin_hz=wanted.rate / segment, frame_s=hop / wanted.rate, seed=seed
     )
 
 

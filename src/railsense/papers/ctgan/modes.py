@@ -14,6 +14,8 @@ SPAN = 4.0
 _ITERATIONS = 30
 _MIN_VARIANCE = 1e-3  # of a standardised column
 _MAX_ROWS = 2000  # plenty for three Gaussians
+_NUMBERS_PER_MODE = 3  # a weight, a mean and a deviation
+_MAX_SQUARE = 120  # so that a far outlier keeps a density above 0
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Modes:
         sample = rng.permutation(X)[:_MAX_ROWS]
         candidates = [cls._fit_with(count, sample) for count in range(1, MODES + 1)]
         costs = [
-            3 * count * np.log(len(sample)) - 2 * np.log(modes._density(sample).sum(0)).sum(0)
+            _NUMBERS_PER_MODE * count * np.log(len(sample))
+            - 2 * np.log(modes._density(sample).sum(0)).sum(0)
             for count, modes in enumerate(candidates, 1)
         ]
         best = np.argmin(costs, axis=0)
@@ -65,7 +68,9 @@ class Modes:
     def _density(self, X: Floats) -> Floats:
         """Return each mode's weighted density, up to a factor: (MODES, n, columns)."""
         squares = ((X - self.means[:, None]) / self.deviations[:, None]) ** 2
-        return (self.weights / self.deviations)[:, None] * np.exp(-np.minimum(squares, 120) / 2)
+        return (self.weights / self.deviations)[:, None] * np.exp(
+            -np.minimum(squares, _MAX_SQUARE) / 2
+        )
 
     def _shares(self, X: Floats) -> Floats:
         density = self._density(X)

@@ -1,4 +1,4 @@
-"""The papers' neural networks as scikit-learn classifiers. Importing this needs PyTorch."""
+"""Neural networks as scikit-learn classifiers. Importing this needs PyTorch."""
 
 from railsense.papers.networks.spectrogram import SpectrogramCNN
 from railsense.papers.networks.vector import VectorNetwork

@@ -1,7 +1,7 @@
 """Networks as ONNX, layer by layer: `torch.onnx` needs seconds, and another package, for this."""
 
 import numpy as np
-from torch import Tensor, nn
+from torch import nn
 
 from railsense.arrays import Floats
 from railsense.learning.graph import FEATURES, Graph
@@ -30,11 +30,8 @@ def _append(graph: Graph, layer: nn.Module, x: str) -> str:
         case Fold(shape=shape, padding=padding):
             padded = graph.add("Pad", x, [0, 0, 0, padding]) if padding else x
             return graph.add("Reshape", padded, [0, *shape])
-        case nn.BatchNorm2d(running_mean=Tensor() as mean, running_var=Tensor() as variance):
-            numbers = _arrays(*layer.parameters(), mean, variance)
-            return graph.add("BatchNormalization", x, *numbers, epsilon=layer.eps)
         case nn.Conv2d():
-            return graph.add("Conv", x, *_arrays(*layer.parameters()), pads=2 * layer.padding)
+            return graph.add("Conv", x, *numbers(layer), pads=2 * layer.padding)
         case nn.MaxPool2d():
             return graph.add("MaxPool", x, kernel_shape=layer.kernel_size, strides=layer.stride)
         case nn.ReLU():
@@ -42,18 +39,19 @@ def _append(graph: Graph, layer: nn.Module, x: str) -> str:
         case nn.Flatten():
             return graph.add("Flatten", x)
         case nn.Linear():
-            return graph.add("Gemm", x, *_arrays(*layer.parameters()), transB=1)
+            return graph.add("Gemm", x, *numbers(layer), transB=1)
         case LastState():
             return _append_recurrent(graph, layer.recurrent, x)
     raise TypeError(f"no ONNX form for {layer}")
 
 
 def _append_blocks(graph: Graph, layer: Blocks, x: str) -> str:
-    x = graph.add("Transpose", _append(graph, layer.norm, x), perm=[0, 1, 3, 2])
+    x = graph.add("BatchNormalization", x, *numbers(layer.norm), epsilon=layer.norm.eps)
+    x = graph.add("Transpose", x, perm=[0, 1, 3, 2])
     for block in layer.blocks:
         # With no padding after it, a row or column that pooling discards is never computed.
         pads = [1, 1, *(1 - count for count in block.discarded)]
-        x = graph.add("Conv", x, *_arrays(block.kernel, block.bias), pads=pads)
+        x = graph.add("Conv", x, *numbers(block), pads=pads)
         x = graph.add("MaxPool", x, kernel_shape=block.pool, strides=block.pool)
         x = graph.add("Relu", x)
     return graph.add("Flatten", x)
@@ -63,7 +61,7 @@ def _append_recurrent(graph: Graph, layer: nn.RNNBase, x: str) -> str:
     operator, order = _RECURRENT[layer.mode]
     inputs, state, *biases = (
         np.concatenate([np.split(weights, len(order))[gate] for gate in order])[None]
-        for weights in _arrays(*layer.parameters())
+        for weights in numbers(layer)
     )
     options = {"linear_before_reset": 1} if operator == "GRU" else {}
     steps = graph.add("Transpose", x, perm=[1, 0, 2])
@@ -80,5 +78,6 @@ def _append_recurrent(graph: Graph, layer: nn.RNNBase, x: str) -> str:
     return graph.add("Squeeze", last, [0])
 
 
-def _arrays(*tensors: Tensor) -> list[Floats]:
-    return [tensor.detach().numpy() for tensor in tensors]
+def numbers(layer: nn.Module) -> list[Floats]:
+    """Return a layer's weights, then a norm's mean and variance: the order that ONNX takes."""
+    return [it.numpy() for it in layer.state_dict().values() if it.is_floating_point()]

@@ -11,7 +11,7 @@ from torch.nn.functional import pad
 class Dropout(nn.Module):
     """Dropout by one random byte per value.
 
-    With `nn.Dropout` the CNN trains a fifth slower (`python -m benchmarks.networks`), and draws
+    With `nn.Dropout` the CNN trains slower (`python -m benchmarks.networks`), and draws
     from PyTorch's global state, which folds that train on threads would share.
     """
 

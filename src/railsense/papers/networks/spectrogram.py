@@ -13,6 +13,8 @@ from railsense.papers.networks.training import Schedule
 
 FILTERS = (32, 64, 128)
 DENSE_UNITS = 128
+CELLS_PER_MASKED = 14
+"""The paper hides at most 1 cell of an axis in so many."""
 
 
 class SpectrogramCNN(Network):
@@ -71,8 +73,8 @@ class SpectrogramCNN(Network):
 
 
 def _mask_cells(cells: float, size: int) -> int:
-    """Round up to whole cells, but hide no more of an axis than the paper does: 1 cell in 14.
+    """Round up to whole cells, but hide no more of an axis than the paper does.
 
     At a low sample rate, 10 Hz would otherwise be much of the spectrum.
     """
-    return min(math.ceil(cells), size // 14)
+    return min(math.ceil(cells), size // CELLS_PER_MASKED)

@@ -12,7 +12,10 @@ from railsense.papers.studies.trials import CTGAN, NONE, Setting
 from railsense.reporting.wording import counted, percent
 
 BEST, TIED = "best", "tied"
-NAMED = 5
+MOST_TIES_NAMED = 5
+SIGNIFICANCE = 0.05
+DIGITS = 9
+"""Accuracies that agree to so many decimals differ only by rounding."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ def is_ahead(ours: Sequence[float], theirs: Sequence[float] | float) -> bool:
     if (folds := len(gains)) < 2:
         return False
     error = np.sqrt((1 / folds + 1 / (folds - 1)) * gains.var(ddof=1))
-    return bool(gains.mean() > stdtrit(folds - 1, 0.975) * error + 1e-9)
+    return bool(gains.mean() > stdtrit(folds - 1, 1 - SIGNIFICANCE / 2) * error + 10**-DIGITS)
 
 
 def rank(results: Results, naming: str) -> list[Rank]:
@@ -44,7 +47,7 @@ def rank(results: Results, naming: str) -> list[Rank]:
     split = results.values("split", protocol=BY_RUN)[-1]
     tried = results.matching(protocol=BY_RUN, split=split, augment=NONE)
     scored = [(it, results.scores[it]) for it in tried if it in results.scores]
-    scored.sort(key=lambda pair: -round(pair[1].fold_mean, 9))
+    scored.sort(key=lambda pair: -round(pair[1].fold_mean, DIGITS))
     ranks = []
     for place, (setting, score) in enumerate(scored):
         standing = None if is_ahead(scored[0][1].folds, score.folds) else TIED if place else BEST
@@ -78,9 +81,9 @@ def _ties(ranks: Sequence[Rank]) -> str | None:
     tied = [it.name for it in ranks if it.standing == TIED]
     if not tied:
         return "Every other method is clearly behind it." if len(ranks) > 1 else None
-    rest = f" and {len(tied) - NAMED} more" if len(tied) > NAMED else ""
+    rest = f" and {len(tied) - MOST_TIES_NAMED} more" if len(tied) > MOST_TIES_NAMED else ""
     return (
-        f"Tied with it: {', '.join(tied[:NAMED])}{rest}. These runs cannot tell "
+        f"Tied with it: {', '.join(tied[:MOST_TIES_NAMED])}{rest}. These runs cannot tell "
         f"{'those' if tied[1:] else 'that'} from the best, so the order may be luck."
     )
 

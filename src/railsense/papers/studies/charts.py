@@ -23,6 +23,8 @@ WIDTH = 4.2
 """In inches. Text of 10 points is then 11 pixels high on a phone."""
 LINE = 0.24
 """The height of a row of a table or a bar chart, in inches."""
+MOST_CLASSES_SIDE_BY_SIDE = 5
+"""With more, two confusion matrices do not fit in `WIDTH`."""
 MARKERS = {(PAPER, NONE): "o", (PAPER, CTGAN): "D", (SHUFFLED, NONE): "x", (SHUFFLED, CTGAN): "+"}
 
 
@@ -91,12 +93,13 @@ def class_tables(scores: Mapping[str, Score], classes: Sequence[str]) -> Figure:
 
 def confusions(scores: Mapping[str, Score], classes: Sequence[str]) -> Figure:
     """What each true class was taken for, with a panel for each of `scores`."""
-    per_row, height = 2 if len(classes) <= 5 else 1, 0.35 + LINE * len(classes)
+    per_row = 2 if len(classes) <= MOST_CLASSES_SIDE_BY_SIDE else 1
+    height = 0.35 + LINE * len(classes)
     figure, panels = grid(len(scores), per_row, height, extra=1.2, sharex=True, sharey=True)
     for axes, (name, score) in zip(panels, scores.items(), strict=True):
         figures.confusion(axes, score.confusion, classes)
         title(axes, name)
-    label(figure, "taken for (% of the row)", "true class")
+    name_axes(figure, "taken for (% of the row)", "true class")
     return figure
 
 
@@ -113,11 +116,11 @@ def curves(histories: Mapping[str, Mapping[str, list[float]]], measure: str) -> 
     panels[0].set_ylim(0, 102 if measure == "accuracy" else None)
     panels[0].xaxis.set_major_locator(MaxNLocator(4, integer=True))
     _legend(figure, *panels[0].get_legend_handles_labels())
-    label(figure, "epoch", "accuracy (%)" if measure == "accuracy" else measure)
+    name_axes(figure, "epoch", "accuracy (%)" if measure == "accuracy" else measure)
     return figure
 
 
-def label(figure: Figure, across: str, up: str) -> None:
+def name_axes(figure: Figure, across: str, up: str) -> None:
     """Name the axes that all panels share."""
     figure.supxlabel(across, fontsize=10)
     figure.supylabel(up, fontsize=10)

@@ -14,7 +14,6 @@ from railsense.papers.studies.results import Results
 from railsense.papers.studies.runner import run_works
 from railsense.papers.studies.trials import Entry, Trial
 from railsense.reading.options import Names
-from railsense.recording.inputs import Input
 
 
 @dataclass(frozen=True)
@@ -59,24 +58,3 @@ def _parted(works: Iterable[Work], table: WindowTable) -> list[int]:
         if isinstance(work, Trial) and work.setting.protocol == BY_RUN:
             parted |= work.test & np.isin(table.runs, table.runs[~work.test])
     return sorted(set(table.y[parted].tolist()))
-
-
-def facts(
-    dataset: Dataset, table: WindowTable, wanted: Input, cut: str, seed: int
-) -> dict[str, str]:
-    """Describe the data for the page. `cut` says what one window is."""
-    classes = [
-        f"{label} ({len(set(table.moments[own]))} from {len(set(table.runs[own]))} runs)"
-        for number, label in enumerate(dataset.classes)
-        for own in [table.y == number]
-    ]
-    rails = " Each rail is a row, and a window's two rails are averaged." * (
-        wanted.per_rail and len(wanted.channels) > 1
-    )
-    described = {
-        "Signal": f"{', '.join(it.name for it in wanted.channels)} at {wanted.rate:g} Hz.{rails}",
-        "Windows": f"{cut}: {', '.join(classes)}.",
-        "Left out": ", ".join(f"{count} for {why}" for why, count in table.unusable.most_common()),
-        "Seed": str(seed),
-    }
-    return {heading: text for heading, text in described.items() if text}

@@ -12,16 +12,18 @@ from railsense.learning.table import WindowTable, tabulate
 from railsense.papers.recipes import STFT_CNN, find_recipe
 from railsense.papers.studies import charts, signals, tables
 from railsense.papers.studies.clips import specimens
-from railsense.papers.studies.conduct import Options, choose, conduct, facts
-from railsense.papers.studies.page import Page, Plate, comparison
+from railsense.papers.studies.conduct import Options, choose, conduct
+from railsense.papers.studies.page import Page, Plate, comparison, facts
 from railsense.papers.studies.protocols import BY_RUN, Design, Scheme
 from railsense.papers.studies.results import Results
 from railsense.papers.studies.trials import Entry
 from railsense.recording.inputs import Input
 from railsense.recording.recording import AXES
 
-RECIPES = {"cnn": STFT_CNN, "svm": "spectrum-svm", "rf": "spectrum-rf"}
+METHODS = {"cnn": STFT_CNN, "svm": "spectrum-svm", "rf": "spectrum-rf"}
 BY = ("classifier", "channels")
+NAMING = "{classifier} on {channels}"
+PAPER_SCHEME = Scheme(parts=4)
 
 
 def study_contaminants(
@@ -30,8 +32,8 @@ def study_contaminants(
     """Try the CNN and two baselines on each channel, on the accelerometers, and on all."""
     if epochs is not None and epochs < 1:
         raise RailsenseError(f"--epochs must be at least 1, not {epochs}.")
-    names = choose(options.classifiers, RECIPES, "classifier")
-    recipes = {name: find_recipe(RECIPES[name]) for name in names}
+    names = choose(options.classifiers, METHODS, "classifier")
+    recipes = {name: find_recipe(METHODS[name]) for name in names}
     wanted = dataset.input(options.window_s, SEGMENT_S)
     if steady:
         dataset = steady_cut(dataset, wanted.window_s)
@@ -50,7 +52,7 @@ def study_contaminants(
                 estimator.set_params(epochs=epochs)
             rows = by_channel[:, picked].reshape(len(table), -1)
             entries.append(Entry(title, kind, rows, {name: estimator}))
-    paper = (Scheme(4),) if options.paper else ()
+    paper = (PAPER_SCHEME,) if options.paper else ()
     design = Design((Scheme(FOLDS, rotate=True),), paper, seed=options.seed)
     results = conduct(entries, design, dataset, table, options)
 
@@ -60,7 +62,7 @@ def study_contaminants(
         "Contaminant study",
         facts(dataset, table, wanted, cut, options.seed) | {"Methods": methods},
         results,
-        "{classifier} on {channels}",
+        NAMING,
         [tables.accuracies(results, BY), tables.by_class(results, BY, dataset.classes)],
         comparison(results, BY),
         _plates(results, dataset, table, wanted),

@@ -13,15 +13,15 @@ from railsense.papers.recipes import FEATURE_SETS, find_recipe
 from railsense.papers.studies import charts, signals, tables
 from railsense.papers.studies.answer import Rank, rank
 from railsense.papers.studies.clips import specimens, tabulate_clips
-from railsense.papers.studies.conduct import Options, choose, conduct, facts
-from railsense.papers.studies.page import Page, Plate, comparison
+from railsense.papers.studies.conduct import Options, choose, conduct
+from railsense.papers.studies.page import Page, Plate, comparison, facts
 from railsense.papers.studies.protocols import BY_RUN, Design, Scheme
 from railsense.papers.studies.results import Results
 from railsense.papers.studies.trials import CTGAN, Entry
 from railsense.reading.options import Names
 
 FEATURES = ("mfcc", "cqt", "hybrid")
-SCHEMES = (Scheme(5), Scheme(10, rotate=True))
+SCHEMES = (Scheme(parts=5), Scheme(parts=10, rotate=True))
 BY = ("features", "classifier")
 NAMING = "{features}-{classifier}"
 

@@ -1,4 +1,4 @@
-"""Write a study: `results.csv`, its figures, and one page that holds them all."""
+"""What a study's page holds, and writing it beside `results.csv` and the figures."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,13 @@ from pathlib import Path
 import polars as pl
 from matplotlib.figure import Figure
 
+from railsense.learning.dataset import Dataset
+from railsense.learning.table import WindowTable
 from railsense.papers.studies import charts
 from railsense.papers.studies.answer import Rank, answer, rank
 from railsense.papers.studies.results import Results
 from railsense.papers.studies.tables import TextTable
+from railsense.recording.inputs import Input
 from railsense.reporting.pages import data_url, write_page
 from railsense.spreadsheet import write_csv
 
@@ -52,6 +55,27 @@ class Page:
     def table(self) -> pl.DataFrame:
         """Return `results.csv`."""
         return self.results.table({it.setting: it.standing for it in self.ranks})
+
+
+def facts(
+    dataset: Dataset, table: WindowTable, wanted: Input, cut: str, seed: int
+) -> dict[str, str]:
+    """Describe the data for the page. `cut` says what one window is."""
+    classes = [
+        f"{label} ({len(set(table.moments[own]))} from {len(set(table.runs[own]))} runs)"
+        for number, label in enumerate(dataset.classes)
+        for own in [table.y == number]
+    ]
+    rails = " Each rail is a row, and a window's two rails are averaged." * (
+        wanted.per_rail and len(wanted.channels) > 1
+    )
+    described = {
+        "Signal": f"{', '.join(it.name for it in wanted.channels)} at {wanted.rate:g} Hz.{rails}",
+        "Windows": f"{cut}: {', '.join(classes)}.",
+        "Left out": ", ".join(f"{count} for {why}" for why, count in table.unusable.most_common()),
+        "Seed": str(seed),
+    }
+    return {heading: text for heading, text in described.items() if text}
 
 
 def comparison(results: Results, by: Sequence[str]) -> Plate:

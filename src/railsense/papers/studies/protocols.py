@@ -70,7 +70,7 @@ def plan_works(
     truth = _truth(dataset, table)
     works: list[Work] = []
     for scheme in design.by_run:
-        split = _split_by_run(scheme, dataset, table, design.seed)
+        split = _split_by_run(scheme, truth, dataset, table, design.seed)
         works += [
             Trial(
                 Setting(BY_RUN, split.name, entry.channels, entry.features),
@@ -84,9 +84,11 @@ def plan_works(
             for entry in entries
             for test in split.tests
         ]
+    if not design.paper:
+        return works
     shuffled = shuffle_by_run(truth, design.seed)
     papers = (PAPER, truth, design.paper), (SHUFFLED, shuffled, design.paper[:1])
-    for protocol, told, schemes in papers if design.paper else ():
+    for protocol, told, schemes in papers:
         for entry in entries:
             works += _random_trials(protocol, entry, told, schemes, design.seed)
             if design.ctgan:
@@ -138,13 +140,14 @@ def _truth(dataset: Dataset, table: WindowTable) -> Truth:
     return Truth(np.array(dataset.classes)[table.y], runs, windows)
 
 
-def _split_by_run(scheme: Scheme, dataset: Dataset, table: WindowTable, seed: int) -> Split:
+def _split_by_run(
+    scheme: Scheme, truth: Truth, dataset: Dataset, table: WindowTable, seed: int
+) -> Split:
     stated = {example.fold for example in dataset.examples}
     if scheme.rotate and None not in stated and len(stated) > 1:
         folds, _ = choose_folds(dataset, table, seed)
     else:
-        units = split_units(table.y, table.runs, moments=table.moments)
-        folds = deal_runs(table.y, units, scheme.parts, seed)
+        folds = deal_runs(table.y, truth.runs, scheme.parts, seed)
     return _split(scheme, list(held_out(folds)), table.y)
 
 

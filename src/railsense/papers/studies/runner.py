@@ -27,7 +27,7 @@ def run_works(works: Sequence[Work], store: Path, jobs: int) -> list[Outcome]:
     store.mkdir(parents=True, exist_ok=True)
     paths = [store / f"{joblib.hash((__version__, work))}.json" for work in works]
     done = {path: outcomes for path in paths if (outcomes := _stored(path))}
-    # The longest pieces come last in a plan; begun first, they leave no core idle at the end.
+    # CTGAN's long pieces come last in a plan; begun first, they leave no core idle at the end.
     waiting = [pair for pair in zip(works, paths, strict=True) if pair[1] not in done][::-1]
     with joblib.parallel_config(
         "loky", inner_max_num_threads=1, initializer=serve, initargs=(os.getpid(),)

@@ -10,7 +10,7 @@ from matplotlib.image import AxesImage
 from railsense.arrays import Floats
 from railsense.features import cqt, cqt_frequencies, mel_frequencies, mel_spectrogram, spectrogram
 from railsense.features.kinds import plan
-from railsense.papers.studies.charts import grid, label, title
+from railsense.papers.studies.charts import grid, name_axes, title
 from railsense.reporting.figures import INK, plain
 
 RANGE_DB = 60
@@ -36,7 +36,7 @@ def spectrograms(specimens: Mapping[str, Floats], channels: Sequence[str], rate:
         title(axes, name)
     names = [plain(it, max(4, 36 // len(channels))) for it in channels]
     rows[-1].set_xticks(np.arange(len(channels)) + 0.5, names)
-    label(figure, f"{windows.shape[-1] / rate:.3g} s of each channel", "Hz")
+    name_axes(figure, f"{windows.shape[-1] / rate:.3g} s of each channel", "Hz")
     _scale(figure, image, "dB under the channel's highest")
     return figure
 
@@ -48,7 +48,7 @@ def waveforms(specimens: Mapping[str, Floats], rate: float) -> Figure:
         axes.plot(np.arange(len(signal)) / rate, signal, color=INK, linewidth=0.4)
         axes.margins(x=0)
         title(axes, name)
-    label(figure, "seconds", "amplitude")
+    name_axes(figure, "seconds", "amplitude")
     return figure
 
 
@@ -73,7 +73,7 @@ def spectra(specimens: Mapping[str, Floats], rate: float, kind: str) -> Figure:
         axes.set_yticks(ticks, [f"{it:.0f}" for it in hertz[ticks]])
         title(axes, name)
     rows[0].set_xlim(0, max(map(len, signals.values())) / rate)
-    label(figure, "seconds", "Hz")
+    name_axes(figure, "seconds", "Hz")
     _scale(figure, image, "dB under the highest")
     return figure
 

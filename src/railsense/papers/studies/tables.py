@@ -10,7 +10,7 @@ from railsense.papers.studies.trials import NONE
 
 @dataclass(frozen=True)
 class TextTable:
-    """A table of text."""
+    """A table whose cells are ready to print."""
 
     title: str
     caption: str

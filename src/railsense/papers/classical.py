@@ -1,4 +1,4 @@
-"""Scikit-learn classifiers, with ONNX graphs that give their exact answers.
+"""Classical classifiers, with ONNX graphs that give their exact answers.
 
 In float32, which skl2onnx uses, naive Bayes loses the difference between classes as soon as one
 column has little variance, and nearly equal neighbours change places. Temperature scaling
@@ -23,6 +23,9 @@ from railsense.arrays import Floats
 from railsense.learning.export import append
 from railsense.learning.graph import FEATURES, Graph
 
+CALIBRATION_FOLDS = 3
+NEIGHBOURS = 5
+
 
 class NaiveBayes(GaussianNB):  # type: ignore[misc]
     """Gaussian naive Bayes in float64."""
@@ -44,7 +47,7 @@ class NaiveBayes(GaussianNB):  # type: ignore[misc]
 class NearestNeighbours(KNeighborsClassifier):  # type: ignore[misc]
     """The share of each class among the nearest rows, by Euclidean distance."""
 
-    def __init__(self, n_neighbors: int = 5) -> None:
+    def __init__(self, n_neighbors: int = NEIGHBOURS) -> None:
         super().__init__(n_neighbors, algorithm="brute")
 
     def to_onnx(self, width: int) -> bytes:
@@ -98,7 +101,7 @@ class CalibratedSVM(CalibratedClassifierCV):  # type: ignore[misc]
     Unlike a sigmoid per class, this never changes which class wins.
     """
 
-    def __init__(self, *, cv: int = 3) -> None:
+    def __init__(self, *, cv: int = CALIBRATION_FOLDS) -> None:
         super().__init__(PairwiseSVM(), method="temperature", cv=cv, ensemble=False)
 
     def to_onnx(self, width: int) -> bytes:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from railsense.learning.graph import FEATURES, Graph
 from railsense.papers.networks.base import Network
+from railsense.papers.networks.export import numbers
 from railsense.papers.networks.layers import Dropout
 from railsense.papers.networks.training import Schedule
 
@@ -18,7 +19,9 @@ POOLED, HIDDEN = 8, 96
 CROP = 128
 """Training takes a random piece of this many samples, so a step costs the same at any rate."""
 SHORTEST = 64
+"""Samples in a window. Fewer leave too few spans for the hidden layer to average over."""
 QUIET = 1e-3
+"""Added to an energy, so that the log of silence stays finite."""
 
 
 class FilterbankNetwork(Network):
@@ -41,16 +44,16 @@ class FilterbankNetwork(Network):
         graph, own = Graph(width), self.network_[0]
         assert isinstance(own, _Filterbank)
         add, rows = graph.add, graph.add("Reshape", FEATURES, [0, self.channels, -1])
-        filtered = add("Conv", rows, *_numbers(own.filters), strides=[STRIDE])
+        filtered = add("Conv", rows, *numbers(own.filters), strides=[STRIDE])
         power = add("Mul", filtered, filtered)
         energy = add("AveragePool", power, kernel_shape=[POOLED], strides=[POOLED // 2])
         levels = add("Log", add("Add", energy, np.float32(QUIET)))
         hidden = add(
-            "Conv", add("BatchNormalization", levels, *_numbers(own.norm)), *_numbers(own.hidden)
+            "Conv", add("BatchNormalization", levels, *numbers(own.norm)), *numbers(own.hidden)
         )
-        active = add("Relu", add("BatchNormalization", hidden, *_numbers(own.hidden_norm)))
+        active = add("Relu", add("BatchNormalization", hidden, *numbers(own.hidden_norm)))
         mean = add("ReduceMean", active, axes=[2], keepdims=0)
-        scores = add("Gemm", mean, *_numbers(own.scores), transB=1)
+        scores = add("Gemm", mean, *numbers(own.scores), transB=1)
         return graph.finish(add("Softmax", scores), len(self.classes_))
 
 
@@ -73,8 +76,3 @@ class _Filterbank(nn.Module):
         levels = self.light_dropout(self.norm(torch.log(energy + QUIET)))
         active = self.hidden_norm(self.hidden(levels)).relu()
         return self.scores.forward(self.dropout(active.mean(dim=2)))
-
-
-def _numbers(layer: nn.Module) -> list[np.ndarray]:
-    """Return a layer's weights, then a norm's mean and variance: the order that ONNX takes."""
-    return [it.numpy() for it in layer.state_dict().values() if it.is_floating_point()]
