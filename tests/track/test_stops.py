@@ -94,6 +94,14 @@ def test_a_ride_that_turns_at_the_end_of_the_line():
     assert places.direction[[turn // 2, 3 * turn // 2]].tolist() == [1, -1]
 
 
+def test_a_ride_that_fits_a_short_list_only_to_and_fro_gets_a_warning():
+    motion = ridden(EVEN)[1]
+    stops = Stops.of([Asset(name, at, at) for name, at in zip("ABC", EVEN.stops_m, strict=False)])
+    journey = Journey(chart=Chart(stops=stops, first_stop="A"), motion=motion)
+    journey.finish()
+    assert [it for it in journey.problems if "turned back 3 times" in it]
+
+
 def test_a_live_stream_names_its_stops_along_a_route():
     ride, journey, names = ridden()[0], Journey(chart=chart(route=True)), []
     for first in range(0, len(ride.fixes) - 20, 20):

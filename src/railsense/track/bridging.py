@@ -40,6 +40,8 @@ class Bridges:
     """From when to when the vehicle was within which two chainages."""
     doubtful: int = 0
     """How many halts of a `tour` may or may not have been at some stop."""
+    turns: int = 0
+    """How often a `tour` changed its direction."""
 
     def span(self, start: Anchor, end: Anchor) -> None:
         """Fill in an outage, by way of the stops at which the vehicle halted meanwhile."""
@@ -94,6 +96,8 @@ class Bridges:
             self._join(anchors)
             self._reckon(anchors[0], start_s)
             self._reckon(anchors[-1], end_s)
+            ways = np.sign(np.diff([anchor.metres for anchor in anchors]))
+            self.turns = int(np.count_nonzero(np.diff(ways[ways != 0])))
         at_a_stop = odds.at.sum(axis=1)[1:-1]
         unsure = (at_a_stop.max(axis=1) < SURE) & (at_a_stop.sum(axis=1) > 1 - SURE)
         self.doubtful = int(unsure.sum())

@@ -243,6 +243,11 @@ class Estimate:
                 f"for {bridges.doubtful} of its halts it is ambiguous which stop they were at, so "
                 "places near them are rough or empty." + hint
             )
+        if bridges.turns > 1:  # Evenly spaced stops fit any ride, if it may shuttle between them.
+            self.problems.append(
+                f"to fit --stops, it must have turned back {bridges.turns} times. If it did not, "
+                "its places are wrong: list every stop that the ride passed."
+            )
 
     def _mention_unused(self) -> None:
         chart, has_positions = self._chart, bool(len(self._clues.trail) or self.route)
