@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
 from numbers import Integral, Real
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from railsense.arrays import Floats
+from railsense.arrays import Complexes, Floats
 from railsense.errors import RailsenseError
+
+Rows = TypeVar("Rows", Floats, Complexes)
 
 BLOCK_VALUES = 2**17
 """How many values stay in cache from one pass over them to the next."""
@@ -18,6 +21,8 @@ BATCH_VALUES = 2**20
 """How many values are worth a call to a routine that makes a single pass."""
 LANES = 4
 """NumPy's FFT takes this many rows at a time, in about the time that it needs for a lone one."""
+UNBUFFERED = 512
+"""With a buffer this small, NumPy windows frames where they lie and does not copy them first."""
 
 
 def as_rows(samples: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
@@ -94,7 +99,19 @@ def offsets(rows: Floats) -> Floats:
 
 def fourier(frames: Floats) -> NDArray[np.complex64]:
     """Return DFT / size. Without a norm, NumPy would transform in float64, at half the speed."""
-    return np.fft.rfft(frames, norm="forward").astype(np.complex64, copy=False)
+    spectra = np.fft.rfft(_filling_lanes(frames), norm="forward")[: len(frames)]
+    return spectra.astype(np.complex64, copy=False)
+
+
+def inverse_fourier(spectra: Complexes, size: int) -> Floats:
+    """Return the frames whose DFT this is. With another norm, NumPy would work in float64."""
+    return np.fft.irfft(_filling_lanes(spectra), size)[: len(spectra)]
+
+
+def _filling_lanes(rows: Rows) -> Rows:
+    """Make four of two or three rows, since four are transformed in less time than two."""
+    is_short = rows.ndim == 2 and 1 < len(rows) < LANES
+    return rows.take(range(LANES), axis=0, mode="clip") if is_short else rows
 
 
 def power_spectra(frames: Floats, window: Floats, *, centred: bool = False) -> Floats:
@@ -103,10 +120,12 @@ def power_spectra(frames: Floats, window: Floats, *, centred: bool = False) -> F
     With `centred`, each frame loses its mean first.
     """
     power = np.empty((*frames.shape[:2], len(window) // 2 + 1), np.float32)
-    for block in blocks(frames):
-        tapered = (_centred(frames[block]) if centred else frames[block]) * window
-        magnitude = np.abs(fourier(tapered), out=power[block])
-        magnitude *= magnitude
+    with np.errstate():  # Restores the buffer size.
+        np.setbufsize(UNBUFFERED)
+        for block in blocks(frames):
+            tapered = (_centred(frames[block]) if centred else frames[block]) * window
+            magnitude = np.abs(fourier(tapered), out=power[block])
+            magnitude *= magnitude
     return power
 
 

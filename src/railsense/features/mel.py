@@ -29,8 +29,6 @@ SILENCE = 1e-10
 DYNAMIC_RANGE = 1e-8
 """Power more than 80 dB under the loudest of its row counts as 80 dB under."""
 BANDS_PER_GROUP = 8
-UNBUFFERED = 512
-"""With a buffer this small, NumPy windows frames where they lie and does not copy them first."""
 
 
 def mfcc(
@@ -73,9 +71,7 @@ def mel_spectrogram(
     for some in spans(len(rows), count * n_fft, BATCH_VALUES):
         frames = frame(padded(rows[some], n_fft // 2, n_fft // 2), n_fft, hop, count)
         for part in spans(count, n_fft, BATCH_VALUES, multiple=LANES):
-            with np.errstate():  # Restores the buffer size.
-                np.setbufsize(UNBUFFERED)
-                spectra = power_spectra(frames[:, part], window)
+            spectra = power_spectra(frames[:, part], window)
             for bins, bands, weights in groups:
                 np.matmul(spectra[..., bins], weights, out=power[some, part, bands])
     return power.reshape(*leading, count, n_mels).swapaxes(-1, -2)

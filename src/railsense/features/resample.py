@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from railsense.arrays import Floats
-from railsense.features.frames import LANES, spans
+from railsense.features.frames import LANES, fourier, inverse_fourier, spans
 
 
 def resample(windows: Floats, length: int) -> Floats:
@@ -34,7 +34,7 @@ def cosine_terms(rows: Floats, count: int) -> Floats:
     folded = np.empty(rows.shape, np.float32)
     folded[:, :evens] = rows[:, ::2]
     folded[:, evens:] = rows[:, 1::2][:, ::-1]
-    turned = np.fft.rfft(folded, norm="forward")[:, :count]
+    turned = fourier(folded)[:, :count]
     turned *= _quarter_turn(size)[:count]
     if count <= size // 2 + 1:
         return turned.real
@@ -48,9 +48,8 @@ def add_cosines(terms: Floats, size: int, *, out: Floats | None = None) -> Float
     spectrum = np.zeros((len(terms), size // 2 + 1), np.complex64)
     spectrum.real[:, : lower.shape[1]] = lower
     spectrum.imag[:, spectrum.shape[1] - upper.shape[1] :] = upper
-    # With a norm that leaves the scale to us, NumPy would transform in float64, at half the speed.
     spectrum *= _quarter_turn(size, scale=size)
-    folded = np.fft.irfft(np.conj(spectrum, out=spectrum), size)
+    folded = inverse_fourier(np.conj(spectrum, out=spectrum), size)
     rows = np.empty((len(terms), size), np.float32) if out is None else out
     rows[:, ::2] = folded[:, :evens]
     rows[:, 1::2] = folded[:, : evens - 1 : -1]

@@ -60,7 +60,9 @@ class Repeats:
         places = np.concatenate([self._places, starts[:, None] + highest])
         self._marks, self._places = marks[-REMEMBERED_TICKS:], places[-REMEMBERED_TICKS:]
         earlier = np.arange(count)[:, None] + np.arange(REMEMBERED_TICKS)
-        alike = (marks[earlier] == own[:, None]).all(axis=-1)
+        alike = marks[..., 0][earlier] == own[:, None, :, 0]
+        rows, backs, lanes = np.nonzero(alike)
+        alike[alike] = (marks[rows + backs, lanes] == own[rows, lanes]).all(axis=-1)
         repeated = np.zeros((count, self._channels), bool)
         for channel, lag in enumerate(self._lags):
             suspect = alike[..., channel].any(axis=1).tolist()

@@ -112,7 +112,8 @@ class _Results:
         """Return the rows in time order, and at one time in the order of the channels."""
         table = pl.concat([*self._tables, scores_table(self._rows)])
         order = [self._order.get(channel, 0) for channel in table["channel"].to_list()]
-        return table[np.lexsort([np.array(order), table["start_s"].to_numpy()])]
+        rows = np.lexsort([np.array(order), table["start_s"].to_numpy()])
+        return table if (np.diff(rows) == 1).all() else table[rows]
 
     def findings(self) -> list[Finding]:
         """Return the findings, placed and worst first."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from railsense.arrays import Complexes, Floats
 from railsense.features.comfort import BAND_HZ, level_weighting, vertical_weighting
+from railsense.features.frames import fourier, inverse_fourier
 from railsense.recording import axes
 from railsense.recording.backlog import Backlog
 from railsense.recording.recording import Block, Recording
@@ -74,7 +75,7 @@ class SwayMeter:
             signal = self._vehicle_axes(signal) @ signal
         padding = [(0, 0), (before, length - before - signal.shape[1])]
         signal = np.pad(signal - signal.mean(axis=1, keepdims=True), padding, mode="symmetric")
-        spectrum = np.fft.rfft(signal.astype(np.float32), norm="forward")
+        spectrum = fourier(signal.astype(np.float32, copy=False))
         bin_hz, own = self._step / TICK_S / length, slice(MARGIN_TICKS, MARGIN_TICKS + count)
         lanes = spectrum[2:] if self._ticker.three_axes else spectrum
         passbands = _passbands(bin_hz, ticks * SLOW_STEPS // 2)
@@ -132,9 +133,9 @@ def _weightings(bin_hz: float, bins: int) -> Complexes:
 def _mean_squares(spectrum: Complexes, gains: Floats | Complexes, ticks: int, steps: int) -> Floats:
     """Filter, and return the mean square in each tick from `steps` points in it."""
     bins = min(spectrum.shape[-1], gains.shape[-1])
-    points = np.fft.irfft(spectrum[..., :bins] * gains[..., :bins], ticks * steps)
-    points *= ticks * steps
-    return np.asarray(np.square(points).reshape(*points.shape[:-1], ticks, steps).mean(axis=-1))
+    points = inverse_fourier(spectrum[..., :bins] * gains[..., :bins], ticks * steps)
+    by_tick = points.reshape(*points.shape[:-1], ticks, steps)
+    return np.asarray(np.einsum("...i,...i->...", by_tick, by_tick) * np.float32(ticks**2 * steps))
 
 
 def _bridged(samples: Floats) -> Floats:
