@@ -1,12 +1,13 @@
 """A trained model, as `train` and `load` return it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict, Unpack
 
 from railsense.api.arguments import PathLike, Scanning, scan_options
 from railsense.api.checking import checked
-from railsense.cores import limit_threads
+from railsense.cores import cores, limit_threads
 from railsense.errors import RailsenseError, warn
 from railsense.live.stream import Stream
 from railsense.model.card import Card
@@ -52,11 +53,20 @@ class Model:
         save_model(self.scorer, Path(path))
 
     @checked
-    def scan(self, recording: Recording | PathLike, **options: Unpack[Scanning]) -> Scan:
-        """Return the findings and the scored windows of one recording. Nothing is written."""
+    def scan(
+        self,
+        recording: Recording | PathLike,
+        *,
+        jobs: int | None = None,
+        **options: Unpack[Scanning],
+    ) -> Scan:
+        """Return the findings and the scored windows of one recording. Nothing is written.
+
+        `jobs` and the other options are those of `railsense.scan`.
+        """
         from railsense.scanning.finished import scan_recording
 
-        settled = scan_options(**options)
+        settled = replace(scan_options(**options), cores=cores(jobs))
         if not isinstance(recording, Recording):
             recording = open_recording(Path(recording), settled.reading)
         elif settled.reading != ReadOptions():

@@ -73,13 +73,13 @@ def watch(
     """
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
         raise RailsenseError(f"--name must be 1 to {LONGEST_NAME} printable characters.")
-    settings, pace = scan_options(**options), Intervals(heartbeat, stall)
+    settings, intervals = scan_options(**options), Intervals(heartbeat, stall)
 
     def decode(stream: BinaryIO) -> Recording:
         return open_stream(stream, options=settings.reading, pcm=pcm, name=name).reporting(warn)
 
     start_feed = partial(Feed, _binary(source), decode)
-    watcher = Watcher(as_model(model).scorer, settings, pace)
+    watcher = Watcher(as_model(model).scorer, settings, intervals)
     settings.placement.read_maps()
     open_sinks = _sinks(None if output is None else Path(output), mqtt, name)
 

@@ -8,9 +8,9 @@ import numpy as np
 from railsense.arrays import Floats
 from railsense.features.bands import band_corners
 from railsense.features.constant_q import cqt_frequencies
-from railsense.features.covariance import NEIGHBOURS
+from railsense.features.covariance import NEIGHBOURS, bins_per_band
 from railsense.features.kinds import KINDS, FeatureSpec, Settings
-from railsense.features.texture import MODULATION_BANDS, QUANTILES
+from railsense.features.texture import QUANTILES, modulation_bands
 
 
 def column_names(spec: FeatureSpec, rate: float, length: int, channels: Sequence[str]) -> list[str]:
@@ -52,7 +52,7 @@ def _texture(bands: list[str], frames: int) -> list[str]:
             names += _joined(bands, [f"{series}_{statistic}"])
         for apart in (1, 3):
             names += _joined(bands[:-apart], [f"{series}_correlation{apart}"])
-    rhythms = range(max(1, min(MODULATION_BANDS, frames // 4)))
+    rhythms = range(modulation_bands(frames))
     names += _joined(bands, [f"modulation{at}" for at in rhythms])
     return names + _joined(bands, ["tonality"]) + _joined(bands, ["tonality_spread"])
 
@@ -68,7 +68,7 @@ def _between_channels(
         lags = range(int(settings["lags"]))
         return [f"{name}_{lag}" for lag in lags for apart, name in pairs if lag or apart >= 0]
     count = int(settings["bands"])
-    width = max(1, int(settings["top"] * length) // count)
+    width = bins_per_band(length, count, settings["top"])
     bands = _hertz((0.5 + width * (np.arange(count) + 0.5)) * rate / length)
     return [f"{name}_{it}" for it in bands for apart, name in pairs if 0 <= apart <= NEIGHBOURS]
 

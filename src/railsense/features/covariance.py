@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from railsense.arrays import Floats
+from railsense.features.frames import fourier
 
 NEIGHBOURS = 5
 """In bands, each channel is paired with this many after it: every pair of an IMU's six axes."""
@@ -17,12 +18,17 @@ NEIGHBOURS = 5
 def band_covariance(windows: Floats, *, bands: int, top: float) -> Floats:
     """Return it in bands of equal width, up to `top` times the rate: (n, bands, pairs)."""
     count, channels, length = windows.shape
-    width = max(1, int(top * length) // bands)
-    spectra = np.fft.rfft(windows * _soft_edges(length), norm="forward")[..., 1 : 1 + bands * width]
+    width = bins_per_band(length, bands, top)
+    spectra = fourier(windows * _soft_edges(length))[..., 1 : 1 + bands * width]
     # Seen as real numbers, a spectrum's product with another is the real part of their cross power.
     parts = np.ascontiguousarray(spectra).view(np.float32).reshape(count, channels, bands, -1)
     first, second = np.nonzero(np.triu(np.tri(channels, k=NEIGHBOURS)))
     return _log_covariance(parts.swapaxes(1, 2), least=1e-3)[..., first, second]
+
+
+def bins_per_band(length: int, bands: int, top: float) -> int:
+    """Return the width of the bands of `band_covariance`."""
+    return max(1, int(top * length) // bands)
 
 
 def lag_covariance(windows: Floats, *, lags: int) -> Floats:

@@ -56,6 +56,11 @@ def level_statistics(by_frame: Floats, peaky: Floats) -> list[Floats]:
     ]
 
 
+def modulation_bands(frames: int) -> int:
+    """Return into how many bands the modulation spectrum of so many frames is summed."""
+    return max(1, min(MODULATION_BANDS, frames // 4))
+
+
 def _shape_statistics(series: Floats) -> list[Floats]:
     """Return spread, skew, kurtosis and correlations between bands of (rows, bands, frames)."""
     frames = series.shape[-1]
@@ -82,6 +87,6 @@ def _rhythms(frames: int) -> tuple[Floats, Floats]:
 
     An FFT is several times slower where the number of frames is prime.
     """
-    matrix = band_matrix(frames, max(1, min(MODULATION_BANDS, frames // 4)), 0.5, knee=1)
+    matrix = band_matrix(frames, modulation_bands(frames), 0.5, knee=1)
     waves = np.fft.rfft(np.diag(taper(frames)), norm="ortho")[:, : len(matrix)]
     return np.hstack([waves.real, waves.imag]).astype(np.float32), np.vstack([matrix, matrix])

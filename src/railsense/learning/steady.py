@@ -57,7 +57,7 @@ def steady_cut(dataset: Dataset, seconds: float) -> Dataset:
     )
     if not examples:
         raise RailsenseError(
-            f"--steady found no run that holds its top speed for {1 + seconds:g} s. "
+            f"--steady found no run that holds its top speed for {SETTLING_S + seconds:g} s. "
             "Give it whole runs, or leave --steady out."
         )
     if brief := [str(path) for path, own in segments.items() if not own]:

@@ -8,7 +8,8 @@ from typing import BinaryIO, cast
 
 from railsense.recording.recording import Block, Recording
 
-TICK_S = 0.1
+WAIT_S = 0.1
+"""How long a caller waits for the next item before it looks after other things."""
 AHEAD = 8
 """Blocks that may wait to be scored. Beyond them, the pipe holds the writer back."""
 
@@ -34,7 +35,7 @@ class Feed:
     def bytes_read(self) -> int:
         return self._tap.count
 
-    def next(self, wait_s: float = TICK_S) -> Item | None:
+    def next(self, wait_s: float = WAIT_S) -> Item | None:
         """Return what comes next, or None if nothing does in time. Raises what reading raised."""
         try:
             item = self._items.get(timeout=wait_s)
@@ -53,7 +54,7 @@ class Feed:
         self.finish()
         while self._thread.is_alive():
             try:
-                self._items.get(timeout=TICK_S)
+                self._items.get(timeout=WAIT_S)
             except queue.Empty:
                 return
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from railsense.arrays import to_samples
 from railsense.errors import RailsenseError, warn
-from railsense.live.feed import TICK_S, Ended, Feed
+from railsense.live.feed import WAIT_S, Ended, Feed
 from railsense.live.gps import Receiver, finished_log
 from railsense.live.scanner import LiveScanner
 from railsense.live.tally import Row, Tally
@@ -37,21 +37,21 @@ class Intervals:
 
     def __post_init__(self) -> None:
         for name, seconds in vars(self).items():
-            if not TICK_S <= seconds < math.inf:
-                raise RailsenseError(f"--{name} must be {TICK_S:g} s or more, not {seconds:g}.")
+            if not WAIT_S <= seconds < math.inf:
+                raise RailsenseError(f"--{name} must be {WAIT_S:g} s or more, not {seconds:g}.")
 
 
 class Watcher:
     """Iterate over `events`, and however that ends, deliver what `finish` returns."""
 
-    def __init__(self, scorer: Scorer, options: ScanOptions, pace: Intervals) -> None:
-        self._scorer, self._options, self._pace = scorer, options, pace
+    def __init__(self, scorer: Scorer, options: ScanOptions, intervals: Intervals) -> None:
+        self._scorer, self._options, self._intervals = scorer, options, intervals
         self._run: _Run | None = None
         self._tally = Tally()
         self._stalled = False
         self._heard_at = time.monotonic()
         self._beat_at: float | None = None
-        self._silent_ticks = self._bytes_read = 0
+        self._silent_waits = self._bytes_read = 0
 
     def events(self, feed: Feed, stop: threading.Event) -> Iterator[list[Row]]:
         """Yield events as they happen, until the feed ends or `stop` is set."""
@@ -59,7 +59,7 @@ class Watcher:
             if stopping := stop.is_set():
                 feed.finish()
             try:
-                item = feed.next(GLANCE_S if self._beat_at is None else TICK_S)
+                item = feed.next(GLANCE_S if self._beat_at is None else WAIT_S)
             except RailsenseError:
                 if stop.is_set():  # A stream that is cut off early is no fault of its own.
                     return
@@ -67,7 +67,10 @@ class Watcher:
             if isinstance(item, Ended) or (item is None and stopping):
                 return
             rows = self._wait(feed) if item is None else self._take(item)
-            if self._beat_at is None or time.monotonic() >= self._beat_at + self._pace.heartbeat:
+            if (
+                self._beat_at is None
+                or time.monotonic() >= self._beat_at + self._intervals.heartbeat
+            ):
                 rows.append(self._heartbeat())
             if rows:
                 yield rows
@@ -84,7 +87,7 @@ class Watcher:
 
     def _take(self, item: Recording | Block) -> list[Row]:
         silent_s, self._heard_at = time.monotonic() - self._heard_at, time.monotonic()
-        self._silent_ticks = 0
+        self._silent_waits = 0
         if isinstance(item, Recording):
             self._run = _Run(self._scorer, item, self._options)
             return []
@@ -99,13 +102,13 @@ class Watcher:
         return [resume, *self._rows(step)]
 
     def _wait(self, feed: Feed) -> list[Row]:
-        """Count ticks, not seconds, so that a pause of this process is not the sensor's stall."""
-        self._silent_ticks += 1
+        """Count waits, not seconds, so that a pause of this process is not the sensor's stall."""
+        self._silent_waits += 1
         if self._run:
             self._run.idle()
         elif self._bytes_read != feed.bytes_read:  # The first rows of a table are still arriving.
-            self._silent_ticks, self._bytes_read = 0, feed.bytes_read
-        if self._stalled or self._silent_ticks < round(self._pace.stall / TICK_S):
+            self._silent_waits, self._bytes_read = 0, feed.bytes_read
+        if self._stalled or self._silent_waits < round(self._intervals.stall / WAIT_S):
             return []
         self._stalled = True
         closed = self._rows(self._run.scanner.close()) if self._run else []

@@ -26,7 +26,7 @@ MEANINGS = {
     RECORDER_FAULT: "the recorder repeated itself, only hissed, or copied one channel to another",
     verdicts.DOUBTFUL: "not clearly normal track, and not clearly a fault",
 }
-_LANE = ("recording", "channel")
+LANE = ("recording", "channel")
 
 
 def all_windows(scans: Sequence[Scan]) -> pl.DataFrame:
@@ -37,13 +37,13 @@ def all_windows(scans: Sequence[Scan]) -> pl.DataFrame:
     """
     index = {scan.recording: number for number, scan in enumerate(scans)}
     start, end = pl.col("start_s"), pl.col("end_s")
-    own_start = ((start + end.shift(1)) / 2).over(_LANE).fill_null(start)
-    own_end = ((end + start.shift(-1)) / 2).over(_LANE).fill_null(end)
-    heading = pl.col("direction").forward_fill().backward_fill().over(_LANE)
+    own_start = ((start + end.shift(1)) / 2).over(LANE).fill_null(start)
+    own_end = ((end + start.shift(-1)) / 2).over(LANE).fill_null(end)
+    heading = pl.col("direction").forward_fill().backward_fill().over(LANE)
     return with_rails(
         pl.concat((scan.windows for scan in scans), rechunk=True)
         .with_columns(pl.col("recording").replace_strict(index, return_dtype=pl.Int64))
-        .sort(*_LANE, "start_s")
+        .sort(*LANE, "start_s")
         .with_columns(
             heading,
             own_start_s=own_start,
@@ -61,7 +61,7 @@ def with_rails(rows: pl.DataFrame) -> pl.DataFrame:
 
 def stretches(windows: pl.DataFrame) -> pl.DataFrame:
     """Join the consecutive windows of a rail that share a `reason`, which is null if assessed."""
-    alike = pl.struct(*_LANE, "rail", "reason", placed=pl.col("start_m").is_null())
+    alike = pl.struct(*LANE, "rail", "reason", placed=pl.col("start_m").is_null())
     return (
         windows.group_by(stretch=alike.rle_id(), maintain_order=True)
         .agg(

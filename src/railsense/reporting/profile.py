@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from railsense.reporting.coverage import with_rails
+from railsense.reporting.coverage import LANE, with_rails
 from railsense.reporting.tables import rounded
 from railsense.scanning.results import Scan
 
 MAX_ROWS = 12_000
-_LANE = ("recording", "channel")
 _BANDS = "^(mm|m|hz)_[0-9_]+$"
 _AMOUNTS = "^(rms|peak|comfort_.)$"
 
@@ -28,9 +27,9 @@ def page_profile(scans: Sequence[Scan], windows: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame({"recording": []})
     owners = np.repeat(list(parts), [len(part) for part in parts.values()]).astype(np.int64)
     rows = pl.concat(parts.values(), how="diagonal_relaxed", rechunk=True)
-    rows = rows.with_columns(recording=owners).fill_nan(None).sort(*_LANE, "start_s")
+    rows = rows.with_columns(recording=owners).fill_nan(None).sort(*LANE, "start_s")
     stride = -(-len(rows) // MAX_ROWS)
-    joined = rows.group_by(*_LANE, step=pl.int_range(pl.len()) // stride, maintain_order=True).agg(
+    joined = rows.group_by(*LANE, step=pl.int_range(pl.len()) // stride, maintain_order=True).agg(
         pl.min("start_s", "start_m"),
         pl.max("end_s", "end_m"),
         pl.col(_BANDS).max().cast(pl.Float64).round(1),
@@ -40,6 +39,6 @@ def page_profile(scans: Sequence[Scan], windows: pl.DataFrame) -> pl.DataFrame:
     placed = joined.sort("start_s").join_asof(
         headings, on="start_s", by="recording", strategy="nearest", check_sortedness=False
     )
-    table = with_rails(placed).sort(*_LANE, "start_s").drop("step", "direction", "channel")
+    table = with_rails(placed).sort(*LANE, "start_s").drop("step", "direction", "channel")
     empty = (it.name for it in table.select(_BANDS, _AMOUNTS) if it.is_null().all())
     return rounded(table.drop(empty))
