@@ -1,6 +1,7 @@
 """The work list on real rides, with no model and no GPS; and whole scans with labelled models."""
 
 import tempfile
+from pathlib import Path
 
 import numpy as np
 from scipy.signal import resample_poly
@@ -26,6 +27,23 @@ def rides():
             cells.append("{} of {}".format(*at_stop))
         ranks = real.ranks_of_hardest(scan, recording) if name in real.TRAMS else []
         row(name, *cells, f"{60 * len(scan.findings) / scan.duration_s:.1f}", *[ranks or ""])
+
+
+def reviewed(folder):
+    columns = "standing that is `standstill`", "findings at a stop", "findings"
+    heading("With a model of three marks", "rides", *columns, "of the first ten, still listed")
+    for number, names in enumerate([real.METRO, ["tram/phone_line3.csv"], ["bus/line31.csv"]]):
+        before, model = real.reviewed(SHARED, names, Path(folder, str(number)))
+        scans = [model.scan(real.read(SHARED, name)) for name in names]
+        counts = (
+            real.motion_counts(it, real.stops(SHARED, n))
+            for it, n in zip(scans, names, strict=True)
+        )
+        stood, _, at_stop = sum(counts)
+        found = [finding for scan in scans for finding in scan.findings]
+        kept = sum(real.among(it, found) for it in before.findings[:10])
+        listed = f"{len(found)} (with no model, {len(before.findings)})"
+        row(names[0].partition("/")[0], f"{np.divide(*stood):.1%}", at_stop[0], listed, kept)
 
 
 def corrugated_rides():
@@ -69,5 +87,6 @@ if __name__ == "__main__":
     rides()
     corrugated_rides()
     with tempfile.TemporaryDirectory() as scratch:
+        reviewed(scratch)
         faster(scratch)
         surfaces(scratch)

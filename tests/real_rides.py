@@ -1,6 +1,7 @@
 """The real rides, and how a scan of one is scored. The benchmark shares these with the tests."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,8 @@ from scipy.signal import find_peaks
 from scipy.spatial.transform import Rotation
 
 import railsense
+from railsense.history.marks import Mark
+from railsense.history.marks_file import add_marks
 
 PHONE = {"columns": "ax,ay,az,", "rate": 200, "units": "acc=m/s^2"}
 LOGGER = {"rate": 500, "units": "acc=m/s^2"}
@@ -57,6 +60,32 @@ def ranks_of_hardest(scan, recording, count=3):
     times = peaks[np.argsort(-vertical[peaks])[:count]] / recording.rate
     ranked = list(enumerate(scan.findings, 1))
     return [next((n for n, it in ranked if abs(it.peak_s - at) < 0.1), None) for at in times]
+
+
+def reviewed(shared, names, folder, count=3):
+    """Scan without a model, confirm the worst findings, and return that batch and its lesson."""
+    files = [shared / "rides" / name for name in names]
+    batch = railsense.scan(None, files, folder, jobs=1, **RIDES[names[0]])
+    known = {scan.recording: scan.fingerprint for scan in batch.scans}
+    marks = [
+        Mark(
+            mark="confirmed",
+            label=it.kind,
+            **{name: getattr(it, name) for name in ("recording", "channel", "start_s", "end_s")},
+            fingerprint=known[it.recording],
+            marked_at=datetime.now(UTC),
+            id=f"m{number:016x}",
+        )
+        for number, it in enumerate(batch.findings[:count])
+    ]
+    add_marks(folder, marks)
+    return batch, railsense.train(folder, jobs=1)
+
+
+def among(finding, others):
+    """Return whether a finding overlaps one of some others."""
+    own = (it for it in others if it.recording == finding.recording)
+    return any(it.start_s < finding.end_s and finding.start_s < it.end_s for it in own)
 
 
 def turned(recording, seed):

@@ -9,6 +9,9 @@ from scenes import scan_alone
 
 import railsense
 
+PICKED_UP_S = 700
+"""When the phone is taken up at the end of the first metro ride."""
+
 
 @cache
 def scanned(shared, name):
@@ -34,6 +37,14 @@ def test_one_model_of_three_days_serves_the_fourth_too(shared):
     scans = {name: model.scan(shared / "rides" / name) for name in real.METRO}
     assert_motion_is_right(shared, scans)
     assert all(has_rough_spot(shared, name, scan) for name, scan in scans.items())
+    assert max(it.end_s for it in scans[real.METRO[0]].findings) < PICKED_UP_S
+
+
+def test_a_model_of_marks_knows_stops_and_a_hand(shared, tmp_path):
+    _, model = real.reviewed(shared, real.METRO, tmp_path)
+    scans = {name: model.scan(shared / "rides" / name) for name in real.METRO}
+    assert_motion_is_right(shared, scans)
+    assert max(it.end_s for it in scans[real.METRO[0]].findings) < PICKED_UP_S
 
 
 @cache
@@ -117,3 +128,12 @@ def test_corrugation_is_found_in_a_ride_that_is_much_of_it(shared, seconds):
     assert flagged[seconds:].mean() <= 0.2
     longest = max(scan.findings, key=lambda it: it.end_s - it.start_s)
     assert (longest.kind, longest.wavelength_mm) == ("rough", pytest.approx(248, rel=0.1))
+
+
+def test_a_model_of_marks_names_them_and_keeps_the_rest_of_the_list(shared, tmp_path):
+    before, model = real.reviewed(shared, ["tram/phone_line3.csv"], tmp_path)
+    after = model.scan(real.read(shared, "tram/phone_line3.csv")).findings
+    worst = before.findings[0]
+    assert (after[0].label, after[0].kind, after[0].peak_s) == ("impact", "impact", worst.peak_s)
+    assert after[0].severity_db == pytest.approx(worst.severity_db, abs=1)
+    assert all(real.among(it, after) for it in before.findings[:10])

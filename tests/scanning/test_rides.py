@@ -296,3 +296,38 @@ def test_the_excerpt_of_normal_track_lies_clear_of_every_finding():
     ]
     start_s = windows["start_s"][int(np.argmin(np.abs(spreads - excerpt.var(axis=1).sum())))]
     assert not in_findings(scanned(), start_s + np.linspace(-0.5, 1.5, 9)).any()
+
+
+def test_a_model_of_single_windows_knows_a_stop():
+    run = simulate_ride(LINE, Sensor(rate=50, gravity=False), vehicle="metro")
+    seconds = np.arange(int(run.travel.duration_s))
+    rough = run.during("rough", seconds + 0.5)
+    samples, channels = run.recording.samples, run.recording.channels
+    clips = [
+        (
+            Recording.from_array(samples[:, 50 * at : 50 * at + 50], 50, channels=channels),
+            "rough" if rough[at] else "normal",
+        )
+        for at in seconds[run.travel.speed_at(seconds + 0.5) > 10]
+    ]
+    model = railsense.train(clips, jobs=1)
+    assert model.card.running_db is not None
+    scan = model.scan(run.recording)
+    standing = run.during("standstill", middles(scan), margin_s=-2)
+    assert (scan.windows["reason"].eq_missing("standstill").to_numpy()[standing]).mean() > 0.8
+
+
+def test_a_known_loud_fault_is_no_hand_to_a_sensor_without_gravity():
+    line = Line(stops_m=STOPS_M, faults=(Fault("rough", 750, 250, db=30),))
+    run = simulate_ride(line, Sensor(rate=100, gravity=False), vehicle="metro")
+    starts = np.arange(0, run.travel.duration_s - 3, 3)
+    ends = [run.during("rough", starts + it) for it in (0, 3)]
+    taken = (run.travel.speed_at(starts + 1.5) > 10) & (ends[0] == ends[1])
+    spans = [
+        {"recording": run.recording, "start_s": at, "end_s": at + 3}
+        | {"label": "rough" if is_rough else "normal"}
+        for at, is_rough in zip(starts[taken], ends[0][taken], strict=True)
+    ]
+    scan = railsense.train(spans, jobs=1).scan(run.recording)
+    rough = run.during("rough", middles(scan), margin_s=-1)
+    assert (scan.windows["label"].to_numpy()[rough] == "rough").mean() > 0.9

@@ -46,7 +46,7 @@ class Dataset:
     """The recordings that count as ordinary track only because nobody labelled them."""
     placement: Placement = field(default_factory=Placement)
     readings: Mapping[Path, ReadOptions] = field(default_factory=dict)
-    """How some files were read when they were scanned. `options` outranks these."""
+    """The files of a review, with how each was read by its scan. `options` outranks that."""
     opened: Mapping[Path, Recording] = field(default_factory=dict)
     """Recordings that are open already, and whose problems somebody else reports."""
     warns: bool = True

@@ -134,7 +134,8 @@ def _amount(plan: Plan, table: WindowTable) -> Amount | None:
 
 
 def _rides(table: WindowTable) -> list[OrdinaryRunning]:
-    return [ride for example, ride in table.rides.items() if example in table.examples]
+    rides = (ride for example, ride in table.rides.items() if example in table.examples)
+    return list({id(ride): ride for ride in rides}.values())
 
 
 def _last_step(estimator: Any) -> Any:

@@ -37,6 +37,8 @@ LONGEST_CLIP_S = 60.0
 MOST_RIDE_ROWS = 400
 """Ordinary track alone is learnt from so many rows of each ride, spread evenly."""
 LEVEL_WINDOWS = 8
+LEVEL_S = 1.25
+"""A tick needs a little over a second, so a shorter clip is heard over and over."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class WindowTable:
     motion_db: Floats | None = None
     """The running level of the ride or the clip that each row is from."""
     rides: dict[int, OrdinaryRunning] = field(default_factory=dict)
-    """By example, for those that are whole rides."""
+    """By example, for whole rides and for the normal track of reviewed ones."""
     amounts: Floats | None = None
     replay_rows: Ints | None = None
     """Where each row is in `replays`, which are most of a table and so are never copied."""
@@ -189,6 +191,7 @@ class _Reader:
         adapter = Adapter(self.wanted, recording, band_hz=band_hz)
         journey = plan_journey(recording, replace(self.dataset.placement, speed_kmh=None))
         ride = self._ride(recording, examples, adapter.views, journey)
+        reviewed = self._reviewed(recording, examples[0], adapter.views, journey)
         rng = np.random.default_rng([self.seed, indexes[0]])
         window_s, passed, every = self.wanted.window_s, 0, 1
         if ride and len(self.dataset.classes) == 1 and not self.dataset.amount:
@@ -215,13 +218,16 @@ class _Reader:
             kept = labelled & (reasons == "")
             rows = np.nonzero(kept)[0]
             samples = prepared.windows[kept[prepared.usable]].whole()
+            part_of = ride or (
+                reviewed if examples[position].label == self.dataset.normal else None
+            )
             yield _Batch(
                 indexes[position],
                 self.store.add(self._features(samples, rng) if len(rows) else {}, len(rows)),
                 start_s[rows] + window_s / 2,
                 speeds[rows] * KMH,
                 reasons[labelled & ~kept].tolist(),
-                ride or _motion_db(Ticker(recording, self.wanted, adapter.channels), windows),
+                part_of or _motion_db(Ticker(recording, self.wanted, adapter.channels), windows),
             )
         if self.dataset.warns:
             for problem in journey.problems:
@@ -252,6 +258,16 @@ class _Reader:
             ride = replace(ride, states=np.full_like(ride.states, State.STANDING))
         return OrdinaryRunning.of(ride, views, sift=unlabelled or is_sole)
 
+    def _reviewed(
+        self, recording: Recording, example: Example, views: tuple[str, ...], journey: Journey
+    ) -> OrdinaryRunning | None:
+        """Look over a ride of which a review marked parts, as its scan without a model did."""
+        if example.path not in self.dataset.readings:
+            return None
+        ride = SensedRide.measure(recording, self.wanted, journey)
+        running = ride and OrdinaryRunning.of(ride, views, sift=True)
+        return running if running and running.baselines else None
+
     def _features(self, samples: Floats, rng: np.random.Generator) -> dict[str, Floats]:
         versions = samples[:, None]
         if self.replays:
@@ -266,7 +282,9 @@ class _Reader:
 def _motion_db(ticker: Ticker, windows: Windows) -> float:
     """Return the usual level of motion in a few of some windows, heard one after another."""
     some = windows.samples[:: -(-len(windows.samples) // LEVEL_WINDOWS)]
-    ticks = ticker.push(Block(0, np.concatenate(list(some), axis=-1)))
+    joined = np.concatenate(list(some), axis=-1)
+    lacking = max(0, math.ceil(LEVEL_S * ticker.rate) - joined.shape[-1])
+    ticks = ticker.push(Block(0, np.pad(joined, ((0, 0), (0, lacking)), "wrap")))
     return running_level(motion_levels(ticker, ticks)) if ticks else math.nan
 
 

@@ -6,7 +6,7 @@ from collections import deque
 from datetime import datetime
 from pathlib import Path
 
-from railsense.errors import RailsenseError
+from railsense.errors import RailsenseError, warn
 from railsense.live.port import READ_BYTES, Port
 from railsense.reading.gps.clock import align
 from railsense.reading.gps.files import kind_of
@@ -34,7 +34,12 @@ def finished_log(recording: Recording, placement: Placement) -> Fixes | None:
     path, start = placement.gps, placement.clock(recording)
     if path and _is_finished(path, start, stated=placement.start is not None) and placement.log:
         return align(
-            placement.log, path, name=recording.name, start=start, duration_s=lambda: DAY_S
+            placement.log,
+            path,
+            name=recording.name,
+            start=start,
+            duration_s=lambda: DAY_S,
+            report=warn,
         )
     return None
 

@@ -46,6 +46,12 @@ class Baseline(NamedTuple):
         peaks = np.array([np.median(ordinary_db), _quantiles(beats, 0.7)[0]])
         return cls(usual, np.clip(MARGIN_SPREADS * (usual - low), *_BOUNDS), peaks)
 
+    @classmethod
+    def allowing(cls, low: "Baseline", high: "Baseline") -> "Baseline":
+        """Return one by which every ride within the bounds is ordinary."""
+        middle = (low.levels + high.levels) / 2
+        return cls(middle, high.margins + high.levels - middle, high.peaks)
+
     def roughness(self, levels: Floats) -> Floats:
         """Return how far the worst octave of each tick stands out; 1 is the limit of ordinary."""
         return np.asarray(((levels - self.levels) / self.margins).max(axis=1))

@@ -125,8 +125,8 @@ class Expected(NamedTuple):
     least_db: float = -math.inf
     most_db: float = math.inf
     """The running level is the stream's own so far, held within these two."""
-    loudest_db: float | None = None
-    """What a hand must exceed; by default, the running level."""
+    loudest_db: float = -math.inf
+    """What a hand must exceed besides the running level, since known track is as loud."""
     put_down: bool = True
     """Whether the first seconds wait, to show whether a hand laid the sensor down."""
 
@@ -305,7 +305,6 @@ class MotionSensor:
 
     @property
     def _top_db(self) -> float:
-        """The running level that a hand must exceed; none is known before the vehicle has run."""
-        if self._expected.loudest_db is not None:
-            return self._expected.loudest_db
-        return self._usual.level if self._usual.has_run else math.inf
+        """The level that a hand must exceed. Until running is known, none is loud enough."""
+        running_db = math.inf if self._knows_no_running else self._usual.level
+        return max(running_db, self._expected.loudest_db)

@@ -63,7 +63,7 @@ class SensedRide:
             level = ordinary_level(levels, stepped, is_still(ticker, ticks))
         else:
             level = ordinary_level(levels, np.zeros(len(ticks), bool), None)
-        sensor = MotionSensor(ticker, Expected(level, level, level))
+        sensor = MotionSensor(ticker, Expected(level, level))
         states: list[State] = []
         for part in parts:
             states += [*sensor.push(part, speeds[len(states) :][: len(part)]), *sensor.close()]

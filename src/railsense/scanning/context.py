@@ -20,6 +20,20 @@ LONGEST_WAIT = 24
 """Windows."""
 
 
+def pooled(chances: Sequence[float], normal: int | None) -> Sequence[float]:
+    """Give the likeliest fault the chance of all faults, and keep the others in proportion.
+
+    Doubt about which fault it is says nothing for normal track. The last chance is `unknown`'s.
+    """
+    if normal is None:
+        return chances
+    faults = [*chances[:normal], 0, *chances[normal + 1 : -1]]
+    gain = sum(faults) / (max(faults) or 1)
+    weighed = [chance * gain for chance in faults]
+    weighed[normal] = chances[normal]
+    return [*weighed, chances[-1]]
+
+
 class Context:
     """Finds the likeliest run of labels, where each change has a cost.
 

@@ -50,9 +50,7 @@ class Gauge:
         self._baseline: Baseline | None = None
         self._until_refresh: float = FIRST_BASELINE
         if self._bounds:
-            self._baseline = Baseline(
-                *((low + high) / 2 for low, high in zip(*self._bounds, strict=True))
-            )
+            self._baseline = Baseline.allowing(*self._bounds)
             if all(map(np.array_equal, *self._bounds)):
                 self._until_refresh = np.inf
         self._history = Ring(MEMORY, len(octaves_hz) + 1)

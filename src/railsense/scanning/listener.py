@@ -19,7 +19,7 @@ from railsense.track.journey import Journey
 
 CRAWLING_DB = 10.0
 """Where classes are surfaces, crawling over one may be so much quieter still."""
-LOUD_CLASS_DB = 6.0
+LOUD_CLASS_DB = 14.0
 """A hand must exceed a known fault by so much less than it must exceed ordinary running."""
 FADING = 0.5
 """A `Reading.quiet` that means slow running, unless it came at once or a speed says otherwise."""
@@ -115,12 +115,11 @@ def _expected(card: Card) -> Expected:
         )
     least_db, loudest_db = card.running_db
     if card.ordinary_rides:
-        return Expected(least_db, loudest_db, loudest_db)
+        return Expected(least_db, loudest_db, loudest_db - LOUD_CLASS_DB)
     # A loud class says nothing of how quiet the next may be, so the quietest sets the limit.
     if card.normal is None:
         return Expected(least_db - CRAWLING_DB, least_db - CRAWLING_DB, loudest_db, False)
-    ordinary_db = min(loudest_db, least_db + CLIPS_DB)
-    return Expected(least_db, ordinary_db, max(least_db, loudest_db - LOUD_CLASS_DB))
+    return Expected(least_db, min(loudest_db, least_db + CLIPS_DB), loudest_db - LOUD_CLASS_DB)
 
 
 def _is_coloured(card: Card, octaves_hz: Floats) -> bool:

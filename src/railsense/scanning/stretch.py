@@ -112,7 +112,7 @@ class Stretch:
         clear = [wavelength for wavelength in self._wavelengths if np.isfinite(wavelength)]
         severity, hardest = self._severity_db(), self._hardest[0] if self._hardest else None
         kind = self._kind(severity)
-        if kind == IMPACT and hardest and hardest.peak_db > 0 and self._label == UNKNOWN:
+        if kind == IMPACT and hardest and hardest.peak_db > 0 and self._label in (UNKNOWN, IMPACT):
             severity = round(hardest.peak_db, 2)
         means = (self._amounts / self._count).round(6).tolist()
         amount, amount_low, amount_high = means if self._amounts.any() else (None,) * 3
@@ -141,7 +141,8 @@ class Stretch:
             return None
         is_brief = self.end_s - self._start_s <= BRIEF_S + 1.5 * self._card.window_s
         peaks_db = [20 * math.log10(it.peak) for it in self._hardest] or [0]
-        if is_brief and self._flagged and peaks_db[0] - peaks_db[-1] > DIES_DOWN_DB:
+        dies_down = is_brief and self._flagged and peaks_db[0] - peaks_db[-1] > DIES_DOWN_DB
+        if dies_down or self._label == IMPACT:  # A review teaches a class of that name.
             return IMPACT
         return None if abs(severity) < CLEAR_DB else ROUGH if severity > 0 else QUIET
 

@@ -11,7 +11,7 @@ from railsense.model.card import Card
 from railsense.model.labels import NOT_ASSESSED, UNKNOWN
 from railsense.recording.ticks import SOUND_HZ, TICK_S
 from railsense.scanning.blows import REACH, Blow, BlowFinder
-from railsense.scanning.context import Context
+from railsense.scanning.context import Context, pooled
 from railsense.scanning.gauge import Reading
 from railsense.scanning.results import IMPACT, Event, Finding, WindowScore
 from railsense.scanning.stretch import ScoredWindow, Stretch, blow_finding
@@ -39,7 +39,7 @@ class Tracker:
     def __init__(self, recording: str, card: Card, sensitivity: float) -> None:
         self._recording, self._card = recording, card
         self._labels = (*card.classes, UNKNOWN)
-        normal = None if card.normal is None else card.classes.index(card.normal)
+        normal = self._normal_at = None if card.normal is None else card.classes.index(card.normal)
         self._context = Context(len(self._labels), normal)
         self._blows = BlowFinder(0 if normal is None else sensitivity)
         self._slack_s = dict.fromkeys(self._labels, card.window_s / 8)  # times round to samples
@@ -51,7 +51,7 @@ class Tracker:
         self._closed: deque[Finding] = deque()
         self._heard_s = -math.inf
         trained = [np.array(card.normal_levels.median)] if card.normal_levels else []
-        self._normal: deque[Floats] = deque(trained * TRAINED_VOTES, maxlen=NORMAL_MEMORY)
+        self._normal_levels: deque[Floats] = deque(trained * TRAINED_VOTES, maxlen=NORMAL_MEMORY)
         self._clear: deque[ScoredWindow | None] = deque(maxlen=2 * CLEAR_WINDOWS + 1)
         self.most_ordinary: tuple[WindowScore, Floats] | None = None
         """The clear window with the least novelty so far, and its samples."""
@@ -71,7 +71,7 @@ class Tracker:
             events += self._close_before(window.score.start_s)
         else:
             self._undecided.append(window)
-            self._settle(self._context.take(window.chances), rows, events)
+            self._settle(self._context.take(pooled(window.chances, self._normal_at)), rows, events)
         self._report(self._blows.take(self._fresh(window.readings)), events)
         oldest_s = window.score.start_s - LONGEST_DELAY_S
         while self._recent[0].score.end_s < oldest_s:
@@ -119,7 +119,7 @@ class Tracker:
     def _add(self, label: str, window: ScoredWindow, chance: float, events: list[Event]) -> None:
         is_new = label not in self._open
         if is_new:
-            reference = np.median(self._normal, axis=0) if self._normal else None
+            reference = np.median(self._normal_levels, axis=0) if self._normal_levels else None
             self._open[label] = Stretch(self._recording, self._card, label, reference)
         # A level is known only once it has lasted, so what it alone flags began a window earlier.
         is_late = is_new and window.score.label == self._card.normal and label == UNKNOWN
@@ -162,7 +162,7 @@ class Tracker:
         """Follow this run's own normal track, so that severity does not move with gain or speed."""
         self._clear.append(window)
         if window is not None:
-            self._normal.append(window.levels)
+            self._normal_levels.append(window.levels)
             if len(self._clear) == self._clear.maxlen and all(self._clear):
                 self._offer(self._clear[CLEAR_WINDOWS])
 

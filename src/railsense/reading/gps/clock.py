@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 
-from railsense.errors import RailsenseError, warn
+from railsense.errors import RailsenseError
 from railsense.reading.gps.log import GpsLog
 from railsense.reading.times import DAY_S, parse_moment
 from railsense.track.fixes import Fixes
@@ -55,7 +55,7 @@ def align(
     name: str,
     start: datetime | None,
     duration_s: Callable[[], float],
-    report: Callable[[str], None] = warn,
+    report: Callable[[str], None],
 ) -> Fixes:
     """Return the fixes with times counted from `start`, when the recording `name` began.
 
