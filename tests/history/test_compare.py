@@ -240,9 +240,7 @@ def test_simulated_passes_give_one_site_for_each_fault(tmp_path):
             for site in sites
             if site.rail == rail and abs(site.start_m + site.end_m - start_m - end_m) / 2 < 10
         )
-        # The growing corrugation begins so faint that its first pass may be doubtful. Never clear.
-        faint = start_m == 180 and site.history[0].state == "not_assessed"
-        assert (site.seen, site.passes) == (visits - faint, 4 - faint)
+        assert (site.seen, site.passes) == (visits, 4)
         assert site.label == ("unknown" if label == "crossing" else label)
     assert len(sites) <= len(faults) + 1
 
