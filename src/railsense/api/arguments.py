@@ -4,10 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from railsense.api.inputs import PathLike as PathLike
-from railsense.api.inputs import Paths as Paths
-from railsense.api.inputs import as_paths as as_paths
-from railsense.api.inputs import recordings_in as recordings_in
+from railsense.api.inputs import PathLike
 from railsense.reading.options import Names, ReadOptions, Units
 from railsense.reading.placement import Placement
 from railsense.scanning.options import ScanOptions

@@ -12,9 +12,8 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from railsense.api.arguments import PathLike
 from railsense.api.checking import checked
-from railsense.api.inputs import Inputs, found_in, listed, opened
+from railsense.api.inputs import Inputs, PathLike, found_in, listed, opened
 from railsense.cores import cores, map_on_threads
 from railsense.errors import RailsenseError, lookup, warn
 from railsense.features.kinds import KINDS

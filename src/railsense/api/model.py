@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from railsense.api.arguments import PathLike, Scanning, scan_options
+from railsense.api.arguments import Scanning, scan_options
 from railsense.api.checking import checked
+from railsense.api.inputs import PathLike
 from railsense.cores import cores, limit_threads
 from railsense.errors import RailsenseError, warn
 from railsense.live.stream import Stream

@@ -9,8 +9,9 @@ from typing import Unpack
 
 import polars as pl
 
-from railsense.api.arguments import PathLike, Paths, Scanning, as_paths, recordings_in, scan_options
+from railsense.api.arguments import Scanning, scan_options
 from railsense.api.checking import checked
+from railsense.api.inputs import PathLike, Paths, as_paths, recordings_in
 from railsense.api.model import Model, as_model
 from railsense.api.simulate import is_simulated
 from railsense.batch.cache import Cache

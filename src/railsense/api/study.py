@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from railsense.api.arguments import PathLike, Paths, as_paths
 from railsense.api.checking import checked
+from railsense.api.inputs import PathLike, Paths, as_paths
 from railsense.api.simulate import is_simulated
 from railsense.cores import cores
 from railsense.errors import RailsenseError, lookup, warn

@@ -7,8 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from railsense.api.arguments import PathLike
 from railsense.api.checking import checked
+from railsense.api.inputs import PathLike
 from railsense.api.model import Model, as_model
 from railsense.cores import cores
 from railsense.errors import RailsenseError

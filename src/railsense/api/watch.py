@@ -10,8 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Unpack
 
-from railsense.api.arguments import PathLike, Scanning, scan_options
+from railsense.api.arguments import Scanning, scan_options
 from railsense.api.checking import checked
+from railsense.api.inputs import PathLike
 from railsense.api.model import Model, as_model
 from railsense.errors import RailsenseError, require, warn
 from railsense.live.feed import Feed
