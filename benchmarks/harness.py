@@ -45,8 +45,10 @@ def process(*command, env=None, stdin=None):
     """Run a whole process, and return its wall time, CPU time and peak memory."""
     # GNU time stands between, as a direct child would inherit this process's peak memory.
     timed = ["/usr/bin/time", "-f", "%U %S %M", *map(str, command)]
+    # Installed code is compiled once, so neither side may be made to compile at every start.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | (env or {})
     began = time.perf_counter()
-    done = subprocess.run(timed, env=os.environ | (env or {}), stdin=stdin, capture_output=True)
+    done = subprocess.run(timed, env=environment, stdin=stdin, capture_output=True)
     seconds = time.perf_counter() - began
     if done.returncode:
         raise RuntimeError(done.stderr.decode())

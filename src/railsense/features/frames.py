@@ -15,8 +15,8 @@ from railsense.errors import RailsenseError
 
 Rows = TypeVar("Rows", Floats, Complexes)
 
-BLOCK_VALUES = 2**17
-"""How many values stay in cache from one pass over them to the next."""
+BLOCK_VALUES = 2**19
+"""So many values stay in cache between passes. With fewer, threads queue for the interpreter."""
 BATCH_VALUES = 2**20
 """How many values are worth a call to a routine that makes a single pass."""
 LANES = 4

@@ -110,7 +110,7 @@ class Parted:
         return self._mended(np.concatenate([before, after], axis=-1))
 
     def measured(self, measures: Sequence[Callable[[Floats], Floats]]) -> list[Floats]:
-        """Apply each measure to all parts (parts, samples), less their offsets, while in cache.
+        """Apply each measure to all parts (parts, samples), less their offsets.
 
         Return its results for each channel of each window: (windows x channels, 1 or 2, ...).
         """

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from railsense.arrays import Floats
 from railsense.model.card import OrdinaryRide
@@ -136,7 +135,7 @@ def sustained(octaves_db: Floats, earlier: Floats | None = None) -> Floats:
     """
     lead = octaves_db[:1] if earlier is None else earlier[1 - FRAME_TICKS :]
     padded = np.concatenate([*[lead[:1]] * (FRAME_TICKS - 1 - len(lead)), lead, octaves_db])
-    return np.asarray(sliding_window_view(padded, FRAME_TICKS, axis=0).min(axis=-1))
+    return np.asarray(np.min([padded[at : at + len(octaves_db)] for at in range(FRAME_TICKS)], 0))
 
 
 def _quantiles(values: Floats, *shares: float) -> Floats:
