@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from logs import LAP_M, degrees, fixes_at, on_ring, run_with_stop, streamed
 
-from railsense.scanning.locate import place_rows
+from railsense.scanning.locate import window_places
 from railsense.track.chart import Chart
 from railsense.track.fixes import Fixes
 from railsense.track.journey import STANDSTILL, Journey
@@ -20,7 +20,8 @@ RING = Chart((Route(*degrees(*on_ring(np.linspace(0, LAP_M, 600)))),))
 
 def windows(journey, until_s):
     starts = np.arange(0, until_s - 1, 0.5)
-    rows = place_rows(pl.DataFrame({"start_s": starts, "end_s": starts + 1}), journey)
+    places = window_places(journey, starts, starts + 1)
+    rows = pl.DataFrame({"start_s": starts, "end_s": starts + 1, **places}, nan_to_null=True)
     return rows.with_columns(span=pl.col("end_m") - pl.col("start_m"))
 
 

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -33,6 +33,9 @@ from railsense.scanning.results import Finding, Scan
 FOLDER = ".scan-cache"
 FACTS = "scan.json"
 TABLES = ("windows", "profile", "ticks")
+FEW_ROWS = 200
+"""So small a table takes longer to pack than to write."""
+Packing = Literal["lz4", "uncompressed"]
 _READING: TypeAdapter[ReadOptions | None] = TypeAdapter(ReadOptions | None)
 
 
@@ -116,9 +119,9 @@ def _pack(scanned: Scanned, entry: zipfile.ZipFile) -> None:
     facts["reading"] = _READING.dump_python(scan.reading)
     for name in TABLES:
         if (table := facts.pop(name)) is not None:
-            entry.writestr(
-                f"{name}.arrow", table.write_ipc_stream(None, compression="lz4").getvalue()
-            )
+            packing: Packing = "lz4" if len(table) > FEW_ROWS else "uncompressed"
+            stream = table.write_ipc_stream(None, compression=packing)
+            entry.writestr(f"{name}.arrow", stream.getvalue())
     notes = scanned.with_excerpt, scanned.has_normal
     entry.writestr(FACTS, json.dumps([facts, *notes]))
     excerpts = {f"finding-{at}.npy": it.excerpt for at, it in enumerate(scan.findings)}

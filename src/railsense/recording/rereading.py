@@ -57,11 +57,12 @@ def remembering(recording: Recording) -> Recording:
 
 def ticker_for(recording: Recording, wanted: Input, channels: Sequence[Channel]) -> Ticker:
     """Return a ticker that is to get all of the blocks, and a `close` after each piece."""
+    ticker = Ticker(recording, wanted, channels)
+    if not isinstance(recording.blocks, _Blocks) or _key(ticker) not in recording.blocks.ticks:
+        return ticker
     replay = _Replay(recording, wanted, channels)
-    if isinstance(recording.blocks, _Blocks) and _key(replay) in recording.blocks.ticks:
-        replay.answers = iter(recording.blocks.ticks[_key(replay)])
-        return replay
-    return Ticker(recording, wanted, channels)
+    replay.answers = iter(recording.blocks.ticks[_key(ticker)])
+    return replay
 
 
 def measure_pieces(

@@ -18,14 +18,14 @@ from railsense.recording.rereading import remembering
 from railsense.scanning import hindsight
 from railsense.scanning.fingerprint import fingerprint
 from railsense.scanning.listener import Judged
-from railsense.scanning.locate import locate, place_rows
+from railsense.scanning.locate import locate, window_places
 from railsense.scanning.measured import Measured, slim
 from railsense.scanning.options import ScanOptions
 from railsense.scanning.profile import profile
 from railsense.scanning.results import EXCERPTS, IMPACT, Finding, Scan, WindowScore, worst_first
 from railsense.scanning.scanner import Scanner, Step
 from railsense.scanning.swaying import SwayMeter
-from railsense.scanning.tables import WINDOW_COLUMNS, schema, scores_table
+from railsense.scanning.tables import scores_table, windows_table
 
 ROWS_AT_A_TIME = 8192
 
@@ -61,12 +61,12 @@ def scan_recording(scorer: Scorer, recording: Recording, options: ScanOptions) -
     problems += hindsight.problems(windows, scanner.copied_s)
     if misfit := hindsight.misfit(recording.name, scanner.strange_share, windows):
         windows, findings = hindsight.unjudged(windows), [f for f in findings if f.kind == IMPACT]
-    windows = place_rows(hindsight.with_blows(windows, findings, card.normal), journey)
-    name = pl.lit(recording.name).alias("recording")
+    windows = hindsight.with_blows(windows, findings, card.normal)
+    places = window_places(journey, windows["start_s"].to_numpy(), windows["end_s"].to_numpy())
     return Scan(
         recording.name,
         tuple(findings),
-        windows.with_columns(name).select(WINDOW_COLUMNS).cast(schema(WINDOW_COLUMNS)),
+        windows_table(recording.name, windows, places),
         duration_s=windows["end_s"][-1],
         normal=card.normal,
         path=as_text(recording.path.resolve()) if recording.path else None,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from railsense.scanning.results import Finding
 from railsense.track.assets import Assets
 from railsense.track.journey import Journey, Whereabouts
 from railsense.track.rails import rail_of
-
-if TYPE_CHECKING:
-    import polars as pl
 
 SPEED_SLACK, SLACK_M = 1.5, 3.0
 """A row spans at most so many times the distance that its speed gives, and so much more."""
@@ -40,18 +37,15 @@ def place_columns(journey: Journey, start_s: Floats, end_s: Floats) -> dict[str,
     }
 
 
-def place_rows(rows: "pl.DataFrame", journey: Journey) -> "pl.DataFrame":
-    """Return a table of stretches from `start_s` to `end_s`, with their `place_columns` added."""
-    import polars as pl  # `watch` has no tables, and does without it
-
-    start_s, end_s = rows["start_s"].to_numpy(), rows["end_s"].to_numpy()
+def window_places(journey: Journey, start_s: Floats, end_s: Floats) -> dict[str, Floats]:
+    """Return the `place_columns` of windows, none of which spans more than it can have covered."""
     places = place_columns(journey, start_s, end_s)
     # Noise in a position must not make a row vouch for track that it cannot have covered.
     allowed_m = SPEED_SLACK * journey.measured_speeds(start_s, end_s) * (end_s - start_s) + SLACK_M
     excess_m = np.fmax(places["end_m"] - places["start_m"] - allowed_m, 0)
     places["start_m"] = (places["start_m"] + excess_m / 2).round(1)
     places["end_m"] = (places["end_m"] - excess_m / 2).round(1)
-    return rows.hstack(pl.DataFrame(places, nan_to_null=True))
+    return places
 
 
 def locate(findings: Sequence[Finding], journey: Journey, assets: Assets) -> list[Finding]:

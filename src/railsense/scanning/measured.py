@@ -12,6 +12,7 @@ from railsense.recording.motion import REASONS, State
 from railsense.recording.ride import level_pushes, tick_speeds
 from railsense.recording.ticks import Ticker, Ticks, decibels, in_octaves
 from railsense.scanning.listener import Judged
+from railsense.scanning.tables import texts
 from railsense.scanning.verdicts import DOUBTFUL, UNTRAINED_SPEED
 from railsense.track.journey import Journey, Places
 from railsense.track.units import KMH
@@ -94,15 +95,13 @@ class Measured:
         numbers = {name: values.T.ravel() for name, values in own.items()}
         numbers |= {name: np.tile(values, count) for name, values in common.items()}
         columns: Mapping[str, object] = {
-            "channel": pl.Series(self.channels).gather(np.arange(count).repeat(len(ticks))),
+            "channel": texts([name for name in self.channels for _ in range(len(ticks))]),
             "time_s": np.tile(ticks.time_s, count),
-            "reason": pl.Series([it or None for it in self.reasons.T.ravel()], dtype=pl.String),
+            "reason": texts([it or None for it in self.reasons.T.ravel()]),
             **{k: v.astype(np.float64 if k in _WIDE else np.float32) for k, v in numbers.items()},
         }
-        table = pl.DataFrame(columns, nan_to_null=True)
-        return table.replace_column(
-            table.get_column_index("direction"), table["direction"].cast(pl.Int8)
-        )
+        types = {"direction": pl.Int8}
+        return pl.DataFrame(columns, schema_overrides=types, nan_to_null=True, strict=False)
 
 
 def _undelayed(thirds: Floats, lag_ticks: float) -> Floats:

@@ -9,6 +9,7 @@ from railsense.recording.ticks import TICK_S, decibels
 from railsense.scanning.locate import place_columns
 from railsense.scanning.measured import Measured
 from railsense.scanning.swaying import SLOW_THIRDS_HZ, Sway
+from railsense.scanning.tables import texts
 from railsense.scanning.verdicts import STANDSTILL
 from railsense.track.journey import Journey
 from railsense.track.units import KMH
@@ -41,35 +42,43 @@ def profile(
     firsts = _row_starts(time_s[kept], measured.places.chainage_m[kept])
     first, last = kept[firsts], kept[np.r_[firsts, len(kept)][1:] - 1]
 
-    def mean(values: Floats) -> Floats:
-        known = (heard & np.isfinite(values))[kept]
-        totals = np.add.reduceat(np.where(known, values[kept], 0), firsts, dtype=np.float64)
-        counts = np.add.reduceat(known, firsts, dtype=np.float64)
-        return np.asarray(totals / np.where(counts, counts, np.nan))
-
     hz, thirds, comfort = _with_sway(measured, sway)
-    start_s, end_s = np.maximum(time_s[first] - TICK_S / 2, 0), time_s[last] + TICK_S / 2
-    places, kmh = place_columns(journey, start_s, end_s), mean(KMH * speeds[:, None])
+    by_wavelength, octaves = _by_wavelength(thirds, hz, speeds), measured.octaves
+    tick_kmh = np.broadcast_to(KMH * speeds[:, None], heard.shape)
+    values = np.array([tick_kmh, ticks.power, *by_wavelength.values(), *octaves.values()])
+    means = _row_means(values[:, kept], heard[kept], firsts)
+    kmh, rms, levels = means[0], np.sqrt(means[1]), decibels(means[2:]).round(2)
+    levels[len(by_wavelength) :, ~np.isnan(kmh)] = np.nan  # Octaves stand in for wavelengths.
+    peak = np.fmax.reduceat(np.where(heard, ticks.peak, np.nan)[kept], firsts)
     felt = _felt(comfort, time_s, measured.states == State.HANDLED)[last]
-    rms = np.sqrt(mean(ticks.power))
+    sizes = _rounded(np.array([rms, peak, *(felt.T[..., None] + 0 * rms)]))
+
+    start_s, end_s = np.maximum(time_s[first] - TICK_S / 2, 0), time_s[last] + TICK_S / 2
+    places = place_columns(journey, start_s, end_s)
     by_row = {"start_s": start_s.round(3), "end_s": end_s.round(3)}
     by_row |= {name: places[name] for name in ("start_m", "end_m")}
-    levels = {name: mean(power) for name, power in _by_wavelength(thirds, hz, speeds).items()}
-    levels |= {k: np.where(np.isnan(kmh), mean(v), np.nan) for k, v in measured.octaves.items()}
     by_channel = {
         "speed_kmh": kmh.round(2),
-        "rms": _rounded(rms),
-        "peak": _rounded(np.fmax.reduceat(np.where(heard, ticks.peak, np.nan)[kept], firsts)),
-        **{name: decibels(power).round(2) for name, power in levels.items()},
-        **{name: _rounded(it[:, None] + 0 * rms) for name, it in zip(COMFORT, felt.T, strict=True)},
+        "rms": sizes[0],
+        "peak": sizes[1],
+        **dict(zip([*by_wavelength, *octaves], levels, strict=True)),
+        **dict(zip(COMFORT, sizes[2:], strict=True)),
     }
     columns = {
-        "recording": pl.Series([recording]).gather(np.zeros(rms.size, int)),
-        "channel": pl.Series(channels).gather(np.tile(np.arange(len(channels)), len(rms))),
+        "recording": texts([recording] * rms.size),
+        "channel": texts(channels * len(rms)),
         **{name: values.repeat(len(channels)) for name, values in by_row.items()},
         **{name: values.ravel() for name, values in by_channel.items()},
     }
     return pl.DataFrame(columns, nan_to_null=True)
+
+
+def _row_means(values: Floats, heard: Bools, firsts: Ints) -> Floats:
+    """Average (columns, ticks, channels) over the ticks of each row that were heard."""
+    known = heard & np.isfinite(values)
+    totals = np.add.reduceat(np.where(known, values, 0), firsts, axis=1)
+    counts = np.add.reduceat(known, firsts, axis=1, dtype=np.float64)
+    return np.asarray(totals / np.where(counts, counts, np.nan))
 
 
 def _row_starts(time_s: Floats, chainage_m: Floats) -> Ints:

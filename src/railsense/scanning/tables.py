@@ -1,10 +1,11 @@
 """Scans as the tables of `findings.csv` and `windows.csv`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 import polars as pl
 
+from railsense.arrays import Floats
 from railsense.scanning.results import AMOUNTS, FINDING_COLUMNS, Finding, WindowScore
 
 WINDOW_COLUMNS = (
@@ -31,6 +32,20 @@ def schema(columns: tuple[str, ...]) -> pl.Schema:
 def findings_table(findings: Iterable[Finding]) -> pl.DataFrame:
     """Return findings in the order given."""
     return pl.DataFrame([finding.row() for finding in findings], schema(FINDING_COLUMNS))
+
+
+def texts(values: Sequence[str | None]) -> pl.Series:
+    """Return a column of text. For a short scan, Polars' expressions cost more than the work."""
+    return pl.Series(values, dtype=pl.String)
+
+
+def windows_table(
+    recording: str, scores: pl.DataFrame, places: Mapping[str, Floats]
+) -> pl.DataFrame:
+    """Return the columns of `windows.csv`, from a `scores_table` and its rows' places."""
+    columns = {"recording": texts([recording] * len(scores)), **scores.to_dict(), **places}
+    ordered = {name: columns[name] for name in WINDOW_COLUMNS}
+    return pl.DataFrame(ordered, schema(WINDOW_COLUMNS), nan_to_null=True, strict=False)
 
 
 def scores_table(windows: Sequence[WindowScore]) -> pl.DataFrame:
