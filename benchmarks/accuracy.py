@@ -99,7 +99,7 @@ def deep_speed(folder):
     for channels in (1, 2):
         recording = railsense.Recording.from_array([sound, sound[::-1]][:channels], 44_100)
         started = time.process_time()
-        heard = model.scan(recording).windows["novelty"].drop_nulls()
+        heard = model.scan(recording, jobs=1).windows["novelty"].drop_nulls()
         # Silent windows are not scored, so they do not count as time.
         speed = len(heard) / 2 / channels / (time.process_time() - started)
         row(channels, f"{speed:.0f}", f"{path.stat().st_size / 1e6:.0f} MB")

@@ -18,7 +18,8 @@ def features(kind, windows, rate):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
-    ("rate", "length", "channels"), [(50, 16, 2), (100, 170, 6), (48000, 48000, 2)]
+    ("rate", "length", "channels"),
+    [(50, 16, 2), (100, 170, 6), (44100, 8820, 1), (48000, 48000, 2)],
 )
 def test_a_windows_features_are_finite_and_its_own(kind, rate, length, channels):
     windows = np.random.default_rng(1).normal(size=(3, channels, length))
