@@ -15,8 +15,9 @@ from railsense.errors import RailsenseError
 
 Rows = TypeVar("Rows", Floats, Complexes)
 
-BLOCK_VALUES = 2**19
-"""So many values stay in cache between passes. With fewer, threads queue for the interpreter."""
+BLOCK_VALUES = 2**17
+"""How many values stay in cache from one pass over them to the next. The memory of larger arrays
+also goes back to the system after each block, which makes a lone MFCC three times as slow."""
 BATCH_VALUES = 2**20
 """How many values are worth a call to a routine that makes a single pass."""
 LANES = 4

@@ -19,6 +19,8 @@ from railsense.features.resample import resample
 SEAM = 256
 """Samples on each side of a join that are mended after resampling. Further off, only a faint
 ringing at the new Nyquist frequency differs."""
+MEASURED_VALUES = 2**19
+"""At a time. Fewer would suit the cache, but threads would queue for the interpreter."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class Parted:
         Return its results for each channel of each window: (windows x channels, 1 or 2, ...).
         """
         results: list[list[Floats]] = [[] for _ in measures]
-        for some in spans(*self.parts.shape):
+        for some in spans(*self.parts.shape, MEASURED_VALUES):
             centred = self.parts[some] - offsets(self.parts[some])
             for measure, found in zip(measures, results, strict=True):
                 found.append(measure(centred))
