@@ -88,11 +88,13 @@ def test_no_moment_of_a_scan_is_missed():
 
 @pytest.mark.parametrize(("size", "length"), [(48000, 22050), (44100, 48000), (1001, 500)])
 def test_halves_are_resampled_as_the_whole_window_would_be(size, length):
-    sound = noise(2, 3 * size)
-    sound[:, size] += 5  # a blow on a join
+    sound = np.random.default_rng(0).normal(size=(2, 3 * size)).astype(np.float32)
+    sound[:, size] += 50  # a blow on a join
     windows = overlapping(sound, size)
     together, exact = Parted.of(windows).resampled(length).whole(), resample(windows, length)
-    band = np.s_[..., 1 : int(0.48 * min(size, length))]
-    error, wanted = np.fft.rfft([together - exact, exact])[band]
+    error, wanted = np.fft.rfft([together - exact, exact])[..., : int(0.48 * min(size, length))]
     assert np.linalg.norm(error) < 10 ** (-70 / 20) * np.linalg.norm(wanted)
+    assert np.linalg.norm(together - exact) < 0.02 * np.linalg.norm(exact)
+    alone = [Parted.of(window[None]).resampled(length).window(0) for window in windows]
+    assert np.array_equal(together, alone)
     assert Parted.of(windows)[:0].resampled(length).whole().shape == (0, 2, length)
