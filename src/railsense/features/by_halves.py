@@ -81,8 +81,7 @@ class Texture(_Framed):
         by_frame = np.concatenate([levels[:, 0], on_join, levels[:, 1]], axis=1)
         floor = by_frame.max(axis=(1, 2), keepdims=True) + np.float32(10 * np.log10(DEPTH))
         np.maximum(by_frame, floor, out=by_frame)
-        texture = level_statistics(by_frame, peaky[loudest_frames(tonal)])
-        return np.concatenate([it.reshape(len(it), -1) for it in texture], axis=1)
+        return level_statistics(by_frame, peaky[loudest_frames(tonal)])
 
 
 class Impulses:

@@ -28,7 +28,7 @@ def band_texture(windows: Floats, *, segment: int, frames: int, bands: int, top:
     by_frame = decibels(power @ matrix)
     loudest = loudest_frames(by_frame)
     texture = level_statistics(by_frame, peakiness(power[loudest], by_frame[loudest], matrix))
-    return np.concatenate([it.reshape(*windows.shape[:2], -1) for it in texture], axis=-1)
+    return texture.reshape(*windows.shape[:2], -1)
 
 
 def loudest_frames(by_frame: Floats) -> tuple[Ints, Ints]:
@@ -42,18 +42,19 @@ def peakiness(power: Floats, by_frame: Floats, matrix: Floats) -> Floats:
     return np.asarray(np.maximum(by_frame - decibels(power) @ matrix, 0))
 
 
-def level_statistics(by_frame: Floats, peaky: Floats) -> list[Floats]:
-    """Sum up levels (rows, frames, bands), and the `peakiness` of the loudest frames."""
+def level_statistics(by_frame: Floats, peaky: Floats) -> Floats:
+    """Sum up levels (rows, frames, bands), and the `peakiness` of the loudest frames, in a row."""
     levels = np.ascontiguousarray(by_frame.swapaxes(1, 2))
     ranks = np.rint(QUANTILES * (levels.shape[-1] - 1)).astype(int)
     swings = levels - offsets(levels)
-    return [
+    parts = [
         np.sort(levels)[..., ranks],
         *_shape_statistics(swings),
         *_shape_statistics(np.diff(levels)),
         _modulation(swings),
         np.log(np.stack([peaky.mean(axis=1), peaky.std(axis=1)], axis=1) + 0.3),
     ]
+    return np.concatenate([it.reshape(len(it), -1) for it in parts], axis=1)
 
 
 def modulation_bands(frames: int) -> int:

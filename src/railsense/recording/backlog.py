@@ -36,9 +36,12 @@ class Backlog:
         """Return a copy of stretches that begin at rising `starts`: (starts, channels, length)."""
         if length > LONG_SLICE:
             return np.array([self.between(start, start + length) for start in starts.tolist()])
+        return np.ascontiguousarray(self.every(starts, length)[starts - starts[0]])
+
+    def every(self, starts: Ints, length: int) -> Floats:
+        """Return a view of the stretches at each sample from the first of `starts` to the last."""
         signal = self.between(int(starts[0]), int(starts[-1]) + length)
-        every = sliding_window_view(signal, length, axis=-1).swapaxes(0, 1)
-        return np.ascontiguousarray(every[starts - starts[0]])
+        return sliding_window_view(signal, length, axis=-1).swapaxes(0, 1)
 
     def forget(self, before: int) -> None:
         """Let go of the blocks that end before a sample."""

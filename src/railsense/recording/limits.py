@@ -15,6 +15,9 @@ MAX_LOADED_BYTES = 2 * 2**30
 MAX_LIST_BYTES = 2**28
 """Of a manifest, a label track, a route or a list of places."""
 
+MAX_SQUARED = 1e12
+"""The squares of values up to here can be summed in float32."""
+
 BLOCK_VALUES = 2**20
 """Samples times channels in one block, roughly."""
 

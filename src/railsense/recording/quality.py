@@ -53,7 +53,7 @@ def assess(windows: Floats | Parted, units: Sequence[str]) -> NDArray[np.object_
     at_limit = (glance == high[..., None]) | (glance == low[..., None])
     suspect = (at_limit.mean(axis=-1) >= HEAVY_CLIPPING / 2) | audio & (swing > 1.96)
     for window, channel in np.argwhere(suspect & ~flat & ~missing):
-        if _clipped(windows.window(window)[channel], audio=audio[channel]):
+        if _clipped(windows[:, channel : channel + 1].window(window)[0], audio=audio[channel]):
             reasons[window, channel] = CLIPPING
 
     reasons[flat] = DEAD

@@ -8,12 +8,11 @@ import numpy as np
 
 from railsense.arrays import Floats
 from railsense.recording import quality
+from railsense.recording.limits import MAX_SQUARED
 from railsense.recording.recording import AXES, FULL_SCALE, RAILS, Block, Recording
 from railsense.recording.windows import MAX_SECONDS, MIN_SAMPLES, Hole, Windower, Windows
 
 WINDOW_S = 1.0
-_LARGE = 1e12
-"""The squares of values up to here can be summed in float32."""
 _FULL, _LEAST_FULL = 0.999, 8
 """A window with this many samples at full scale shows that the gain is too high."""
 
@@ -87,7 +86,7 @@ class _Levels:
     def add(self, samples: Floats) -> None:
         for at, row in enumerate(samples):
             values, peak = row, _peak(row)
-            if not peak < _LARGE:
+            if not peak < MAX_SQUARED:
                 values = row[np.isfinite(row)].astype(np.float64)
                 peak = _peak(values)
             if len(values):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from railsense.arrays import Floats, Ints, to_samples
 from railsense.errors import RailsenseError
@@ -98,9 +97,7 @@ class Windower:
     def _cut(self, starts: Ints) -> Windows:
         self._heard, hops = int(starts[-1]) + self.length, set(np.diff(starts).tolist())
         if len(hops) == 1:  # Evenly spaced windows need no copy.
-            signal = self._held.between(int(starts[0]), self._heard)
-            every = sliding_window_view(signal, self.length, axis=-1).swapaxes(0, 1)
-            samples = every[:: hops.pop()]
+            samples = self._held.every(starts, self.length)[:: hops.pop()]
         else:
             samples = self._held.slices(starts, self.length)
         self._held.forget(before=self._held.end - self.length)

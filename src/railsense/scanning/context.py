@@ -25,7 +25,7 @@ def pooled(chances: Sequence[float], normal: int | None) -> Sequence[float]:
 
     Doubt about which fault it is says nothing for normal track. The last chance is `unknown`'s.
     """
-    if normal is None:
+    if normal is None or len(chances) <= 3:  # One fault at most, beside normal and unknown.
         return chances
     faults = [*chances[:normal], 0, *chances[normal + 1 : -1]]
     gain = sum(faults) / (max(faults) or 1)

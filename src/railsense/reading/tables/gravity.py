@@ -9,13 +9,12 @@ from railsense.arrays import Floats
 from railsense.reading.tables.layout import Column, in_si
 from railsense.reading.tables.table import Chunk
 from railsense.reading.units import ACCELERATION, GRAVITY
+from railsense.recording.limits import MAX_SQUARED
 from railsense.recording.recording import AXES
 
 _ONE_G = (1, GRAVITY, 1000, *(2**n for n in range(8, 15)))
 """What gravity may read where no unit is stated: in g, m/s^2, mg or counts."""
 _FEWEST_ROWS, _MOST_ROWS = 8, 2048
-_GARBLED = 1e12
-"""The squares of smaller values can be summed in float32."""
 _TILT = 0.3
 """In g: what a tilted sensor may miss of gravity, and show of it on a level axis."""
 _TURNED = (0.8, 1.1)
@@ -28,8 +27,8 @@ def holds_gravity(signals: Sequence[Column], head: Chunk) -> bool | None:
     if not axes:
         return None
     values = in_si([column[:_MOST_ROWS] for column in head], axes, np.float32)
-    if not np.abs(values).max(initial=0) < _GARBLED:
-        values = values[:, (np.abs(values) < _GARBLED).all(axis=0)]
+    if not np.abs(values).max(initial=0) < MAX_SQUARED:
+        values = values[:, (np.abs(values) < MAX_SQUARED).all(axis=0)]
     stated = all(axis.channel.unit == ACCELERATION for axis in axes)
     can_tell = values.shape[1] >= _FEWEST_ROWS and values.any()
     shown = _shows_gravity(values, stated) if can_tell else None
